@@ -1,0 +1,66 @@
+import type { Batches } from '../batch.ts';
+import type { UserFunction } from '../plan/functions.ts';
+import type { NodeOf, PhysicalNode } from '../plan/physical.ts';
+import type { ValueKind } from '../values.ts';
+import type { FileSystem } from './file-system.ts';
+import type { MemoryManager } from './memory.ts';
+import type { Sorter } from './sorter.ts';
+
+/** What an operator works in. Allocations, reservations, spill files and sorters are all released when it ends. */
+export interface Workspace<Arena = unknown> {
+  readonly arena: Arena;
+  readonly memory: MemoryManager;
+  sorter(): Sorter;
+}
+
+/** What is known about an input that comes straight from an exchange, from all of that exchange's map tasks. */
+export interface ExchangeInput {
+  /** Every task of the stage reads the same rows. */
+  readonly broadcast: boolean;
+  /** The rows of the map tasks before the first that this task reads. */
+  readonly rowsBefore: number;
+  /** The size of what this task reads. */
+  readonly bytes: number;
+  /** Every field that a record had, in the order in which they first showed. */
+  readonly fields: readonly string[];
+  /** For a hash exchange, the kinds of value in each part of the key. */
+  readonly keyKinds: readonly (readonly ValueKind[])[];
+  /** For a delta loop's solution: its segments, oldest first, each with the last round that it holds. */
+  readonly log?: readonly { readonly round: number; read(): Batches }[];
+}
+
+/** What a driver gets from the task that it runs in. */
+export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
+  /** `lanes` tasks of the stage run at once, and this one is in `lane`. A retry has the same `index`. */
+  readonly task: { readonly index: number; readonly lane: number; readonly lanes: number };
+  readonly files: FileSystem;
+  readonly signal: AbortSignal;
+  fn(id: number): UserFunction;
+  exchangeInput(input: number): ExchangeInput | undefined;
+  /**
+   * Makes something from a broadcast input once on each thread, in a workspace that lasts as long as that input is
+   * the same: for the stage, or for a loop that does not change it. For a solution's log it is made once for each
+   * partition, and lasts for the loop.
+   */
+  keep<T>(input: number, make: (workspace: Workspace<Arena>) => Promise<T>): Promise<T>;
+  /** Counts the output of a step inside a chain. The runtime counts every node's own. */
+  countRows(step: number, rows: number): void;
+  /**
+   * Throws if the job was cancelled, and now and then lets the thread's event loop turn. The runtime does this between
+   * batches, so only a driver that works for long without taking or giving one has to.
+   */
+  pause(): Promise<void> | undefined;
+}
+
+/**
+ * Runs one operator in one task, as an async generator: it pulls batches from its inputs and yields its own, so it
+ * pauses when its output is full and stops when nobody wants more. An input that is never iterated is never read.
+ */
+export type Driver<Kind extends PhysicalNode['kind'], Arena = unknown> = (
+  node: NodeOf<Kind>,
+  inputs: readonly Batches[],
+  context: TaskContext<Arena>,
+) => Batches;
+
+/** The runtime runs the other kinds itself, or never sees them. */
+export type Drivers<Arena = unknown> = { readonly [Kind in PhysicalNode['kind']]?: Driver<Kind, Arena> };

@@ -1,0 +1,89 @@
+import type { Batch, Batches, Block, Soon } from '../batch.ts';
+import type { MillraceError } from '../errors.ts';
+import type { Member, SourceFacts } from '../plan/facts.ts';
+import type { ScanCondition } from '../plan/physical.ts';
+import type { Workspace } from './driver.ts';
+import type { FileInfo, FileSystem } from './file-system.ts';
+import type { SkippedRow } from './report.ts';
+
+/** What the job needs of a source. */
+export interface ScanRequest {
+  readonly members: readonly Member[] | null;
+  readonly conditions: readonly ScanCondition[];
+}
+
+export interface BindContext<Arena = unknown> extends Workspace<Arena> {
+  readonly files: FileSystem;
+  readonly signal: AbortSignal;
+  /** Tells the user, once, about something odd in the input that did not stop the job. */
+  note(text: string): void;
+  /** Counts rows that `onBadRow` let go; the report keeps the first hundred. */
+  skipped(count: number, rows: readonly SkippedRow[]): void;
+}
+
+export interface ReadContext<Receipt, Arena = unknown> extends Workspace<Arena> {
+  readonly files: FileSystem;
+  /** Leaves cloneable data for `Scan.settle`. The last one counts, even if the task then fails or stops early. */
+  receipt(receipt: Receipt): void;
+  /** Counts input bytes, for progress. */
+  advance(bytes: number): void;
+}
+
+export interface SplitRequest extends ScanRequest {
+  /** About how much input a task should get. */
+  readonly bytes: number;
+  /** Splits must begin where records do: the stage has effects, so it cannot run on a guess. */
+  readonly exact: boolean;
+}
+
+/** One pass over a source, on the coordinator. */
+export interface Scan<Split = unknown, Receipt = unknown> {
+  /** Cloneable, in input order, and asked for only a little ahead of the tasks. A stream's splits hold its bytes. */
+  readonly splits: Iterable<Split> | AsyncIterable<Split>;
+  /**
+   * Judges each finished or failed task, in order, before it commits. With `redo`, the attempt is dropped, with any
+   * error, and that split runs in its place. With `fail`, the job ends; this is where a bad row gets its line number.
+   */
+  settle?(split: Split, receipt: Receipt | undefined): Soon<{ redo: Split } | { fail: MillraceError } | undefined>;
+}
+
+export interface BoundSource<Split = unknown, Receipt = unknown> {
+  readonly facts: SourceFacts;
+  scan(request: SplitRequest): Scan<Split, Receipt>;
+  /** For a `seekable` source: `count` splits that hold small pieces from all over it, and in which bad rows are skipped. */
+  pieces?(request: ScanRequest, count: number, bytes: number): Soon<Split[]>;
+  /** Called once, when the job has succeeded or failed. */
+  close?(succeeded: boolean): Soon<void>;
+}
+
+/** Puts the pieces that tasks have encoded together as one file, on the coordinator. */
+export interface FileAssembly<Settings = unknown, Receipt = unknown> {
+  /** Cloneable data for a task that starts now, such as the columns once they are known. */
+  settings(): Settings;
+  /**
+   * Takes each task's receipt, in order, and gives the bytes to put before its blocks, such as a header. With `redo`,
+   * the task runs again with the current settings.
+   */
+  accept(receipt: Receipt): Soon<readonly Block[] | 'redo'>;
+  /** The bytes that end the file. */
+  finish(): Soon<readonly Block[]>;
+}
+
+export interface FormatWriter<Settings = unknown, Receipt = unknown, Arena = unknown> {
+  /** `fields` are the records' fields, if the plan knows them. */
+  assemble(path: string, options: object, fields: readonly string[] | null): FileAssembly<Settings, Receipt>;
+  /** Runs in a task. Each block is lent until the next is asked for; the receipt is cloneable. */
+  encode(input: Batches, settings: Settings, workspace: Workspace<Arena>): AsyncGenerator<Block, Receipt>;
+}
+
+export interface Format<Split = unknown, Receipt = unknown, Arena = unknown> {
+  /** Runs once, on the coordinator, and settles all that the tasks must agree on. */
+  bind(files: readonly FileInfo[], options: object, context: BindContext<Arena>): Promise<BoundSource<Split, Receipt>>;
+  /** Runs in a task. It may give arrays of plain records, of any length, in place of batches. */
+  read(
+    split: Split,
+    request: ScanRequest,
+    context: ReadContext<Receipt, Arena>,
+  ): AsyncIterable<Batch | readonly unknown[]>;
+  readonly writer?: FormatWriter<unknown, unknown, Arena>;
+}

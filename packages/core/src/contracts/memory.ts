@@ -1,0 +1,37 @@
+import type { Block } from '../batch.ts';
+
+/** One thread's handle on a job's memory budget and temporary folder. */
+export interface MemoryManager {
+  /** The working memory that this thread's task is guaranteed, for sizing buffers. */
+  readonly share: number;
+  readonly pageSize: number;
+  reserve(name: string): Reservation;
+  /** Any thread of the job may view or free a page that another took. */
+  view(page: number): Uint8Array;
+  free(page: number): void;
+  /** A path that nothing else has, in the job's temporary folder. Whatever is left there goes when the job ends. */
+  tempPath(): string;
+  spillFile(): SpillFile;
+  /** Counts bytes that went to disk for want of memory. A `SpillFile` does this itself. */
+  countSpill(bytes: number): void;
+}
+
+/** A named claim on the budget. A refusal means spill: nobody waits for memory. */
+export interface Reservation {
+  /** Claims `bytes` of working memory in all. Shrinking always works, and so does a small claim, so work can go on. */
+  resize(bytes: number): boolean;
+  /** Takes a page that all threads can see. It outlives the reservation, until it is freed. */
+  page(): number | null;
+  close(): void;
+}
+
+/** A temporary file that is private to one task, written in order and read anywhere. All calls are synchronous. */
+export interface SpillFile {
+  readonly size: number;
+  /** Returns the position that the bytes were written at. */
+  append(bytes: Block): number;
+  /** Fills `into`, or throws. */
+  read(into: Uint8Array, position: number): void;
+  /** Removes the file. */
+  close(): void;
+}

@@ -1,0 +1,52 @@
+import type { LogicalNode } from '../plan/logical.ts';
+import type { Report } from './report.ts';
+
+/** What every action takes last. */
+export interface RunOptions {
+  /** Threads to use. The default is one for each core. */
+  readonly parallelism?: number;
+  /** The budget for the engine's buffers, such as `'512MiB'` or a number of bytes. The default fits the machine. */
+  readonly memory?: string | number;
+  /** Where spill and shuffle files go. The default is the system's temporary folder. */
+  readonly tempDir?: string;
+  /** `auto` (the default), `memory`, `bypass`, `sort`, `push`, or a plug-in's. */
+  readonly shuffle?: string;
+  /** Compress shuffle blocks that go to disk. */
+  readonly compress?: boolean;
+  /** `radix` (the default), `merge`, or a plug-in's. */
+  readonly sorter?: string;
+  /** Paths or URLs of modules that default-export a plug-in. */
+  readonly plugins?: readonly (string | URL)[];
+  /** How often a failed task runs again. */
+  readonly retries?: number;
+  /** `inline` keeps every function on the calling thread, for tests and debuggers. */
+  readonly executor?: 'threads' | 'inline';
+  /** With `false`, every function is called, and none is translated into column kernels. */
+  readonly compile?: boolean;
+  /** With `false`, only the rules that a right result needs are applied, and tasks are not adapted to real sizes. */
+  readonly optimize?: boolean;
+  readonly signal?: AbortSignal;
+  readonly onReport?: (report: Report) => void;
+}
+
+export interface ExplainOptions extends RunOptions {
+  readonly format?: 'text' | 'json';
+}
+
+/** One result of `write` or `writeAll`. `options` go to the format, which is by extension unless they name it. */
+export interface FileOutput {
+  readonly node: LogicalNode;
+  readonly path: string;
+  readonly options: { readonly format?: string };
+}
+
+/** Carries out actions. The engine is one runner, and the naive model is another. */
+export interface Runner {
+  /** The records in order, some at a time. Nothing runs before the first is asked for, and leaving early stops it. */
+  stream(node: LogicalNode, options: RunOptions): AsyncIterable<unknown[]>;
+  count(node: LogicalNode, options: RunOptions): Promise<number>;
+  write(outputs: readonly FileOutput[], options: RunOptions): Promise<Report>;
+  explain(nodes: readonly LogicalNode[], options: ExplainOptions): Promise<string>;
+  /** Drops what a `cache` node holds. */
+  uncache(node: LogicalNode): Promise<void>;
+}

@@ -1,0 +1,67 @@
+/** Why a job failed. Codes are stable: programs may switch on them. */
+export type ErrorCode =
+  | 'ABORTED'
+  | 'ACTION_IN_JOB'
+  | 'AMBIGUOUS_INPUT'
+  | 'BAD_ENCODING'
+  | 'BAD_JOB'
+  | 'BAD_OPTION'
+  | 'BAD_PARTITION'
+  | 'BAD_PLAN'
+  | 'BAD_ROW'
+  | 'BAD_VALUE'
+  | 'BLOCK_LOST'
+  | 'COMMAND_FAILED'
+  | 'FIELD_CLASH'
+  | 'FILE_NOT_FOUND'
+  | 'FUNCTION_FAILED'
+  | 'GROUP_CONSUMED'
+  | 'INPUT_CHANGED'
+  | 'IO_FAILED'
+  | 'KEY_TYPE_MISMATCH'
+  | 'LIMIT_EXCEEDED'
+  | 'OUT_OF_MEMORY'
+  | 'PLAN_MISMATCH'
+  | 'UNKNOWN_FIELD'
+  | 'UNSUPPORTED'
+  | 'WORKER_FAILED';
+
+/** Where an error happened, as far as that is known. It is plain data, so it crosses threads. */
+export interface ErrorPlace {
+  /** The operator with its call site, as `describeOperator` gives it. */
+  readonly operator?: string;
+  readonly file?: string;
+  readonly line?: number;
+  readonly column?: string;
+  /** For `BLOCK_LOST`: the place, in the list given to the shuffle's reader, of the map output that is damaged. */
+  readonly map?: number;
+}
+
+/** An error whose message says what happened, where, and what to do about it. */
+export class MillraceError extends Error {
+  override readonly name = 'MillraceError';
+  readonly code: ErrorCode;
+  readonly place: ErrorPlace;
+
+  constructor(code: ErrorCode, message: string, { cause, ...place }: ErrorPlace & { cause?: unknown } = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.place = place;
+  }
+}
+
+/** Goes by name, because a plug-in may bring its own copy of this package. */
+export function isMillraceError(error: unknown): error is MillraceError {
+  return error instanceof Error && error.name === 'MillraceError';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** What to throw when a user's function has thrown `cause`. The engine's own errors pass through it unchanged. */
+export function functionFailed(operator: string, cause: unknown): MillraceError {
+  if (isMillraceError(cause)) return cause;
+  const thrown = cause instanceof Error ? `${cause.name}: ${cause.message}` : String(cause);
+  return new MillraceError('FUNCTION_FAILED', `The function of ${operator} threw ${thrown}`, { operator, cause });
+}

@@ -1,0 +1,68 @@
+import { kindOf, VALUE_KINDS } from './values.ts';
+
+/** Orders by code point, as UTF-8 bytes do. JavaScript's `<` compares UTF-16 units, which puts U+1F600 before U+FF5E. */
+export function compareStrings(a: string, b: string): number {
+  const shared = Math.min(a.length, b.length);
+  let at = 0;
+  while (at < shared && a.charCodeAt(at) === b.charCodeAt(at)) at++;
+  if (at === shared) return a.length - b.length;
+  // The strings may part in the middle of a surrogate pair, so the unit before gets the first say.
+  const before = at > 0 ? Number(a.codePointAt(at - 1)) - Number(b.codePointAt(at - 1)) : 0;
+  return before || Number(a.codePointAt(at)) - Number(b.codePointAt(at));
+}
+
+function compareNumbers(a: number | bigint, b: number | bigint): number {
+  if (a < b) return -1;
+  if (a > b) return 1;
+  return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
+}
+
+function compareLists(a: ArrayLike<unknown>, b: ArrayLike<unknown>): number {
+  for (let i = 0; i < a.length && i < b.length; i++) {
+    const order = compareValues(a[i], b[i]);
+    if (order !== 0) return order;
+  }
+  return a.length - b.length;
+}
+
+/**
+ * The members of an object, `Map` or `Set` as a list that is the same for equal values: sorted, and for an object
+ * without its null fields, since a missing field is null.
+ */
+export function canonicalMembers(value: object): unknown[] {
+  if (value instanceof Set) return [...value].sort(compareValues);
+  if (value instanceof Map) return [...value].sort(compareValues).flat();
+  const present = Object.entries(value).filter(([, member]) => member !== null && member !== undefined);
+  return present.sort(([a], [b]) => compareStrings(a, b)).flat();
+}
+
+/** The ascending order of all values. Keys are equal when this gives 0, and their bytes sort as it does. */
+export function compareValues(a: unknown, b: unknown): number {
+  const kind = kindOf(a) ?? 'null';
+  const otherKind = kindOf(b) ?? 'null';
+  if (kind !== otherKind) return VALUE_KINDS.indexOf(kind) - VALUE_KINDS.indexOf(otherKind);
+  switch (kind) {
+    case 'null':
+      return 0;
+    case 'number':
+      return compareNumbers(a as number, b as number);
+    case 'boolean':
+    case 'date':
+      return compareNumbers(Number(a), Number(b));
+    case 'string':
+      return compareStrings(a as string, b as string);
+    case 'bytes':
+    case 'array':
+      return compareLists(a as unknown[], b as unknown[]);
+    case 'object':
+    case 'map':
+    case 'set':
+      return compareLists(canonicalMembers(a as object), canonicalMembers(b as object));
+  }
+}
+
+/** The order of one part of a sort key. Null is last in both directions. */
+export function compareInDirection(a: unknown, b: unknown, descending: boolean): number {
+  const order = compareValues(a, b);
+  return descending && kindOf(a) !== 'null' && kindOf(b) !== 'null' ? -order : order;
+}

@@ -1,0 +1,76 @@
+import type { Shape } from '../batch.ts';
+import type { Expression } from './expression.ts';
+
+/** How the engine calls a function, which decides what its parameters and its result mean. */
+export type FunctionRole =
+  | 'map'
+  | 'filter'
+  | 'flatMap'
+  /** A key, an order, an aggregator's input or a derived field: `(record) => value`. */
+  | 'selector'
+  | 'reduce'
+  /** `(records, …) => one`, and `reduceGroup`, `combineGroup` and `mapPartition`, which return many. */
+  | 'mapGroup'
+  | 'reduceGroup'
+  /** The `with` of `join` and `cross`, and of `coGroup`. */
+  | 'join'
+  | 'coGroup'
+  /** A custom aggregator's `add(state, record)`. */
+  | 'add'
+  | 'other';
+
+/** A field's name, or an index into an array record. */
+export type Member = string | number;
+
+/** A `reduce` whose result has `shape`, where each column is one side's, or the sum, least or greatest of both. */
+export interface NativeReduce {
+  readonly shape: Shape;
+  /** `min` and `max` are `Math.min` and `Math.max`. */
+  readonly columns: readonly ('left' | 'right' | 'sum' | 'min' | 'max')[];
+}
+
+/** What reading a function's text has proved. Where it proves nothing, a fact is null or empty. */
+export interface FunctionFacts {
+  /**
+   * For each input that it is given records of, all the members that it reads from them; null if a record escapes or
+   * may be changed. `reduce` and `add` have one input, `join` and `coGroup` two.
+   */
+  readonly reads: readonly (readonly Member[] | null)[];
+  /** The shape of every record that it makes. */
+  readonly returns: Shape | null;
+  /** The members of its results that are always a member of an input record, unchanged. */
+  readonly forwards: readonly { readonly input: number; readonly from: Member; readonly to: Member }[];
+  /** It has no effects and gives equal results for equal records, so it may be moved, skipped or called again. */
+  readonly pure: boolean;
+  /** What runs in its place, or why it has to be called. */
+  readonly compiled:
+    | { readonly expression: Expression }
+    | { readonly reduce: NativeReduce }
+    | { readonly whyNot: string };
+}
+
+/** A function as a physical plan holds it. `id` is its place in `walkPlan`'s list. */
+export interface PlannedFunction extends FunctionFacts {
+  readonly id: number;
+}
+
+export type FieldType = 'string' | 'number' | 'bigint' | 'boolean' | 'date' | 'unknown';
+
+/** What binding found out about a source. */
+export interface SourceFacts {
+  /** For plans and errors: `orders.csv`, or `logs/*.gz (31 files)`. */
+  readonly description: string;
+  /** The shape of every record, with a type for each column; null where records may differ, as in JSON Lines. */
+  readonly schema: { readonly shape: Shape; readonly types: readonly FieldType[] } | null;
+  /** Estimates, after decompression; null for a stream of unknown length. */
+  readonly bytes: number | null;
+  readonly rows: number | null;
+  /** Some of the records. Parsing them has a cost, so it waits until somebody asks. */
+  sample(): readonly unknown[];
+  /** The sample is every record. */
+  readonly sampleIsAll: boolean;
+  /** Pieces from all over it can be read cheaply, and again. That is not so for gzip or standard input. */
+  readonly seekable: boolean;
+  /** It can be read only once, as standard input and an iterator can. */
+  readonly once: boolean;
+}

@@ -1,0 +1,53 @@
+import { isPlainObject } from '../values.ts';
+import type { LogicalNode } from './logical.ts';
+
+// biome-ignore lint/suspicious/noExplicitAny: the API has checked the types; a plan holds functions of every signature
+export type UserFunction = (...args: any[]) => any;
+
+/** How `compose` made a function, so that another thread can make it again. */
+export interface Recipe {
+  readonly make: UserFunction;
+  readonly args: readonly unknown[];
+}
+
+const RECIPE = Symbol.for('millrace.recipe');
+
+/**
+ * Returns `make(...args)` and remembers how. A closure cannot leave its thread, but this can, as long as `make` uses
+ * only its parameters and built-ins, and `args` hold plain data and functions that can leave too.
+ */
+export function compose<Args extends unknown[], Made extends UserFunction>(
+  make: (...args: Args) => Made,
+  ...args: Args
+): Made {
+  return Object.defineProperty(make(...args), RECIPE, { value: { make, args } });
+}
+
+export function recipeOf(fn: UserFunction): Recipe | undefined {
+  return (fn as { [RECIPE]?: Recipe })[RECIPE];
+}
+
+/**
+ * Every node and every function of a plan, each once, in an order that depends only on how the plan was built.
+ * A function's place in the list is its id, which is how a worker that builds the same job finds the same function.
+ */
+export function walkPlan(roots: readonly LogicalNode[]): { nodes: LogicalNode[]; functions: UserFunction[] } {
+  const nodes: LogicalNode[] = [];
+  const functions: UserFunction[] = [];
+  const seen = new Set<unknown>();
+  const pending: unknown[] = roots.toReversed();
+  while (pending.length > 0) {
+    const item = pending.pop();
+    if (seen.has(item)) continue;
+    if (typeof item === 'function') functions.push(item as UserFunction);
+    else if (Array.isArray(item)) pending.push(...item.toReversed());
+    else if (!isPlainObject(item)) continue;
+    else {
+      if ('site' in item && 'inputs' in item) nodes.push(item as unknown as LogicalNode);
+      // The values of a `from` are data, however many there are and whatever they hold.
+      if (item.kind !== 'values') pending.push(...Object.values(item).reverse());
+    }
+    seen.add(item);
+  }
+  return { nodes, functions };
+}

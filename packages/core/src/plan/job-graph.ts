@@ -1,0 +1,99 @@
+import type { Site } from './logical.ts';
+import type { Estimate, Exchange, PhysicalNode } from './physical.ts';
+
+export type StageOutput =
+  | ({ readonly kind: 'exchange'; readonly id: number; readonly site: Site; readonly estimate?: Estimate } & Exchange)
+  | { readonly kind: 'sink'; readonly sink: number; readonly fields: readonly string[] | null };
+
+/** Operators that run together in each of a stage's tasks. */
+export interface Stage {
+  readonly kind: 'stage';
+  readonly id: number;
+  /** A tree whose leaves are `scan` and `read` nodes. */
+  readonly root: PhysicalNode;
+  readonly output: StageOutput;
+  /** The ids of the functions that its tasks may call. */
+  readonly functions: readonly number[];
+  /** A function or command in it may have effects, so it must not see rows of a split whose start is only a guess. */
+  readonly effects: boolean;
+  /** It has a combiner, which gains from a few long tasks. */
+  readonly combines: boolean;
+  /** The most tasks that may run at once, where `mapAsync` limits that. */
+  readonly maxLanes?: number;
+  /** Why it has to run on the calling thread, if it does. */
+  readonly pinned?: string;
+}
+
+/** A set that changes from round to round. Stages in and after the loop read it as the exchange `id`. */
+export interface LoopVariable {
+  readonly id: number;
+  /** The exchanges that hold its first value, and the value that a round makes. */
+  readonly initial: number;
+  readonly next: number;
+  /**
+   * Set for a delta loop's solution, which is a log: `next` is appended to it as a segment and replaces nothing.
+   * This stage reads the variable and keeps the last record of each key, so running it on the newest few segments
+   * merges them into one.
+   */
+  readonly compact?: Stage;
+}
+
+export interface Loop {
+  readonly kind: 'loop';
+  readonly id: number;
+  readonly site: Site;
+  readonly max: number;
+  readonly variables: readonly LoopVariable[];
+  readonly body: readonly Step[];
+  /** The loop ends after a round that leaves this exchange without rows. */
+  readonly endsAfterEmpty?: number;
+  /** No round begins while this variable has no rows. */
+  readonly needsRowsIn?: number;
+}
+
+export type Step = Stage | Loop;
+
+/** Steps in an order in which they can run. */
+export interface JobGraph {
+  readonly steps: readonly Step[];
+}
+
+/** What an exchange's committed map tasks wrote. A forward exchange has a partition for each of them. */
+export interface ExchangeSizes {
+  readonly exchange: Exchange;
+  /** For each map task, its rows, and its bytes in each partition. */
+  readonly maps: readonly { readonly rows: number; readonly bytes: ArrayLike<number> }[];
+}
+
+/** A rectangle of an exchange's grid of blocks. Both ranges leave out their end. */
+export interface BlockRange {
+  readonly maps: readonly [from: number, to: number];
+  readonly partitions: readonly [from: number, to: number];
+}
+
+/** One task, or with `scan`, one task for each split of that node's source. */
+export interface TaskTemplate {
+  readonly scan?: number;
+  /** By the id of a `read` node. */
+  readonly reads: Readonly<Record<number, BlockRange>>;
+  /** By the id of a `union` node: the input that this task reads. */
+  readonly branches: Readonly<Record<number, number>>;
+}
+
+export interface AdaptiveDecision {
+  readonly kind: 'coalesce' | 'split-skew' | 'broadcast';
+  readonly description: string;
+}
+
+/** A stage's tasks, in order, planned from the real sizes of its inputs. `root` may differ from the stage's. */
+export interface TaskPlan {
+  readonly root: PhysicalNode;
+  readonly tasks: readonly TaskTemplate[];
+  readonly decisions: readonly AdaptiveDecision[];
+}
+
+export type TaskPlanner = (
+  stage: Stage,
+  sizes: (exchange: number) => ExchangeSizes,
+  settings: { readonly parallelism: number; readonly memory: number; readonly adaptive: boolean },
+) => TaskPlan;

@@ -1,0 +1,40 @@
+import type { UserFunction } from './functions.ts';
+
+/** A part of a record that the engine can read without calling a function. */
+export type Place =
+  | { readonly kind: 'field'; readonly name: string }
+  | { readonly kind: 'index'; readonly index: number }
+  /** The whole record, where the order of an object's fields does not matter. */
+  | { readonly kind: 'record' }
+  /** The whole record as `sortBy()` sees it: an object is the array of its values, so its first column leads. */
+  | { readonly kind: 'cells' };
+
+/** What a logical plan selects from a record. */
+export type Selector = Place | { readonly kind: 'function'; readonly fn: UserFunction };
+
+/** What a physical plan selects. Functions have been called by then, once, and their results wait in slots. */
+export type Ref = Place | { readonly kind: 'slot'; readonly slot: number };
+
+/** A key with the form in which it was given, since functions receive it in the same form. */
+export type Key<Part> = { readonly parts: readonly Part[] } & (
+  | { readonly form: 'single' | 'array' }
+  | { readonly form: 'object'; readonly names: readonly string[] }
+);
+
+export type Order<Part> = readonly { readonly by: Part; readonly descending: boolean }[];
+
+/** The key of operators that take the whole set as one group. */
+export const NO_KEY: Key<never> = { form: 'array', parts: [] };
+
+/** Puts the values of a key's parts in the key's form. */
+export function keyValue(key: Key<unknown>, values: readonly unknown[]): unknown {
+  if (key.form === 'object') return Object.fromEntries(key.names.map((name, i) => [name, values[i]]));
+  return key.form === 'single' ? values[0] : [...values];
+}
+
+/** The names of a key's parts in an aggregate's result, or null if a part has none, and the key goes in `key`. */
+export function keyNames(key: Key<Selector>): readonly string[] | null {
+  if (key.form === 'object') return key.names;
+  const names = key.parts.flatMap((part) => (part.kind === 'field' ? [part.name] : []));
+  return names.length === key.parts.length ? names : null;
+}

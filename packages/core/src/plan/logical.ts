@@ -1,0 +1,153 @@
+import type { UserFunction } from './functions.ts';
+import type { Key, Order, Selector } from './keys.ts';
+
+/** The API call that made an operator. */
+export interface Site {
+  /** The method, such as `flatMap`. */
+  readonly call: string;
+  /** Where it was called, such as `wordcount.ts:6:6`; empty if that is unknown. */
+  readonly at: string;
+  /** What `name()` called it. */
+  readonly label?: string;
+}
+
+/** How plans, reports and errors name an operator: `flatMap at wordcount.ts:6:6`. */
+export function describeOperator({ call, at, label }: Site): string {
+  return `${call}${label === undefined ? '' : ` '${label}'`}${at === '' ? '' : ` at ${at}`}`;
+}
+
+export type Source =
+  /** `format` is a registered name, or null to go by extension. `options` are the reader's, and hold no functions. */
+  | {
+      readonly kind: 'files';
+      readonly format: string | null;
+      readonly paths: readonly string[];
+      readonly options: object;
+    }
+  | { readonly kind: 'values'; readonly values: Iterable<unknown> | AsyncIterable<unknown> }
+  | { readonly kind: 'range'; readonly count: number };
+
+/** A change to the fields of object records. Fields keep their order, and a new one goes last. */
+export type Edit<Part> =
+  /** Just these, in this order; one that a record lacks is null. Indexes select from arrays, and give arrays. */
+  | { readonly kind: 'select'; readonly fields: readonly string[] | readonly number[] }
+  | { readonly kind: 'drop'; readonly fields: readonly string[] }
+  | { readonly kind: 'rename'; readonly names: readonly (readonly [from: string, to: string])[] }
+  /** Every part sees the record as it came in. */
+  | { readonly kind: 'derive'; readonly fields: readonly (readonly [name: string, value: Part])[] };
+
+export type Aggregator<Part, Fn> =
+  /** Without `of` it counts records, and with it values that are not null. */
+  | { readonly kind: 'count'; readonly of?: Part }
+  | {
+      readonly kind: 'sum' | 'mean' | 'min' | 'max' | 'first' | 'last' | 'stddev' | 'countDistinct' | 'list';
+      readonly of: Part;
+    }
+  | { readonly kind: 'quantile'; readonly of: Part; readonly q: number }
+  | { readonly kind: 'custom'; readonly init: Fn; readonly add: Fn; readonly merge: Fn; readonly finish?: Fn };
+
+export type NamedAggregators<Part, Fn> = readonly {
+  readonly name: string;
+  readonly aggregator: Aggregator<Part, Fn>;
+}[];
+
+/** A user's partitioner: `(key, n) => index`, or the name that a plug-in gave one. */
+export type CustomPartitioner<Fn> = { readonly fn: Fn } | { readonly name: string };
+
+/** What `groupBy` and `sortGroup` said. An operator over the whole set has `NO_KEY`. */
+export interface Grouped {
+  readonly key: Key<Selector>;
+  /** The order within each group. Ties, and all records when it is empty, are in input order. */
+  readonly order: Order<Selector>;
+  readonly combine: 'auto' | 'hash' | 'sort' | 'none';
+  readonly partitioner?: CustomPartitioner<UserFunction>;
+}
+
+export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
+export type JoinStrategy = 'auto' | 'broadcast-left' | 'broadcast-right' | 'hash' | 'sort-merge';
+
+export interface AsyncOptions<Fn> {
+  readonly concurrency: number;
+  readonly retries: number;
+  /** Once the retries are spent: fail the job, drop the record, or use what `(error, record) => result` gives. */
+  readonly onError: 'fail' | 'skip' | Fn;
+}
+
+export type LogicalOperator =
+  | { readonly kind: 'source'; readonly source: Source }
+  /** `inputs[1 + i]` is the broadcast set named `broadcasts[i]`. */
+  | {
+      readonly kind: 'map' | 'filter' | 'flatMap' | 'mapPartition';
+      readonly fn: UserFunction;
+      readonly broadcasts: readonly string[];
+    }
+  | ({ readonly kind: 'mapAsync'; readonly fn: UserFunction } & AsyncOptions<UserFunction>)
+  | { readonly kind: 'project'; readonly edit: Edit<Selector> }
+  | { readonly kind: 'union' | 'zipWithIndex' | 'cache' }
+  | { readonly kind: 'limit' | 'batch'; readonly count: number }
+  /** Without a seed, the optimizer draws one, so that a retry takes the same rows. */
+  | { readonly kind: 'sample'; readonly fraction: number; readonly seed?: number }
+  | { readonly kind: 'pipe'; readonly command: string; readonly args: readonly string[] }
+  | {
+      readonly kind: 'distinct';
+      readonly key: Key<Selector>;
+      readonly keep: 'first' | 'last';
+      readonly keepOrder: boolean;
+    }
+  | { readonly kind: 'sort' | 'sortPartition'; readonly order: Order<Selector> }
+  | {
+      readonly kind: 'aggregate';
+      readonly grouped: Grouped;
+      readonly aggregators: NamedAggregators<Selector, UserFunction>;
+    }
+  | {
+      readonly kind: 'reduce' | 'mapGroup' | 'reduceGroup' | 'combineGroup';
+      readonly grouped: Grouped;
+      readonly fn: UserFunction;
+    }
+  /** `minBy`, and `maxBy` with each direction turned round: the record that `order` puts first, the earlier on a tie. */
+  | { readonly kind: 'best'; readonly grouped: Grouped; readonly order: Order<Selector> }
+  | { readonly kind: 'first'; readonly grouped: Grouped; readonly count: number }
+  | {
+      readonly kind: 'join';
+      readonly left: Key<Selector>;
+      readonly right: Key<Selector>;
+      readonly type: JoinType;
+      readonly strategy: JoinStrategy;
+      readonly suffix: string;
+      readonly fn?: UserFunction;
+    }
+  | { readonly kind: 'coGroup'; readonly left: Key<Selector>; readonly right: Key<Selector>; readonly fn: UserFunction }
+  | { readonly kind: 'cross'; readonly fn?: UserFunction }
+  | { readonly kind: 'partitionByHash'; readonly key: Key<Selector>; readonly partitions?: number }
+  | { readonly kind: 'partitionByRange'; readonly order: Order<Selector>; readonly partitions?: number }
+  | { readonly kind: 'rebalance'; readonly partitions?: number }
+  | {
+      readonly kind: 'partitionCustom';
+      readonly key: Key<Selector>;
+      readonly partitioner: CustomPartitioner<UserFunction>;
+      readonly partitions?: number;
+    }
+  /** Stands, inside a loop's body, for the set that the round began with. */
+  | { readonly kind: 'loopVariable' }
+  /** `inputs[0]` is the first `current`. `next` and `until` are built on `current`, and on any set from outside. */
+  | {
+      readonly kind: 'iterate';
+      readonly max: number;
+      readonly current: LogicalNode;
+      readonly next: LogicalNode;
+      readonly until?: LogicalNode;
+    }
+  /** `inputs` are the first `solution` and `workset`. Of records with one key, in it or in a delta, the last counts. */
+  | {
+      readonly kind: 'iterateDelta';
+      readonly max: number;
+      readonly key: Key<Selector>;
+      readonly solution: LogicalNode;
+      readonly workset: LogicalNode;
+      readonly delta: LogicalNode;
+      readonly nextWorkset: LogicalNode;
+    };
+
+/** What the user asked for. Nodes are compared by identity: a set that is used twice is one node with two readers. */
+export type LogicalNode = LogicalOperator & { readonly site: Site; readonly inputs: readonly LogicalNode[] };

@@ -1,0 +1,160 @@
+import type { Member, PlannedFunction } from './facts.ts';
+import type { Key, Order, Ref } from './keys.ts';
+import type { AsyncOptions, CustomPartitioner, Edit, JoinType, NamedAggregators, Site } from './logical.ts';
+
+/** A condition that a later filter enforces, so a reader may skip what cannot meet it. A null reads as JavaScript's. */
+export interface ScanCondition {
+  readonly field: string;
+  readonly op: '<' | '<=' | '===' | '>=' | '>';
+  readonly value: number | string | bigint;
+}
+
+/** Where an exchange sends each record. */
+export type Routing =
+  | { readonly kind: 'hash'; readonly key: readonly Ref[] }
+  /**
+   * Bounds come from a sample, for which the stage first runs on pieces of its input. With `spreadTies`, records with
+   * equal keys may go to neighbouring partitions, earlier map tasks to earlier ones, so a hot key is no hot partition.
+   */
+  | { readonly kind: 'range'; readonly order: Order<Ref>; readonly spreadTies: boolean }
+  | { readonly kind: 'round-robin' }
+  | { readonly kind: 'custom'; readonly key: Key<Ref>; readonly partitioner: CustomPartitioner<PlannedFunction> }
+  /** One partition, in input order. With `broadcast`, every task of the next stage reads all of it. */
+  | { readonly kind: 'single' | 'broadcast' }
+  /** Nothing moves: each map task's output is kept as it is, and is one partition of whoever reads it. */
+  | { readonly kind: 'forward' };
+
+/** How a group's records become one. */
+export type Fold =
+  /** `keyNames` are the result's first fields; if null, the key is in `key`. */
+  | {
+      readonly kind: 'aggregate';
+      readonly keyNames: readonly string[] | null;
+      readonly aggregators: NamedAggregators<Ref, PlannedFunction>;
+    }
+  | { readonly kind: 'reduce'; readonly fn: PlannedFunction }
+  /** The record that `order` puts first, with its slots; of ties, the one that `keep` says. `distinct` has no order. */
+  | { readonly kind: 'pick'; readonly order: Order<Ref>; readonly keep: 'first' | 'last' };
+
+/** How `join` merges two rows when it has no `with`. */
+export interface RowMerge {
+  /** Key fields with the same name on both sides, which appear once. */
+  readonly shared: readonly string[];
+  readonly suffix: string;
+  /** Each side's fields as it arrives. Where they are null and the side can be missing, that input is an exchange. */
+  readonly leftFields: readonly string[] | null;
+  readonly rightFields: readonly string[] | null;
+}
+
+/** An operator that calls a function for each record. Neighbours are fused into one loop. */
+export type RecordStep =
+  /** `inputs[1 + i]` is the broadcast set named `broadcasts[i]`. Only `filter` keeps slots. */
+  | {
+      readonly kind: 'map' | 'filter' | 'flatMap';
+      readonly fn: PlannedFunction;
+      readonly broadcasts: readonly string[];
+    }
+  /** Replaces the slots with the functions' results; with no functions, it drops them. Records pass unchanged. */
+  | { readonly kind: 'evaluate'; readonly fns: readonly PlannedFunction[] };
+
+/** Operators keep their input's slots only where that is said; the others' output has none. */
+export type PhysicalOperator =
+  /** `source` indexes the plan's sources. With `members`, records need hold only those; arrays keep their indexes. */
+  | {
+      readonly kind: 'scan';
+      readonly source: number;
+      readonly members: readonly Member[] | null;
+      readonly conditions: readonly ScanCondition[];
+    }
+  | RecordStep
+  /** Fused steps, made by the job graph. The steps' broadcast sets follow `inputs[0]`, in the steps' order. */
+  | { readonly kind: 'chain'; readonly steps: readonly (RecordStep & { readonly id: number; readonly site: Site })[] }
+  | { readonly kind: 'mapPartition'; readonly fn: PlannedFunction; readonly broadcasts: readonly string[] }
+  | ({ readonly kind: 'mapAsync'; readonly fn: PlannedFunction } & AsyncOptions<PlannedFunction>)
+  | { readonly kind: 'project'; readonly edit: Edit<Ref> }
+  /** Nothing later reads other members than these, so the rest may go. It keeps slots. */
+  | { readonly kind: 'prune'; readonly members: readonly Member[] }
+  /** A task reads one of the inputs, so the tasks of all inputs follow each other. */
+  | { readonly kind: 'union' }
+  /** Each works within its task. `limit`, `sample`, `sort` and `topK` keep slots. */
+  | { readonly kind: 'limit' | 'batch'; readonly count: number }
+  | { readonly kind: 'sample'; readonly fraction: number; readonly seed: number }
+  | { readonly kind: 'sort'; readonly order: Order<Ref> }
+  | { readonly kind: 'topK'; readonly order: Order<Ref>; readonly count: number }
+  | { readonly kind: 'pipe'; readonly command: string; readonly args: readonly string[] }
+  /** Its input is a forward exchange, whose row counts give each task its first index. */
+  | { readonly kind: 'zipWithIndex' }
+  /** Adds two slots, the task's number and the row's within it, which together sort in input order. */
+  | { readonly kind: 'position' }
+  /**
+   * A `partial` fold is a combiner: it may give a key more than once, and its output is for a `final` fold, which finds
+   * the key's parts in slots 0, 1, … (a `pick` leaves its input's slots as they are). A `complete` fold needs no
+   * combiner, and is the only kind for `quantile`, `countDistinct` and `list`. With `sorted`, equal keys arrive
+   * together. Groups come out in the order in which they first arrived only when it is `sorted`.
+   */
+  | {
+      readonly kind: 'fold';
+      readonly phase: 'partial' | 'final' | 'complete';
+      readonly strategy: 'hash' | 'sorted';
+      readonly key: Key<Ref>;
+      readonly fold: Fold;
+    }
+  /** Equal keys arrive together. With `many`, the function returns an iterable. */
+  | { readonly kind: 'group'; readonly key: Key<Ref>; readonly fn: PlannedFunction; readonly many: boolean }
+  /** Equal keys arrive together; the first `count` of each pass, with their slots. */
+  | { readonly kind: 'firstOfGroup'; readonly key: readonly Ref[]; readonly count: number }
+  /**
+   * `hash` holds the `build` side in a table; if that side is broadcast, none of its rows come out unmatched. For
+   * `sort-merge`, both inputs ascend by key. For `index`, the `build` side is a delta loop's solution, read as its log.
+   */
+  | {
+      readonly kind: 'join';
+      readonly type: JoinType;
+      readonly strategy: 'hash' | 'sort-merge' | 'index';
+      readonly build: 'left' | 'right';
+      readonly left: readonly Ref[];
+      readonly right: readonly Ref[];
+      readonly output: { readonly fn: PlannedFunction } | { readonly merge: RowMerge };
+      /** Where each side comes from, for errors. */
+      readonly origins: readonly [left: string, right: string];
+    }
+  /** Both inputs ascend by key. */
+  | { readonly kind: 'coGroup'; readonly left: Key<Ref>; readonly right: Key<Ref>; readonly fn: PlannedFunction }
+  /** The `build` side is broadcast. */
+  | { readonly kind: 'cross'; readonly build: 'left' | 'right'; readonly fn?: PlannedFunction }
+  /** Keeps slots. The job graph cuts here, and leaves a `read` on the far side. */
+  | ({ readonly kind: 'exchange' } & Exchange)
+  | { readonly kind: 'read'; readonly exchange: number };
+
+export interface Exchange {
+  readonly routing: Routing;
+  /** How many partitions each map task writes: 1 for `single`, `broadcast` and `forward`. */
+  readonly partitions: number;
+  /** The user gave the count, so each partition is one task. */
+  readonly fixed: boolean;
+  /** Only the first so many rows are needed, so map tasks after those that gave them need not run. */
+  readonly enough?: number;
+}
+
+export interface Estimate {
+  readonly rows: number;
+  readonly bytes: number;
+}
+
+/** How a job runs. It is plain data, and can be sent to another thread. */
+export type PhysicalNode = PhysicalOperator & {
+  readonly id: number;
+  readonly site: Site;
+  readonly inputs: readonly PhysicalNode[];
+  /** The size of its output. */
+  readonly estimate?: Estimate;
+  /** Why the optimizer put it here, or chose this way of running it. */
+  readonly reason?: string;
+};
+
+export type NodeOf<Kind extends PhysicalNode['kind']> = PhysicalNode & { readonly kind: Kind };
+
+export interface PhysicalPlan {
+  /** One for each root of the logical plan, with the fields of its records where they are known. */
+  readonly sinks: readonly { readonly node: PhysicalNode; readonly fields: readonly string[] | null }[];
+}

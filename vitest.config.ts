@@ -1,0 +1,19 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const path = (relative: string) => fileURLToPath(new URL(relative, import.meta.url));
+
+export default defineConfig({
+  resolve: {
+    alias: [
+      // The engine starts workers from its built files, so tests use those; every other package is tested as source.
+      { find: /^(millrace|@millrace\/engine)$/, replacement: path('packages/engine/dist/index.js') },
+      { find: /^@millrace\/([a-z-]+)$/, replacement: path('packages/$1/src/index.ts') },
+    ],
+  },
+  test: {
+    include: ['{packages,apps}/*/{src,test}/**/*.test.ts', 'test/**/*.test.ts'],
+    server: { deps: { external: [/\/dist\//] } },
+    testTimeout: 60_000,
+  },
+});

@@ -1,1 +1,16 @@
-export {};
+export { Arena, compileKernels, Heap, HeapFullError, Scratch } from '@millrace/kernels';
+export { BatchBuilder } from './batch-builder.ts';
+export { BlockReader } from './block-reader.ts';
+export { BLOCK_BYTES, BlockWriter } from './block-writer.ts';
+export { ColumnBuilder, columnOf } from './column-builder.ts';
+export { gatherBatch, gatherColumn, gatherSpans, sliceBatch, sliceColumn } from './gather.ts';
+export { keyBytes } from './key-bytes.ts';
+export { ascending, KeyEncoder } from './key-encoder.ts';
+export { KeyTable, type Lookup } from './key-table.ts';
+export { columnValues, recordsOf, valueAt } from './records.ts';
+export { columnsAt, nullColumn } from './refs.ts';
+export { RowCodec } from './row-codec.ts';
+export { RowStore } from './row-store.ts';
+export { copyBytes, onHeap, sliceSpans, spansOf, totalLength } from './spans.ts';
+export { decodeStrings, encodeStrings } from './strings.ts';
+export { TAG } from './value-bytes.ts';

@@ -1,1 +1,2 @@
-export {};
+export { generate } from './generate.ts';
+export { type RecordMaker, recordMaker, recordSource } from './record-maker.ts';

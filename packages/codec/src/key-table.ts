@@ -1,0 +1,94 @@
+import { BATCH_ROWS, type Keys } from '@millrace/core';
+import { type Arena, Scratch } from '@millrace/kernels';
+import { totalLength } from './spans.ts';
+
+// The words of the header that the kernel reads. `assembly/key-table.ts` draws the table.
+const SLOTS = 0;
+const MASK = 1;
+const ENTRIES = 2;
+const SIZE = 3;
+const LONG_KEYS = 4;
+
+const ENTRY_BYTES = 16;
+const FIRST_SLOTS = 4 * BATCH_ROWS;
+const LONG_KEY_CHUNK = 2 ** 17;
+
+/** What a look-up found, lent until the next. */
+export interface Lookup {
+  /** Each key's number. After `find`, it is -1 for a key that is not in the table. */
+  readonly numbers: Int32Array;
+  /** The rows, in order, whose key `add` saw for the first time, or `find` did not find. */
+  readonly newRows: Int32Array;
+  readonly newCount: number;
+}
+
+/** Gives each distinct key a number, counting from 0 in the order in which they come. */
+export class KeyTable {
+  readonly #arena: Arena;
+  readonly #header: Int32Array;
+  readonly #numbers: Int32Array;
+  readonly #newRows: Int32Array;
+  readonly #longKeys: Scratch;
+  #longKeysEnd = 0;
+  #slots: Int32Array;
+  #entries: Uint8Array;
+
+  constructor(arena: Arena) {
+    this.#arena = arena;
+    this.#header = arena.i32(5).fill(0);
+    this.#numbers = arena.i32(BATCH_ROWS);
+    this.#newRows = arena.i32(BATCH_ROWS);
+    this.#longKeys = new Scratch(arena);
+    this.#slots = arena.i32(FIRST_SLOTS * 2).fill(0);
+    this.#entries = arena.u8(BATCH_ROWS * ENTRY_BYTES).fill(0, 0, ENTRY_BYTES);
+  }
+
+  get size(): number {
+    return this.#header[SIZE];
+  }
+
+  add(keys: Keys): Lookup {
+    this.reserve(this.size + keys.length);
+    const room = totalLength(this.#arena, keys.bytes, keys.length);
+    if (this.#header[LONG_KEYS] + room > this.#longKeysEnd) {
+      const size = Math.max(room * 4, LONG_KEY_CHUNK);
+      this.#header[LONG_KEYS] = this.#longKeys.allocate(size);
+      this.#longKeysEnd = this.#header[LONG_KEYS] + size;
+    }
+    return this.#lookUp(keys, 1);
+  }
+
+  find(keys: Keys): Lookup {
+    return this.#lookUp(keys, 0);
+  }
+
+  /** Makes room for `size` keys in all, keeping the slots at most half full. */
+  reserve(size: number): void {
+    const arena = this.#arena;
+    this.#entries = arena.grown(this.#entries, size * ENTRY_BYTES);
+    const old = this.#slots;
+    if (size * 4 <= old.length) return;
+    const count = 2 ** Math.ceil(Math.log2(size * 2));
+    this.#slots = arena.i32(count * 2).fill(0);
+    arena.kernels.moveSlots(old.byteOffset, old.length / 2, this.#slots.byteOffset, count - 1);
+    arena.free(old.byteOffset);
+  }
+
+  #lookUp({ bytes, hashes, length }: Keys, adding: number): Lookup {
+    const header = this.#header;
+    header[SLOTS] = this.#slots.byteOffset;
+    header[MASK] = this.#slots.length / 2 - 1;
+    header[ENTRIES] = this.#entries.byteOffset;
+    const newCount = this.#arena.kernels.lookUpKeys(
+      header.byteOffset,
+      bytes.start.byteOffset,
+      bytes.end.byteOffset,
+      hashes.byteOffset,
+      length,
+      adding,
+      this.#numbers.byteOffset,
+      this.#newRows.byteOffset,
+    );
+    return { numbers: this.#numbers, newRows: this.#newRows, newCount };
+  }
+}

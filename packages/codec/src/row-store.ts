@@ -1,0 +1,75 @@
+import { BATCH_ROWS, type Batch, KiB, MiB, type Spans } from '@millrace/core';
+import { type Arena, Scratch } from '@millrace/kernels';
+import { gatherSpans } from './gather.ts';
+import { RowCodec } from './row-codec.ts';
+import { sliceSpans } from './spans.ts';
+
+/** Keeps rows on the heap, numbered from 0, until it is cleared or its arena closes. It never spills. */
+export class RowStore {
+  readonly codec: RowCodec;
+  length = 0;
+  /** The size of the rows themselves. */
+  bytes = 0;
+  readonly #arena: Arena;
+  readonly #scratch: Scratch;
+  readonly #chunks: number[] = [];
+  #next = 0;
+  #limit = 0;
+  #start: Int32Array;
+  #end: Int32Array;
+
+  constructor(arena: Arena) {
+    this.#arena = arena;
+    this.codec = new RowCodec(arena);
+    this.#scratch = new Scratch(arena);
+    this.#start = arena.i32(BATCH_ROWS);
+    this.#end = arena.i32(BATCH_ROWS);
+  }
+
+  /** Where each row lies, lent until the next `append`. */
+  get spans(): Spans {
+    return { data: this.#arena.heap.bytes, start: this.#start, end: this.#end };
+  }
+
+  append(batch: Batch): void {
+    const rows = this.codec.encode(batch, (room) => this.#place(room));
+    this.#start = this.#arena.grown(this.#start, this.length + batch.length);
+    this.#end = this.#arena.grown(this.#end, this.length + batch.length);
+    this.#start.set(rows.start, this.length);
+    this.#end.set(rows.end, this.length);
+    this.length += batch.length;
+    this.bytes += rows.end[batch.length - 1] - this.#next;
+    this.#next = rows.end[batch.length - 1];
+  }
+
+  /** The rows at `picks`, lent until the next `take` or `slice`. */
+  take(picks: Int32Array, count: number): Batch {
+    this.#scratch.reset();
+    return this.codec.decode(gatherSpans(this.#scratch, this.spans, picks, count), count);
+  }
+
+  /** At most `BATCH_ROWS` neighbouring rows, lent until the next `take` or `slice`. */
+  slice(from: number, to: number): Batch {
+    return this.codec.decode(sliceSpans(this.spans, from, to), to - from);
+  }
+
+  *batches(): Generator<Batch> {
+    for (let from = 0; from < this.length; from += BATCH_ROWS)
+      yield this.slice(from, Math.min(from + BATCH_ROWS, this.length));
+  }
+
+  clear(): void {
+    for (const chunk of this.#chunks.splice(0)) this.#arena.free(chunk);
+    this.length = this.bytes = this.#next = this.#limit = 0;
+  }
+
+  #place(room: number): number {
+    if (this.#next + room > this.#limit) {
+      const size = Math.max(room, Math.min(Math.max(64 * KiB, room * 4, this.bytes / 2), 2 * MiB));
+      this.#next = this.#arena.allocate(size);
+      this.#limit = this.#next + Math.floor(size);
+      this.#chunks.push(this.#next);
+    }
+    return this.#next;
+  }
+}

@@ -1,0 +1,77 @@
+import { afterLength, copy, int, lengthAt, putLength, setInt } from './inline/bytes';
+
+/**
+ * A stable counting sort of rows by partition. Writes their spans in the new order, and to `bounds` the place after each
+ * partition's last row.
+ */
+export function orderByPartition(
+  partitionOf: usize,
+  starts: usize,
+  ends: usize,
+  count: i32,
+  partitions: i32,
+  bounds: usize,
+  outStarts: usize,
+  outEnds: usize,
+): void {
+  memory.fill(bounds, 0, partitions << 2);
+  for (let i = 0; i < count; i++) {
+    const partition = int(partitionOf, i);
+    setInt(bounds, partition, int(bounds, partition) + 1);
+  }
+  let before = 0;
+  for (let partition = 0; partition < partitions; partition++) {
+    const rows = int(bounds, partition);
+    setInt(bounds, partition, before);
+    before += rows;
+  }
+  for (let i = 0; i < count; i++) {
+    const partition = int(partitionOf, i);
+    const place = int(bounds, partition);
+    setInt(bounds, partition, place + 1);
+    setInt(outStarts, place, int(starts, i));
+    setInt(outEnds, place, int(ends, i));
+  }
+}
+
+/**
+ * Writes rows from `first` on, each after its length, for as long as they fit before `limit`. Returns the first row that
+ * it left, and stores the address after the last at `endOut`.
+ */
+export function frameRows(
+  starts: usize,
+  ends: usize,
+  first: i32,
+  count: i32,
+  out: usize,
+  limit: usize,
+  endOut: usize,
+): i32 {
+  let i = first;
+  for (; i < count; i++) {
+    const start = int(starts, i);
+    const length = int(ends, i) - start;
+    if (out + length + 5 > limit) break;
+    out = putLength(out, length);
+    copy(out, start, length);
+    out += length;
+  }
+  store<usize>(endOut, out);
+  return i;
+}
+
+/**
+ * Finds at most `most` framed rows before `end`, and returns how many. Each row's layout number is replaced by the byte
+ * at that place in `layouts`.
+ */
+export function unframeRows(at: usize, end: usize, most: i32, layouts: usize, starts: usize, ends: usize): i32 {
+  let i = 0;
+  for (; i < most && at < end; i++) {
+    const start = afterLength(at);
+    at = start + lengthAt(at);
+    store<u8>(start, load<u8>(layouts + load<u8>(start)));
+    setInt(starts, i, <i32>start);
+    setInt(ends, i, <i32>at);
+  }
+  return i;
+}

@@ -1,0 +1,47 @@
+import { copy, float, int, setFloat, setInt } from './inline/bytes';
+
+// `picks` holds row numbers, and -1 for a row that does not exist.
+
+export function gatherFloats(values: usize, picks: usize, count: i32, out: usize): void {
+  for (let i = 0; i < count; i++) setFloat(out, i, float(values, max(int(picks, i), 0)));
+}
+
+/** A row that does not exist gives 0. */
+export function gatherInts(values: usize, picks: usize, count: i32, out: usize): void {
+  for (let i = 0; i < count; i++) {
+    const pick = int(picks, i);
+    setInt(out, i, int(values, max(pick, 0)) & ~(pick >> 31));
+  }
+}
+
+/** A row that does not exist is null. `nulls` may be 0. Returns whether any picked row is null. */
+export function gatherNulls(nulls: usize, picks: usize, count: i32, out: usize): bool {
+  let any = 0;
+  for (let i = 0; i < count; i++) {
+    const pick = int(picks, i);
+    const state = pick < 0 ? 1 : nulls === 0 ? 0 : <i32>load<u8>(nulls + pick);
+    store<u8>(out + i, state);
+    any |= state;
+  }
+  return any !== 0;
+}
+
+/** Spans may overlap, so their sum can pass what 32 bits hold. */
+export function totalLength(starts: usize, ends: usize, count: i32): f64 {
+  let total: i64 = 0;
+  for (let i = 0; i < count; i++) total += int(ends, i) - int(starts, i);
+  return <f64>total;
+}
+
+/** Copies spans to `out`, end to end, and writes where each now lies. Returns the address after the last. */
+export function packSpans(starts: usize, ends: usize, count: i32, out: usize, outStarts: usize, outEnds: usize): usize {
+  for (let i = 0; i < count; i++) {
+    const start = int(starts, i);
+    const length = int(ends, i) - start;
+    copy(out, start, length);
+    setInt(outStarts, i, <i32>out);
+    out += length;
+    setInt(outEnds, i, <i32>out);
+  }
+  return out;
+}

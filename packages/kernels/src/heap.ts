@@ -1,0 +1,79 @@
+import { type Kernels, MODULE_BASE64 } from './module.generated.ts';
+import { Instance, Memory, Module } from './webassembly.ts';
+
+const PAGE = 2 ** 16;
+/** Addresses must fit an `Int32Array`. */
+const LARGEST = 2 ** 31 - PAGE;
+/** The first page holds the kernels' constants. */
+const FIRST_ADDRESS = PAGE;
+/** Kernels work in whole vectors, and may touch this much past the end of what they were given. */
+const SLACK = 64;
+
+/** Compiles the kernels. Threads that are sent one module share its optimized code. */
+export function compileKernels(): object {
+  return new Module(Buffer.from(MODULE_BASE64, 'base64'));
+}
+
+/** Thrown when the heap has no free range that is long enough. */
+export class HeapFullError extends RangeError {
+  override readonly name = 'HeapFullError';
+}
+
+/**
+ * One thread's WebAssembly memory, and the kernels that work in it. It never grows, so views on it stay valid, and a
+ * page costs nothing until it is touched. Touching one is slow, so the lowest free address is always used first.
+ */
+export class Heap {
+  readonly kernels: Kernels;
+  readonly buffer: ArrayBuffer;
+  /** The whole heap: an index here is an address. */
+  readonly bytes: Buffer;
+  /** The bytes that are allocated now. */
+  used = 0;
+  /** Free ranges by address, as start, end, start, end, … */
+  readonly #free: number[];
+  readonly #sizes = new Map<number, number>();
+
+  constructor(module: object = compileKernels(), size: number = LARGEST) {
+    const pages = Math.ceil(size / PAGE);
+    const memory = new Memory({ initial: pages, maximum: pages });
+    this.kernels = new Instance(module, { env: { memory } }).exports as Kernels;
+    this.buffer = memory.buffer;
+    this.bytes = Buffer.from(this.buffer);
+    this.#free = [FIRST_ADDRESS, pages * PAGE];
+  }
+
+  /** Returns an address that is a multiple of 64. What is there is arbitrary. */
+  allocate(bytes: number): number {
+    const size = Math.ceil(bytes / 64) * 64 + SLACK;
+    const free = this.#free;
+    for (let i = 0; i < free.length; i += 2) {
+      const address = free[i];
+      if (free[i + 1] - address < size) continue;
+      free[i] += size;
+      if (free[i] === free[i + 1]) free.splice(i, 2);
+      this.#sizes.set(address, size);
+      this.used += size;
+      return address;
+    }
+    throw new HeapFullError(`A thread's heap of ${this.buffer.byteLength} bytes has no room for ${bytes} more.`);
+  }
+
+  free(address: number): void {
+    const size = this.sizeOf(address);
+    this.#sizes.delete(address);
+    this.used -= size;
+    const free = this.#free;
+    let i = 0;
+    while (i < free.length && free[i] < address) i += 2;
+    free.splice(i, 0, address, address + size);
+    if (free[i + 1] === free[i + 2]) free.splice(i + 1, 2);
+    if (free[i - 1] === free[i]) free.splice(i - 1, 2);
+  }
+
+  sizeOf(address: number): number {
+    const size = this.#sizes.get(address);
+    if (size === undefined) throw new RangeError(`Nothing is allocated at ${address}.`);
+    return size;
+  }
+}

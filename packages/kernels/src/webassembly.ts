@@ -1,0 +1,8 @@
+/** The little of the `WebAssembly` global that is used here. TypeScript has it only in its DOM library. */
+interface WebAssemblyGlobal {
+  Module: new (bytes: Uint8Array) => object;
+  Memory: new (pages: { initial: number; maximum: number }) => { readonly buffer: ArrayBuffer };
+  Instance: new (module: object, imports: object) => { readonly exports: unknown };
+}
+
+export const { Module, Memory, Instance } = (globalThis as unknown as { WebAssembly: WebAssemblyGlobal }).WebAssembly;

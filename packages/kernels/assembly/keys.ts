@@ -1,5 +1,5 @@
 import { copy, float, int, loadPadded, setInt, swapBytes } from './inline/bytes';
-import { COLUMN_BYTES, CONSTANT, type ColumnRecord, NUMBERS, STRINGS } from './inline/column';
+import { COLUMN_BYTES, CONSTANT, ColumnRecord, NUMBERS, STRINGS } from './inline/column';
 
 // A key is its parts end to end, in bytes that sort as the values do. `key-bytes.ts` in the codec has the whole format.
 const NUMBER = 0x20;

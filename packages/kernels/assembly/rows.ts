@@ -1,5 +1,5 @@
 import { afterLength, copy, float, int, lengthAt, putLength, setFloat, setInt } from './inline/bytes';
-import { COLUMN_BYTES, type ColumnRecord, NUMBERS, STRINGS } from './inline/column';
+import { COLUMN_BYTES, ColumnRecord, NUMBERS, STRINGS } from './inline/column';
 
 // A row is its layout's number and then a tagged value for each column:
 //

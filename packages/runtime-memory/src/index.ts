@@ -1,1 +1,4 @@
-export {};
+export { type Budget, type BudgetOptions, createBudget, type LocalMemory, localMemory } from './budget.ts';
+export type { BudgetHandle } from './ledger.ts';
+export { defaultBudget, leastBudget, splitBudget } from './split.ts';
+export { attachBudget, type ScopedMemory } from './thread-memory.ts';

@@ -20,8 +20,11 @@ export interface MemoryManager {
 export interface Reservation {
   /** Claims `bytes` of working memory in all. Shrinking always works, and so does a small claim, so work can go on. */
   resize(bytes: number): boolean;
-  /** Takes a page that all threads can see. It outlives the reservation, until it is freed. */
-  page(): number | null;
+  /**
+   * Takes a page that all threads can see. It outlives the reservation, until it is freed. With `leaveRoom`, the last
+   * quarter of the job's pages is refused, so that bulk data cannot crowd out results that wait for their turn.
+   */
+  page(leaveRoom?: boolean): number | null;
   close(): void;
 }
 

@@ -1,5 +1,29 @@
 import type { Arena } from '@millrace/codec';
 import type { Drivers } from '@millrace/core';
+import { coGroup } from './group/co-group.ts';
+import { firstOfGroup } from './group/first-of-group.ts';
+import { group } from './group/group.ts';
+import { cross } from './join/cross.ts';
+import { join } from './join/join.ts';
+import { batch } from './stream/batch.ts';
+import { mapAsync } from './stream/map-async.ts';
+import { mapPartition } from './stream/map-partition.ts';
+import { pipe } from './stream/pipe.ts';
+import { position, zipWithIndex } from './stream/row-numbers.ts';
+import { sample } from './stream/sample.ts';
 
 /** A driver for each kind of operator. */
-export const drivers: Drivers<Arena> = {};
+export const drivers: Drivers<Arena> = {
+  batch,
+  coGroup,
+  cross,
+  firstOfGroup,
+  group,
+  join,
+  mapAsync,
+  mapPartition,
+  pipe,
+  position,
+  sample,
+  zipWithIndex,
+};

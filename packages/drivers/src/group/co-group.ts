@@ -1,0 +1,41 @@
+import { describeOperator } from '@millrace/core';
+import type { DriverOf } from '../context.ts';
+import { Results } from '../stream/results.ts';
+import { GroupCursor } from './group-cursor.ts';
+import { GroupRecords } from './group-records.ts';
+
+/** Merges two inputs that ascend by key, and calls a function once for each key that either has, null included. */
+export const coGroup: DriverOf<'coGroup'> = async function* (node, inputs, context) {
+  const operator = describeOperator(node.site);
+  const fn = context.fn(node.fn.id);
+  const results = new Results(context, operator);
+  const left = new GroupCursor(context, operator, inputs[0], node.left, node.fn.reads[0] ?? null);
+  const right = new GroupCursor(context, operator, inputs[1], node.right, node.fn.reads[1] ?? null);
+
+  const callReadyGroups = (): boolean => {
+    while (results.drain()) {
+      left.release();
+      right.release();
+      const canDecide = left.ready ? right.ready || right.ended : left.ended && right.ready;
+      if (!canDecide) return true;
+      const order = right.ended ? -1 : left.ended ? 1 : left.compare(right);
+      const key = order <= 0 ? left.key() : right.key();
+      const lefts = order <= 0 ? left.take() : GroupRecords.none(operator);
+      const rights = order >= 0 ? right.take() : GroupRecords.none(operator);
+      results.begin(fn(lefts, rights, key));
+    }
+    return false;
+  };
+
+  try {
+    while (!left.ended || !right.ended) {
+      await left.refill();
+      await right.refill();
+      for (const batch of results.batchesOf(callReadyGroups)) yield batch;
+    }
+    yield* results.rest();
+  } finally {
+    await left.close();
+    await right.close();
+  }
+};

@@ -1,0 +1,96 @@
+import { columnsAt, columnValues, gatherBatch, Scratch } from '@millrace/codec';
+import { type Batches, type Key, keyValue, type Member, type Ref } from '@millrace/core';
+import type { Space } from '../context.ts';
+import { RecordReader } from '../rows/record-reader.ts';
+import { GroupRecords } from './group-records.ts';
+import { type Groups, wholeGroups } from './whole-groups.ts';
+
+/** Steps through an input's groups as a function sees them. It waits for input only between groups, in `refill`. */
+export class GroupCursor {
+  /** The input has no more groups. */
+  ended = false;
+  readonly #operator: string;
+  readonly #key: Key<Ref>;
+  readonly #source: AsyncGenerator<Groups>;
+  readonly #reader: RecordReader;
+  readonly #scratch: Scratch;
+  #groups!: Groups;
+  #count = 0;
+  #next = 0;
+  #keyParts: ArrayLike<unknown>[] = [];
+  #recordAt: ((row: number) => unknown) | undefined;
+  #lent: GroupRecords | undefined;
+
+  /** `members` are all that the function reads of a record, if that is known. */
+  constructor(space: Space, operator: string, input: Batches, key: Key<Ref>, members: readonly Member[] | null) {
+    this.#operator = operator;
+    this.#key = key;
+    this.#source = wholeGroups(space, operator, input, key.parts);
+    this.#reader = new RecordReader(space.arena, members);
+    this.#scratch = new Scratch(space.arena);
+  }
+
+  /** There is a next group, and it can be taken without waiting. */
+  get ready(): boolean {
+    return this.#next < this.#count;
+  }
+
+  /** Afterwards it is `ready` or has `ended`. */
+  async refill(): Promise<void> {
+    if (this.ready || this.ended) return;
+    const next = await this.#source.next();
+    if (next.done) this.ended = true;
+    else this.#open(next.value);
+  }
+
+  /** Compares the next groups' keys. */
+  compare(other: GroupCursor): number {
+    const [a, b] = [this.#groups.keys, other.#groups.keys];
+    const [i, j] = [this.#next, other.#next];
+    return this.#scratch.arena.kernels.compareGroupKeys(a.start[i], a.end[i], b.start[j], b.end[j]);
+  }
+
+  /** The next group's key, in the form in which the user gave it. */
+  key(): unknown {
+    const group = this.#next;
+    if (this.#key.form === 'single') return this.#keyParts[0][group] ?? null;
+    const values = this.#keyParts.map((part) => part[group] ?? null);
+    return keyValue(this.#key, values);
+  }
+
+  /** Lends the next group's records, until `release`, and moves on. */
+  take(): GroupRecords {
+    const { batch, bounds, spool } = this.#groups;
+    const group = this.#next++;
+    if (spool) {
+      this.#lent = GroupRecords.inBatches(this.#operator, this.#reader, spool.batches());
+    } else {
+      this.#recordAt ??= this.#reader.open(batch);
+      this.#lent = GroupRecords.inBatch(this.#operator, this.#recordAt, bounds[group], bounds[group + 1]);
+    }
+    return this.#lent;
+  }
+
+  release(): void {
+    GroupRecords.expire(this.#lent);
+    this.#lent = undefined;
+  }
+
+  async close(): Promise<void> {
+    this.release();
+    await this.#source.return(undefined);
+  }
+
+  #open(groups: Groups): void {
+    const scratch = this.#scratch;
+    const { batch, bounds, count } = groups;
+    scratch.reset();
+    const firstRows = gatherBatch(scratch, batch, bounds, count);
+    const parts = columnsAt(scratch, firstRows, this.#key.parts);
+    this.#keyParts = parts.map((part) => columnValues(scratch.arena, part, count));
+    this.#groups = groups;
+    this.#count = count;
+    this.#next = 0;
+    this.#recordAt = undefined;
+  }
+}

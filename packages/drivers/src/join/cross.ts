@@ -1,0 +1,21 @@
+import { describeOperator } from '@millrace/core';
+import type { DriverOf, Space } from '../context.ts';
+import { Spool } from '../stream/spool.ts';
+import { Matcher } from './matcher.ts';
+import { calledOutput } from './pair-output.ts';
+
+const asPair = (left: unknown, right: unknown) => [left, right];
+
+/** Pairs every row with every row of the build side, which is spooled once on each thread. */
+export const cross: DriverOf<'cross'> = async function* (node, inputs, context) {
+  const operator = describeOperator(node.site);
+  const [build, probe] = node.build === 'left' ? [0, 1] : [1, 0];
+  const make = (space: Space) => Spool.of(space, operator, inputs[build]);
+  const spool = await (context.exchangeInput(build)?.broadcast ? context.keep(build, make) : make(context));
+  const output = calledOutput(context, operator, node.fn ? context.fn(node.fn.id) : asPair, node.fn?.reads);
+  const matcher = new Matcher(context.arena, output, node.build === 'left');
+  for await (const batch of inputs[probe]) {
+    for (const rows of spool.batches()) yield* matcher.product(batch, undefined, rows);
+  }
+  yield* output.rest();
+};

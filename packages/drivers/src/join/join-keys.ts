@@ -1,0 +1,60 @@
+import { type Arena, ascending, columnsAt, KeyEncoder, Scratch } from '@millrace/codec';
+import type { Batch, Column, Keys, Ref, Spans } from '@millrace/core';
+import { KeyKinds } from './key-kinds.ts';
+
+const isWhole = (ref: Ref) => ref.kind === 'record' || ref.kind === 'cells';
+
+/** Reads one side's keys, and notes which kinds of value they hold. What it gives is lent until its next batch. */
+export class JoinKeys {
+  readonly kinds: KeyKinds;
+  readonly #refs: readonly Ref[];
+  readonly #scratch: Scratch;
+  readonly #encoder: KeyEncoder;
+  #parts: Column[] = [];
+
+  constructor(arena: Arena, refs: readonly Ref[]) {
+    this.kinds = new KeyKinds(refs.length);
+    this.#refs = refs;
+    this.#scratch = new Scratch(arena);
+    // Finding a part may mean decoding records, so it is done once, here, and the encoder finds it in a slot.
+    const slots = refs.map((ref, slot): Ref => (isWhole(ref) ? ref : { kind: 'slot', slot }));
+    this.#encoder = new KeyEncoder(arena, ascending(slots));
+  }
+
+  keys(batch: Batch): Keys {
+    return this.#encoder.keys(this.#withParts(batch));
+  }
+
+  bytes(batch: Batch): Spans {
+    return this.#encoder.bytes(this.#withParts(batch));
+  }
+
+  /** Sets to -1 the number of each key with a null part. `numbers` are for `count` rows of the last batch. */
+  forgetNulls(numbers: Int32Array, count: number, firstRow = 0): void {
+    for (const { nulls } of this.#parts) {
+      if (nulls) this.#scratch.arena.kernels.forgetNullKeys(nulls.byteOffset + firstRow, count, numbers.byteOffset);
+    }
+  }
+
+  /** Notes the kinds in a batch whose keys are not needed. */
+  note(batch: Batch): void {
+    this.#withParts(batch);
+  }
+
+  #withParts(batch: Batch): Batch {
+    this.#scratch.reset();
+    const slots: Column[] = [];
+    const members = this.#refs.filter((ref) => !isWhole(ref));
+    const found = columnsAt(this.#scratch, batch, members);
+    this.#parts = [];
+    this.#refs.forEach((ref, part) => {
+      // A whole object or array is neither null, a number nor text.
+      const column = isWhole(ref) ? batch.shape.kind === 'value' && batch.columns[0] : found.shift();
+      this.kinds.note(part, column || undefined, batch.length);
+      if (!column) return;
+      slots[part] = column;
+      this.#parts.push(column);
+    });
+    return { ...batch, slots };
+  }
+}

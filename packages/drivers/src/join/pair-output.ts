@@ -1,0 +1,90 @@
+import { type Arena, sliceBatch, totalLength } from '@millrace/codec';
+import {
+  type Batch,
+  describeOperator,
+  type Member,
+  MiB,
+  MillraceError,
+  type NodeOf,
+  type UserFunction,
+} from '@millrace/core';
+import type { Context } from '../context.ts';
+import { RecordReader } from '../rows/record-reader.ts';
+import { Results } from '../stream/results.ts';
+import { RowMerger } from './row-merger.ts';
+
+/** Makes an operator's result from pairs of rows. */
+export interface PairOutput {
+  /** Row `i` of `left` goes with row `i` of `right`. A null stands for a side that is missing from all of them. */
+  pairs(left: Batch | null, right: Batch | null, length: number): Iterable<Batch>;
+  /** Gives what is still waiting for its batch to fill. */
+  rest(): Iterable<Batch>;
+}
+
+/** One large row can be in every pair of a batch, and whoever takes the batch would copy it each time. */
+const MOST_TEXT_BYTES = 2 * MiB;
+const NO_RECORD = () => null;
+
+function textBytes(arena: Arena, batch: Batch | null): number {
+  let bytes = 0;
+  for (const column of batch?.columns ?? []) {
+    if (batch && column.kind !== 'f64') bytes += totalLength(arena, column.values, batch.length);
+  }
+  return bytes;
+}
+
+function inModestBatches(arena: Arena, output: PairOutput): PairOutput {
+  function* pairs(left: Batch | null, right: Batch | null, length: number): Generator<Batch> {
+    if (length === 1 || textBytes(arena, left) + textBytes(arena, right) <= MOST_TEXT_BYTES) {
+      yield* output.pairs(left, right, length);
+      return;
+    }
+    const half = length >> 1;
+    yield* pairs(left && sliceBatch(left, 0, half), right && sliceBatch(right, 0, half), half);
+    yield* pairs(left && sliceBatch(left, half, length), right && sliceBatch(right, half, length), length - half);
+  }
+  return { pairs, rest: output.rest };
+}
+
+/** `reads` are the members that `fn` reads of each side, where that is known. */
+export function calledOutput(
+  context: Context,
+  operator: string,
+  fn: UserFunction,
+  reads: readonly (readonly Member[] | null)[] = [],
+): PairOutput {
+  const readers = [0, 1].map((side) => new RecordReader(context.arena, reads[side] ?? null));
+  const results = new Results(context, operator);
+  const { builder } = results;
+  return inModestBatches(context.arena, {
+    pairs(left, right, length) {
+      const leftAt = left ? readers[0].open(left) : NO_RECORD;
+      const rightAt = right ? readers[1].open(right) : NO_RECORD;
+      let row = 0;
+      return results.batchesOf(() => {
+        for (; row < length && !builder.full; row++) builder.push(fn(leftAt(row), rightAt(row)));
+        return row === length;
+      });
+    },
+    rest: () => results.rest(),
+  });
+}
+
+/** For a semi or anti join, whose rows have no partner and come out as they went in. */
+const UNCHANGED: PairOutput = { pairs: (left) => (left ? [{ ...left, slots: [] }] : []), rest: () => [] };
+
+export function joinOutput(node: NodeOf<'join'>, context: Context): PairOutput {
+  const { type, output } = node;
+  const operator = describeOperator(node.site);
+  if (type === 'semi' || type === 'anti') return UNCHANGED;
+  if ('fn' in output) return calledOutput(context, operator, context.fn(output.fn.id), output.fn.reads);
+  const known = [output.merge.leftFields, output.merge.rightFields];
+  const fieldsOf = (side: 0 | 1) => {
+    const fields = known[side] ?? context.exchangeInput(side)?.fields;
+    if (!fields) throw new MillraceError('BAD_PLAN', `${operator} cannot tell a missing side's fields.`, { operator });
+    known[side] = fields;
+    return fields;
+  };
+  const merger = new RowMerger(context.arena, operator, output.merge, fieldsOf);
+  return inModestBatches(context.arena, { pairs: (...pair) => merger.merge(...pair), rest: () => [] });
+}

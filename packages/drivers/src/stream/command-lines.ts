@@ -1,0 +1,90 @@
+import { isUtf8 } from 'node:buffer';
+import { type Arena, copyBytes, recordsOf, Scratch, totalLength } from '@millrace/codec';
+import { BATCH_ROWS, type Batch, MiB, MillraceError, VALUE_SHAPE } from '@millrace/core';
+
+const LF = 10;
+const CR = 13;
+const LONGEST_LINE = 64 * MiB;
+
+/** JSON, in which a bigint keeps every digit, a set is an array, and a map an array of its entries. */
+function jsonOf(value: unknown): string {
+  if (typeof value === 'bigint') return String(value);
+  if (typeof value !== 'object' || value === null || value instanceof Date) return JSON.stringify(value);
+  if (Symbol.iterator in value) return `[${Array.from(value as Iterable<unknown>, jsonOf).join(',')}]`;
+  const fields = Object.entries(value).map(([name, member]) => `${JSON.stringify(name)}:${jsonOf(member)}`);
+  return `{${fields.join(',')}}`;
+}
+
+/** A line for each record: a string as it is, and anything else as JSON. The bytes are the caller's to keep. */
+export function linesOf(arena: Arena, batch: Batch): Uint8Array {
+  const [column] = batch.columns;
+  if (batch.shape.kind !== 'value' || column.kind !== 'utf8' || column.nulls) {
+    const lines = recordsOf(arena, batch).map((record) => (typeof record === 'string' ? record : jsonOf(record)));
+    return Buffer.from(`${lines.join('\n')}\n`);
+  }
+  const { bytes } = arena.heap;
+  const { start, end } = column.values;
+  const out = arena.allocate(totalLength(arena, column.values, batch.length) + batch.length);
+  const last = arena.kernels.joinCommandLines(start.byteOffset, end.byteOffset, batch.length, out);
+  const lines = Buffer.from(bytes.subarray(out, last));
+  arena.free(out);
+  return lines;
+}
+
+/** Cuts a command's output into batches of lines, without their LF or CRLF. */
+export class LineCutter {
+  readonly #scratch: Scratch;
+  readonly #operator: string;
+  /** The pieces of a line whose end has not come yet. */
+  #pieces: Buffer[] = [];
+  #pieceBytes = 0;
+
+  constructor(arena: Arena, operator: string) {
+    this.#scratch = new Scratch(arena);
+    this.#operator = operator;
+  }
+
+  *add(chunk: Buffer): Generator<Batch> {
+    const whole = chunk.lastIndexOf(LF) + 1;
+    if (whole > 0) yield* this.#cut(chunk.subarray(0, whole));
+    this.#pieces.push(chunk.subarray(whole));
+    this.#pieceBytes += chunk.length - whole;
+    if (this.#pieceBytes > LONGEST_LINE) {
+      const message = `The command of ${this.#operator} wrote a line of over ${LONGEST_LINE / MiB} MiB.`;
+      throw new MillraceError('LIMIT_EXCEEDED', `${message} Have it end each record with a newline.`, this.#place);
+    }
+  }
+
+  /** The last line needs no line end. */
+  *finish(): Generator<Batch> {
+    if (this.#pieceBytes > 0) yield* this.#cut(Buffer.of(LF));
+  }
+
+  get #place() {
+    return { operator: this.#operator };
+  }
+
+  *#cut(ending: Buffer): Generator<Batch> {
+    const text = Buffer.concat([...this.#pieces.splice(0), ending]);
+    this.#pieceBytes = 0;
+    if (!isUtf8(text)) {
+      const message = `The command of ${this.#operator} wrote bytes that are not UTF-8. Have it convert its output.`;
+      throw new MillraceError('BAD_ENCODING', message, this.#place);
+    }
+    const scratch = this.#scratch;
+    scratch.reset();
+    const base = scratch.allocate(text.length);
+    copyBytes(text, scratch.arena.heap.bytes, base);
+    const values = scratch.spans(BATCH_ROWS);
+    for (let at = 0; at < text.length; ) {
+      let length = 0;
+      for (; length < BATCH_ROWS && at < text.length; length++) {
+        const end = text.indexOf(LF, at);
+        values.start[length] = base + at;
+        values.end[length] = base + (end > at && text[end - 1] === CR ? end - 1 : end);
+        at = end + 1;
+      }
+      yield { length, shape: VALUE_SHAPE, columns: [{ kind: 'utf8', values }], slots: [] };
+    }
+  }
+}

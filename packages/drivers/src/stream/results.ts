@@ -1,0 +1,77 @@
+import { BatchBuilder } from '@millrace/codec';
+import { type Batch, functionFailed, kindOf, MillraceError } from '@millrace/core';
+import type { Space } from '../context.ts';
+
+/** Takes what a function returns into batches, however much that is. */
+export class Results {
+  readonly builder: BatchBuilder;
+  readonly #operator: string;
+  #pending: Iterator<unknown> | undefined;
+
+  constructor(space: Space, operator: string) {
+    this.builder = new BatchBuilder(space.arena, operator);
+    this.#operator = operator;
+  }
+
+  /** Starts on an iterable that the function has returned. */
+  begin(results: unknown): void {
+    const iterate = typeof results === 'object' && (results as Partial<Iterable<unknown>> | null)?.[Symbol.iterator];
+    if (typeof iterate !== 'function') throw this.#notIterable(results);
+    this.#pending = iterate.call(results);
+  }
+
+  /** Takes results until they end, and then returns true, or until the batch is full. It runs the function's code. */
+  drain(): boolean {
+    const { builder } = this;
+    const pending = this.#pending;
+    while (pending && !builder.full) {
+      const next = pending.next();
+      if (next.done) {
+        this.#pending = undefined;
+        break;
+      }
+      builder.push(next.value);
+    }
+    return !builder.full;
+  }
+
+  /** Calls `fill`, which runs the function and returns whether it is done, and gives each batch that it fills. */
+  *batchesOf(fill: () => boolean): Generator<Batch> {
+    try {
+      for (let done = false; !done; ) {
+        try {
+          done = fill();
+        } catch (error) {
+          throw functionFailed(this.#operator, error);
+        }
+        if (this.builder.full) yield this.builder.finish();
+      }
+    } finally {
+      this.#abandon();
+    }
+  }
+
+  /** The last batch, if there is one. */
+  rest(): Batch[] {
+    return this.builder.length > 0 ? [this.builder.finish()] : [];
+  }
+
+  /** Lets a generator that will not be finished run its `finally` blocks. */
+  #abandon(): void {
+    const pending = this.#pending;
+    this.#pending = undefined;
+    try {
+      pending?.return?.();
+    } catch {
+      // The task has stopped already, for another error or because it has enough rows, and that is its outcome.
+    }
+  }
+
+  #notIterable(results: unknown): MillraceError {
+    const isAsync = results instanceof Promise || Symbol.asyncIterator in Object(results);
+    const given = isAsync ? 'an asynchronous result' : `a value of type ${kindOf(results) ?? typeof results}`;
+    const cure = isAsync ? 'Use mapAsync for asynchronous work.' : 'Return an array, or make it a generator.';
+    const message = `The function of ${this.#operator} must return an iterable of records, but gave ${given}. ${cure}`;
+    return new MillraceError('FUNCTION_FAILED', message, { operator: this.#operator });
+  }
+}

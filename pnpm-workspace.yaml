@@ -4,3 +4,4 @@ packages:
   - apps/*
 updateNotifier: false
 confirmModulesPurge: false
+loglevel: info

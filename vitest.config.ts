@@ -12,7 +12,8 @@ export default defineConfig({
     ],
   },
   test: {
-    include: ['{packages,apps}/*/{src,test}/**/*.test.ts', 'test/**/*.test.ts'],
+    include: ['{packages,apps}/*/{src,test}/**/*.test.ts', '{test,scripts}/**/*.test.ts'],
+    reporters: ['default', './scripts/tally-reporter.mjs'],
     server: { deps: { external: [/\/dist\//] } },
     testTimeout: 60_000,
   },

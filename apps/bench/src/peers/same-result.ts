@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import type { Workload } from './workload.ts';
+
+type Rules = Pick<Workload, 'ordered' | 'inexact'>;
+
+const BUCKETS = 2 ** 16;
+const TOLERANCE = 1e-9;
+
+/**
+ * A result in constant space. A row falls into a bucket by the hash of its exact cells, and adds to it that hash and
+ * its inexact numbers, each with a weight that depends on the row and the column.
+ */
+interface Digest {
+  rows: number;
+  readonly hashes: Int32Array;
+  readonly sums: Float64Array;
+  readonly sizes: Float64Array;
+}
+
+/** Whether two files hold the same rows, however each spells its numbers and quotes its cells. */
+export async function sameResult(left: string, right: string, rules: Rules): Promise<boolean> {
+  if (rules.ordered && (await checksum(left)) === (await checksum(right))) return true;
+  const [a, b] = [await digest(left, rules), await digest(right, rules)];
+  return (
+    a.rows === b.rows &&
+    a.hashes.every((hash, i) => hash === b.hashes[i]) &&
+    a.sums.every((sum, i) => Math.abs(sum - b.sums[i]) <= TOLERANCE * a.sizes[i])
+  );
+}
+
+async function checksum(path: string): Promise<string> {
+  const hash = createHash('sha1');
+  for await (const chunk of createReadStream(path, { highWaterMark: 2 ** 20 })) hash.update(chunk);
+  return hash.digest('hex');
+}
+
+async function digest(path: string, rules: Rules): Promise<Digest> {
+  const result = {
+    rows: 0,
+    hashes: new Int32Array(BUCKETS),
+    sums: new Float64Array(BUCKETS),
+    sizes: new Float64Array(BUCKETS),
+  };
+  const cellsOf = path.endsWith('.jsonl') ? jsonCells : csvCells;
+  let rest = '';
+  for await (const chunk of createReadStream(path, 'utf8')) {
+    const lines = (rest + chunk).split('\n');
+    rest = lines.pop() ?? '';
+    for (const line of lines) addRow(result, cellsOf(line), rules);
+  }
+  if (rest !== '') addRow(result, cellsOf(rest), rules);
+  return result;
+}
+
+function addRow(digest: Digest, cells: readonly string[], { ordered, inexact = [] }: Rules): void {
+  let hash = mix(ordered ? digest.rows : 0, cells.length);
+  for (let column = 0; column < cells.length; column++) {
+    if (!inexact.includes(column)) hash = mixCell(hash, cells[column]);
+  }
+  const bucket = hash >>> 16;
+  digest.rows++;
+  digest.hashes[bucket] += hash;
+  for (const column of inexact) {
+    // Engines differ on whether a statistic of too few values is null or NaN.
+    const value = Number.parseFloat(cells[column]);
+    const weight = 1 + (mix(hash, column) >>> 0) / 2 ** 32;
+    if (Number.isNaN(value)) digest.hashes[bucket] += mix(hash, column);
+    else {
+      digest.sums[bucket] += weight * value;
+      digest.sizes[bucket] += weight * Math.max(1, Math.abs(value));
+    }
+  }
+}
+
+function mixCell(seed: number, cell: string): number {
+  const text = /^-?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)$/.test(cell) ? String(Number(cell)) : cell;
+  let hash = seed;
+  for (let i = 0; i < text.length; i++) hash = mix(hash, text.charCodeAt(i));
+  return mix(hash, -1);
+}
+
+function mix(hash: number, value: number): number {
+  const product = Math.imul(hash ^ value, 0x9e3779b1);
+  return (product ^ (product >>> 15)) + 1;
+}
+
+function jsonCells(line: string): string[] {
+  return Object.entries(JSON.parse(line)).map((entry) => JSON.stringify(entry));
+}
+
+/** No workload's result has a line end inside a cell. */
+function csvCells(line: string): string[] {
+  if (!line.includes('"')) return line.split(',');
+  return [...`${line},`.matchAll(/"((?:[^"]|"")*)",|([^,]*),/g)].map(
+    ([, quoted, bare]) => bare ?? quoted.replaceAll('""', '"'),
+  );
+}

@@ -1,0 +1,3 @@
+import { readText } from 'millrace';
+
+export default (files) => readText(files).sortBy();

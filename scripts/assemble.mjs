@@ -1,0 +1,46 @@
+// Makes dist/, which is the whole of the `millrace` package, from the built workspace:
+//   dist/engine   the engine's bundle
+//   dist/cli      the command, laid out as in apps/cli
+//   dist/types    the declarations that the engine's exports reach, a folder for each package
+// Nothing there may name a `@millrace/` package, since none is installed beside it.
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import { IMPORT, ROOT } from './workspace.mjs';
+
+const DIST = join(ROOT, 'dist');
+
+export function assemble() {
+  rmSync(DIST, { recursive: true, force: true });
+  cpSync(join(ROOT, 'packages/engine/dist'), join(DIST, 'engine'), {
+    recursive: true,
+    filter: (path) => !path.endsWith('.d.ts'),
+  });
+  cpSync(join(ROOT, 'apps/cli/bin'), join(DIST, 'cli/bin'), { recursive: true });
+  for (const name of readdirSync(join(ROOT, 'apps/cli/dist'))) {
+    copyRewritten(join(ROOT, 'apps/cli/dist', name), join(DIST, 'cli/dist', name), (specifier) =>
+      specifier === '@millrace/engine' ? '../../engine/index.js' : specifier,
+    );
+  }
+  copyDeclarations('engine', 'index', new Set());
+}
+
+/** Copies one module's declarations, and those of every module that they import. */
+function copyDeclarations(name, module, copied) {
+  const target = join(DIST, 'types', name, module);
+  if (copied.has(target)) return;
+  copied.add(target);
+  copyRewritten(join(ROOT, 'packages', name, 'dist', `${module}.d.ts`), `${target}.d.ts`, (specifier) => {
+    const [, other] = /^@millrace\/(.+)/.exec(specifier) ?? [];
+    if (other === undefined && !specifier.startsWith('.')) return specifier;
+    const imported = other ? [other, 'index'] : [name, join(dirname(module), specifier.replace(/\.[jt]s$/, ''))];
+    copyDeclarations(...imported, copied);
+    const path = relative(dirname(target), join(DIST, 'types', ...imported)).replaceAll(sep, '/');
+    return `${path.startsWith('.') ? '' : './'}${path}.js`;
+  });
+}
+
+function copyRewritten(from, to, rewrite) {
+  const text = readFileSync(from, 'utf8').replace(IMPORT, (_, start, specifier) => start + rewrite(specifier));
+  mkdirSync(dirname(to), { recursive: true });
+  writeFileSync(to, text);
+}

@@ -1,0 +1,81 @@
+// Fails if a package imports one that its layer may not, or one that its package.json does not declare.
+// Usage: node scripts/check-imports.mjs [ROOT]
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { IMPORT, manifestOf, ROOT, workspaceFolders } from './workspace.mjs';
+
+const FOUNDATIONS = ['core', 'kernels', 'codec', 'compiler'];
+
+/**
+ * What each package may import. The parts of the engine are absent from each other's lists: they meet through the
+ * interfaces in `core`, and only `engine` and the apps name implementations.
+ */
+const PARTS = {
+  core: [],
+  kernels: [],
+  codec: ['core', 'kernels'],
+  compiler: ['core'],
+  api: ['core'],
+  optimizer: ['core', 'compiler'],
+  jobgraph: ['core'],
+  'runtime-memory': ['core'],
+  sorter: ['core', 'kernels', 'codec', 'runtime-memory'],
+  shuffle: ['core', 'kernels', 'codec'],
+  drivers: FOUNDATIONS,
+  formats: FOUNDATIONS,
+  parquet: FOUNDATIONS,
+  arrow: FOUNDATIONS,
+  runtime: ['core', 'codec'],
+};
+const MAY_IMPORT = {
+  ...PARTS,
+  testkit: ['core', 'api'],
+  engine: Object.keys(PARTS),
+  cli: ['engine'],
+  bench: [...Object.keys(PARTS), 'testkit', 'engine'],
+};
+
+const root = resolve(process.argv[2] ?? ROOT);
+const faults = [];
+let checked = 0;
+
+for (const folder of workspaceFolders(root)) {
+  const name = basename(folder);
+  const { dependencies, peerDependencies } = manifestOf(folder);
+  const declared = Object.keys({ ...dependencies, ...peerDependencies });
+  const fault = (file, text) => faults.push(`${relative(root, join(folder, file))}: ${text}`);
+  if (!Object.hasOwn(MAY_IMPORT, name)) {
+    fault('package.json', 'has no layer; give it one in scripts/check-imports.mjs');
+    continue;
+  }
+  const pointsWrongly = (other) =>
+    /^(millrace$|@millrace\/)/.test(other) && !MAY_IMPORT[name].includes(other.replace('@millrace/', ''));
+
+  for (const other of declared.filter(pointsWrongly)) fault('package.json', `${name} may not depend on ${other}`);
+  for (const file of sourcesOf(folder)) {
+    for (const [, , specifier] of withoutComments(readFileSync(join(folder, file), 'utf8')).matchAll(IMPORT)) {
+      checked++;
+      const [other] = /^(@[^/]+\/)?[^/]*/.exec(specifier);
+      if (specifier.startsWith('.')) {
+        if (join(dirname(file), specifier).startsWith('..')) fault(file, `${specifier} is outside the package`);
+      } else if (pointsWrongly(other)) fault(file, `${name} may not import ${other}`);
+      else if (!other.startsWith('node:') && !declared.includes(other)) fault(file, `${other} is not in package.json`);
+    }
+  }
+}
+
+/** Tests may assemble whatever they need. */
+function sourcesOf(folder) {
+  return readdirSync(join(folder, 'src'), { recursive: true })
+    .filter((file) => file.endsWith('.ts') && !/\.(test|test-d|fixture)\.ts$/.test(file))
+    .map((file) => join('src', file));
+}
+
+function withoutComments(source) {
+  return source.replace(/^\s*(\/\/|\/\*|\*).*$/gm, '');
+}
+
+if (checked === 0) faults.push('No import was found, so nothing was checked.');
+for (const text of faults) console.error(text);
+console.log(`${checked} imports checked, ${faults.length} wrong`);
+process.exitCode = faults.length === 0 ? 0 : 1;

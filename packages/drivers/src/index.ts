@@ -1,10 +1,16 @@
 import type { Arena } from '@millrace/codec';
 import type { Drivers } from '@millrace/core';
+import { project } from './columns/project.ts';
+import { prune } from './columns/prune.ts';
+import { fold } from './fold/fold.ts';
 import { coGroup } from './group/co-group.ts';
 import { firstOfGroup } from './group/first-of-group.ts';
 import { group } from './group/group.ts';
 import { cross } from './join/cross.ts';
 import { join } from './join/join.ts';
+import { limit } from './sort/limit.ts';
+import { sort } from './sort/sort.ts';
+import { topK } from './sort/top-k.ts';
 import { batch } from './stream/batch.ts';
 import { mapAsync } from './stream/map-async.ts';
 import { mapPartition } from './stream/map-partition.ts';
@@ -14,6 +20,13 @@ import { sample } from './stream/sample.ts';
 
 /** A driver for each kind of operator. */
 export const drivers: Drivers<Arena> = {
+  fold,
+  limit,
+  project,
+  prune,
+  sort,
+  topK,
+
   batch,
   coGroup,
   cross,

@@ -1,1 +1,2 @@
-export {};
+export { type ExternalSortOptions, externalSort } from './external-sort.ts';
+export { sorters } from './sorters.ts';

@@ -1,6 +1,7 @@
 import { type Arena, columnValues, recordsOf } from '@millrace/codec';
 import { type RecordMaker, recordMaker } from '@millrace/compiler';
-import { type Batch, type Member, MISSING, type Shape, sameShape } from '@millrace/core';
+import { type Batch, type Member, type Shape, sameShape } from '@millrace/core';
+import { hasMissing } from './missing.ts';
 
 /** Makes the objects that a function is called with. */
 export class RecordReader {
@@ -21,7 +22,7 @@ export class RecordReader {
   open(batch: Batch): (row: number) => unknown {
     if (!this.#shape || !sameShape(this.#shape, batch.shape)) this.#prepare(batch.shape);
     const columns = this.#wanted?.map((i) => batch.columns[i]) ?? batch.columns;
-    if (columns.some((column) => column.nulls?.subarray(0, batch.length).includes(MISSING))) {
+    if (columns.some((column) => hasMissing(column, batch.length))) {
       const records = recordsOf(this.#arena, batch);
       return (row) => records[row];
     }

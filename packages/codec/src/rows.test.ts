@@ -1,0 +1,153 @@
+import { isDeepStrictEqual } from 'node:util';
+import { MISSING } from '@millrace/core';
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import {
+  BatchBuilder,
+  BLOCK_BYTES,
+  BlockReader,
+  BlockWriter,
+  columnValues,
+  decodeStrings,
+  encodeStrings,
+  gatherColumn,
+  RowCodec,
+  RowStore,
+  recordsOf,
+  Scratch,
+} from './index.ts';
+import { inArena, records, text } from './values.fixture.ts';
+
+const batchOf = (arena, input) => [...new BatchBuilder(arena, 'map at job.ts:3:5').batches(input)][0];
+const expectSame = (actual, expected) => expect(isDeepStrictEqual(actual, expected) ? expected : actual).toBe(expected);
+
+function readBlocks(arena, blocks) {
+  const reader = new BlockReader(arena);
+  const read = [];
+  for (const block of blocks) for (const batch of reader.add(block)) read.push(...recordsOf(arena, batch));
+  return [...read, ...reader.finish().flatMap((batch) => recordsOf(arena, batch))];
+}
+
+it('converts strings as Buffer does, and keeps lone surrogates', () => {
+  const property = fc.property(fc.array(text, { minLength: 1, maxLength: 80, size: 'max' }), (strings) =>
+    inArena((arena) => {
+      const spans = encodeStrings(new Scratch(arena), strings);
+      expect(decodeStrings(arena, spans, strings.length)).toEqual(strings);
+      strings.forEach((string, i) => {
+        if (string.isWellFormed())
+          expect(Buffer.compare(spans.data.subarray(spans.start[i], spans.end[i]), Buffer.from(string))).toBe(0);
+      });
+    }),
+  );
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
+
+it('gives back stored rows exactly, in any order, whatever their shapes', () => {
+  const property = fc.property(
+    fc.array(records, { minLength: 1, maxLength: 3 }),
+    fc.array(fc.nat(), { minLength: 1 }),
+    (parts, choices) =>
+      inArena((arena) => {
+        const store = new RowStore(arena);
+        for (const part of parts) store.append(batchOf(arena, part));
+        const all = parts.flat();
+        const picks = arena.i32(choices.length);
+        picks.set(choices.map((choice) => choice % all.length));
+        expectSame(
+          recordsOf(arena, store.take(picks, picks.length)),
+          Array.from(picks, (pick) => all[pick]),
+        );
+      }),
+  );
+  fc.assert(property, { seed: 2, numRuns: 400 });
+});
+
+it('keeps slots, missing fields and the text of cells', () =>
+  inArena((arena) => {
+    const { columns, ...rest } = batchOf(arena, [{ price: 1.5, note: null }]);
+    const cells = encodeStrings(new Scratch(arena), ['1.50']);
+    const batch = {
+      ...rest,
+      columns: [
+        { ...columns[0], text: cells },
+        { ...columns[1], nulls: arena.u8(1).fill(MISSING) },
+      ],
+      slots: [columns[0]],
+    };
+    const codec = new RowCodec(arena);
+    const back = codec.decode(codec.encode(batch), 1);
+    expect(recordsOf(arena, back)).toStrictEqual([{ price: 1.5 }]);
+    expect([decodeStrings(arena, back.columns[0].text, 1), back.slots[0].values[0]]).toEqual([['1.50'], 1.5]);
+  }));
+
+it('gathers a null for a row that does not exist', () =>
+  inArena((arena) => {
+    const picks = arena.i32(3);
+    picks.set([1, -1, 0]);
+    const gathered = batchOf(arena, [
+      [1, 'a'],
+      [2, null],
+    ]).columns.map((column) => columnValues(arena, gatherColumn(new Scratch(arena), column, picks, 3, true), 3));
+    expect(gathered).toEqual([
+      [2, null, 1],
+      [null, null, 'a'],
+    ]);
+  }));
+
+it('sends each row to its partition in order, in blocks that stand alone', () =>
+  inArena((arena) => {
+    const input = Array.from({ length: 9000 }, (_, i) => ({ i, text: 'x'.repeat(i === 4000 ? 300_000 : i % 300) }));
+    const writer = new BlockWriter(arena, 3);
+    for (const batch of new BatchBuilder(arena, 'a test').batches(input)) {
+      writer.add(
+        batch,
+        Int32Array.from(batch.columns[0].values, (i) => i % 3),
+      );
+    }
+    const blocks = [[], [], []];
+    for (const { partition, block, rows } of writer.flush()) {
+      expect(rows === 1 || block.length <= BLOCK_BYTES).toBe(true);
+      blocks[partition].push(block.slice());
+    }
+    for (const partition of [0, 1, 2])
+      expectSame(
+        readBlocks(arena, blocks[partition]),
+        input.filter(({ i }) => i % 3 === partition),
+      );
+  }));
+
+it('reads blocks from writers with more shapes than a row can number', () =>
+  inArena((arena) => {
+    const input = Array.from({ length: 600 }, (_, i) => ({ [`field${i}`]: i }));
+    const blocks = [input.slice(0, 300), input.slice(300)].flatMap((part) => {
+      const writer = new BlockWriter(arena);
+      for (const record of part) writer.add(batchOf(arena, [record]));
+      return Array.from(writer.flush(), ({ block }) => block.slice());
+    });
+    expect(readBlocks(arena, blocks)).toEqual(input);
+  }));
+
+it('copies a record before its maker can change it', () =>
+  inArena((arena) => {
+    function* refilled(record = { tags: [] }) {
+      for (const tag of ['a', 'b']) yield Object.assign(record, { n: record.tags.push(tag) });
+    }
+    expect(recordsOf(arena, batchOf(arena, refilled()))).toEqual([
+      { tags: ['a'], n: 1 },
+      { tags: ['a', 'b'], n: 2 },
+    ]);
+  }));
+
+const cyclic = { name: 'loop' };
+cyclic.self = cyclic;
+
+it.each([
+  [{ user: { url: new URL('https://example.com') } }, "field 'user.url' is an instance of URL"],
+  [undefined, 'a value that is undefined'],
+  [Promise.resolve(1), 'use mapAsync'],
+  [cyclic, 'contains itself'],
+])('names the operator and the field that cannot be stored (%#)', (record, message) =>
+  inArena((arena) => {
+    expect(() => batchOf(arena, [record])).toThrow(new RegExp(`^map at job.ts:3:5 gave .*${message}`));
+  }),
+);

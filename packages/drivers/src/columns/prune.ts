@@ -1,0 +1,25 @@
+import { nullColumn, Scratch } from '@millrace/codec';
+import type { DriverOf } from '../context.ts';
+
+/** Lets go of the columns that nothing later reads. An array keeps its length, with nulls in their place. */
+export const prune: DriverOf<'prune'> = async function* (node, [input], { arena }) {
+  const wanted = new Set(node.members.map(String));
+  const scratch = new Scratch(arena);
+  for await (const batch of input) {
+    const { shape, columns } = batch;
+    if (shape.kind === 'object') {
+      const fields = shape.fields.filter((field) => wanted.has(field));
+      yield {
+        ...batch,
+        shape: { kind: 'object', fields },
+        columns: columns.filter((_, i) => wanted.has(shape.fields[i])),
+      };
+    } else if (shape.kind === 'array') {
+      scratch.reset();
+      const nothing = nullColumn(scratch, batch.length);
+      yield { ...batch, columns: columns.map((column, i) => (wanted.has(String(i)) ? column : nothing)) };
+    } else {
+      yield batch;
+    }
+  }
+};

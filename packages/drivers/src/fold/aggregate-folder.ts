@@ -1,0 +1,121 @@
+import { type Arena, columnOf, columnsAt, type Lookup, recordsOf, Scratch } from '@millrace/codec';
+import {
+  BATCH_ROWS,
+  type Batch,
+  type Column,
+  describeOperator,
+  type Fold,
+  keyValue,
+  type NodeOf,
+} from '@millrace/core';
+import type { Context } from '../context.ts';
+import { missingAsNull } from '../rows/missing.ts';
+import type { Accumulator } from './aggregators/accumulator.ts';
+import { createAccumulator } from './aggregators/create.ts';
+import { FirstRows } from './first-rows.ts';
+import type { Folder } from './folder.ts';
+
+/** The input of an aggregator that has no selector: a column without nulls, whose values nobody reads. */
+const EVERY_ROW: Column = { kind: 'f64', values: new Float64Array(0) };
+
+/** `aggregate`. Between a combiner and the final fold, a row is the key in slots and all the states in an array. */
+export class AggregateFolder implements Folder {
+  readonly #node: NodeOf<'fold'>;
+  readonly #fold: Fold & { kind: 'aggregate' };
+  readonly #accumulators: readonly Accumulator[];
+  readonly #keys: FirstRows;
+  readonly #scratch: Scratch;
+
+  constructor(arena: Arena, node: NodeOf<'fold'>, fold: Fold & { kind: 'aggregate' }, context: Context) {
+    this.#node = node;
+    this.#fold = fold;
+    this.#accumulators = fold.aggregators.map((named) =>
+      createAccumulator(named, arena, context, describeOperator(node.site)),
+    );
+    this.#keys = new FirstRows(arena, node.key.parts.length);
+    this.#scratch = new Scratch(arena);
+  }
+
+  get heapBytes(): number {
+    return this.#accumulators.reduce((bytes, accumulator) => bytes + accumulator.heapBytes, 0);
+  }
+
+  add(batch: Batch, groups: Lookup, size: number): undefined {
+    this.#scratch.reset();
+    if (groups.newCount > 0) {
+      this.#keys.add(columnsAt(this.#scratch, batch, this.#node.key.parts), groups);
+      this.#resize(size);
+    }
+    this.#accumulate(batch, groups.numbers);
+  }
+
+  *drain(groups: number): Generator<Batch> {
+    const { phase, key } = this.#node;
+    // Over the whole set there is a result even when there were no rows.
+    const size = key.parts.length === 0 && phase !== 'partial' ? 1 : groups;
+    this.#resize(size);
+    for (let from = 0, to = 0; from < size; from = to) {
+      to = Math.min(from + BATCH_ROWS, size);
+      for (const accumulator of this.#accumulators) to = accumulator.endOfRange?.(from, to) ?? to;
+      this.#scratch.reset();
+      const keys = key.parts.length === 0 ? [] : this.#keys.slice(from, to);
+      yield phase === 'partial' ? this.#states(keys, from, to) : this.#results(keys, from, to);
+    }
+  }
+
+  alone(batch: Batch): Batch {
+    this.#scratch.reset();
+    const groups = this.#scratch.i32(batch.length);
+    for (let row = 0; row < batch.length; row++) groups[row] = row;
+    this.#resize(0);
+    this.#resize(batch.length);
+    this.#accumulate(batch, groups);
+    return this.#states(columnsAt(this.#scratch, batch, this.#node.key.parts), 0, batch.length);
+  }
+
+  #resize(size: number): void {
+    for (const accumulator of this.#accumulators) accumulator.resize(size);
+  }
+
+  #accumulate(batch: Batch, groups: Int32Array): void {
+    if (this.#node.phase === 'final') {
+      const states = [...batch.columns];
+      for (const accumulator of this.#accumulators)
+        accumulator.merge(states.splice(0, accumulator.stateWidth), groups, batch.length);
+      return;
+    }
+    const selectors = this.#fold.aggregators.map(({ aggregator }) => ('of' in aggregator ? aggregator.of : undefined));
+    const inputs = columnsAt(
+      this.#scratch,
+      batch,
+      selectors.filter((selector) => selector !== undefined),
+    );
+    this.#accumulators.forEach((accumulator, i) => {
+      accumulator.add(selectors[i] ? (inputs.shift() as Column) : EVERY_ROW, groups, batch);
+    });
+  }
+
+  #states(keys: readonly Column[], from: number, to: number): Batch {
+    const columns = this.#accumulators.flatMap((accumulator) => accumulator.states(this.#scratch, from, to));
+    return { length: to - from, shape: { kind: 'array', length: columns.length }, columns, slots: keys };
+  }
+
+  #results(parts: readonly Column[], from: number, to: number): Batch {
+    const length = to - from;
+    const { keyNames, aggregators } = this.#fold;
+    let keys = parts.map((part) => missingAsNull(this.#scratch, part, length));
+    if (keyNames === null && this.#node.key.form !== 'single') {
+      const tuples = recordsOf(this.#scratch.arena, {
+        length,
+        shape: { kind: 'array', length: keys.length },
+        columns: keys,
+        slots: [],
+      });
+      const values = tuples.map((tuple) => keyValue(this.#node.key, tuple as unknown[]));
+      keys = [columnOf(this.#scratch, values, describeOperator(this.#node.site))];
+    }
+    const fields = [...(keyNames ?? ['key']), ...aggregators.map(({ name }) => name)];
+    const results = this.#accumulators.map((accumulator) => accumulator.results(this.#scratch, from, to));
+    return { length, shape: { kind: 'object', fields }, columns: [...keys, ...results], slots: [] };
+  }
+}

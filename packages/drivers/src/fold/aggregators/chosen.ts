@@ -1,0 +1,124 @@
+import { type Arena, columnOf, columnValues, type Scratch, valueAt } from '@millrace/codec';
+import { type Batch, type Column, compareValues, type Value } from '@millrace/core';
+import { type Accumulator, type AggregatorName, GroupNumbers, numberColumn } from './accumulator.ts';
+
+type Choice = 'min' | 'max' | 'first' | 'last';
+
+// A group's numbers: its value if that is a number, and whether it has one. Any other value is on the JavaScript heap.
+const VALUE = 0;
+const HAS_NUMBER = 1;
+const WIDTH = 2;
+
+type Loop = (
+  state: Float64Array,
+  values: Float64Array,
+  nulls: Uint8Array | undefined,
+  groups: Int32Array,
+  length: number,
+) => void;
+
+// NaN follows all numbers. Each test opens with a comparison that nearly always settles it, and that a NaN fails.
+const keepLeast: Loop = (state, values, nulls, groups, length) => {
+  for (let row = 0; row < length; row++) {
+    const at = groups[row] * WIDTH;
+    const value = values[row];
+    if (state[at + HAS_NUMBER] === 1 && (value >= state[at + VALUE] || Number.isNaN(value))) continue;
+    if (nulls === undefined || nulls[row] === 0) keep(state, at, value);
+  }
+};
+
+const keepGreatest: Loop = (state, values, nulls, groups, length) => {
+  for (let row = 0; row < length; row++) {
+    const at = groups[row] * WIDTH;
+    const value = values[row];
+    if (state[at + HAS_NUMBER] === 1 && (value <= state[at + VALUE] || Number.isNaN(state[at + VALUE]))) continue;
+    if (nulls === undefined || nulls[row] === 0) keep(state, at, value);
+  }
+};
+
+function keep(state: Float64Array, at: number, value: number): void {
+  state[at + VALUE] = value;
+  state[at + HAS_NUMBER] = 1;
+}
+
+/** `min`, `max`, `first` and `last`: one of the group's own values, of any kind. */
+export class Chosen implements Accumulator {
+  readonly stateWidth = 1;
+  heapBytes = 0;
+  readonly #arena: Arena;
+  readonly #name: AggregatorName;
+  readonly #choice: Choice;
+  readonly #state: GroupNumbers;
+  #others: (Value | undefined)[] = [];
+  #size = 0;
+
+  constructor(arena: Arena, name: AggregatorName, choice: Choice) {
+    this.#arena = arena;
+    this.#name = name;
+    this.#choice = choice;
+    this.#state = new GroupNumbers(arena, WIDTH);
+  }
+
+  resize(size: number): void {
+    this.#state.resize(size);
+    this.#size = size;
+    if (size === 0) [this.#others, this.heapBytes] = [[], 0];
+  }
+
+  add(input: Column, groups: Int32Array, { length }: Pick<Batch, 'length'>): void {
+    const loop = this.#choice === 'min' ? keepLeast : this.#choice === 'max' ? keepGreatest : undefined;
+    if (loop && input.kind === 'f64' && this.#others.length === 0)
+      loop(this.#state.values, input.values, input.nulls, groups, length);
+    else this.#addAny(input, groups, length);
+  }
+
+  merge([values]: readonly Column[], groups: Int32Array, length: number): void {
+    this.add(values, groups, { length });
+  }
+
+  states(scratch: Scratch, from: number, to: number): Column[] {
+    return [this.results(scratch, from, to)];
+  }
+
+  results(scratch: Scratch, from: number, to: number): Column {
+    if (this.#others.length === 0)
+      return numberColumn(scratch, from, to, (group) => this.#valueOf(group) as number | null);
+    const values = Array.from({ length: to - from }, (_, i) => this.#valueOf(from + i));
+    return columnOf(scratch, values, this.#name.operator, this.#name.field);
+  }
+
+  #valueOf(group: number): Value {
+    const state = this.#state.values;
+    return state[group * WIDTH + HAS_NUMBER] === 1 ? state[group * WIDTH + VALUE] : (this.#others[group] ?? null);
+  }
+
+  #replaces(value: Value, held: Value): boolean {
+    if (held === null || this.#choice === 'last') return true;
+    return this.#choice !== 'first' && compareValues(value, held) * (this.#choice === 'min' ? 1 : -1) < 0;
+  }
+
+  #addAny(input: Column, groups: Int32Array, length: number): void {
+    const state = this.#state.values;
+    const values = columnValues(this.#arena, input, length);
+    if (input.kind !== 'f64') while (this.#others.length < this.#size) this.#others.push(undefined);
+    /** The row that each group now holds, where that is not a number. */
+    const winners = new Map<number, number>();
+    for (let row = 0; row < length; row++) {
+      const value = values[row] ?? null;
+      const group = groups[row];
+      if (value === null || !this.#replaces(value, this.#valueOf(group))) continue;
+      if (typeof value === 'number') {
+        keep(state, group * WIDTH, value);
+      } else if (input.kind !== 'f64') {
+        if (this.#others[group] === undefined)
+          this.heapBytes += 48 + 2 * (input.values.end[row] - input.values.start[row]);
+        state[group * WIDTH + HAS_NUMBER] = 0;
+        this.#others[group] = value;
+        winners.set(group, row);
+      }
+    }
+    // Those strings are slices that keep their neighbours alive, so the ones that stay are decoded again, alone.
+    if (input.kind === 'utf8')
+      for (const [group, row] of winners) this.#others[group] = valueAt(this.#arena, input, row);
+  }
+}

@@ -1,0 +1,43 @@
+import type { Arena } from '@millrace/codec';
+import type { NamedAggregators, PlannedFunction, Ref } from '@millrace/core';
+import type { Context } from '../../context.ts';
+import type { Accumulator } from './accumulator.ts';
+import { Chosen } from './chosen.ts';
+import { Count } from './count.ts';
+import { Custom } from './custom.ts';
+import { countDistinct, Holistic, list, quantile } from './holistic.ts';
+import { Stddev } from './stddev.ts';
+import { Sum } from './sum.ts';
+
+export function createAccumulator(
+  { name: field, aggregator }: NamedAggregators<Ref, PlannedFunction>[number],
+  arena: Arena,
+  context: Context,
+  operator: string,
+): Accumulator {
+  const of = 'of' in aggregator && aggregator.of?.kind === 'field' ? `'${aggregator.of.name}'` : '…';
+  const name = { operator, field, call: `${aggregator.kind}(${of})` };
+  const space = { arena, memory: context.memory, sorter: () => context.sorter() };
+  switch (aggregator.kind) {
+    case 'count':
+      return new Count(arena);
+    case 'sum':
+    case 'mean':
+      return new Sum(arena, name, aggregator.kind);
+    case 'min':
+    case 'max':
+    case 'first':
+    case 'last':
+      return new Chosen(arena, name, aggregator.kind);
+    case 'stddev':
+      return new Stddev(arena, name);
+    case 'quantile':
+      return new Holistic(space, name, quantile(aggregator.q));
+    case 'countDistinct':
+      return new Holistic(space, name, countDistinct);
+    case 'list':
+      return new Holistic(space, name, list);
+    case 'custom':
+      return new Custom(arena, name, aggregator, (id) => context.fn(id));
+  }
+}

@@ -1,0 +1,34 @@
+import { inspect } from 'node:util';
+import { type Arena, columnValues } from '@millrace/codec';
+import { type Column, MillraceError } from '@millrace/core';
+import type { AggregatorName } from './accumulator.ts';
+
+function notANumber(values: readonly unknown[], { operator, call }: AggregatorName): MillraceError {
+  const others = values.filter((value) => value != null && typeof value !== 'number' && typeof value !== 'bigint');
+  // In a column of text that is mostly digits, the cell that does not look like a number is the one to show.
+  const culprit = others.find((value) => typeof value !== 'string' || Number.isNaN(Number(value))) ?? others[0];
+  const cure =
+    typeof culprit === 'string'
+      ? 'If it comes from a CSV file, say how numbers are written with `thousands` or `decimal`, list texts that mean no value in `nulls`, or declare the column in `types`.'
+      : 'Convert it with a function first.';
+  const shown = inspect(culprit, { maxStringLength: 200, depth: 1, breakLength: Infinity });
+  return new MillraceError('BAD_VALUE', `${call} in ${operator} needs numbers, but met ${shown}. ${cure}`, {
+    operator,
+  });
+}
+
+/** A column that must hold only numbers, bigints and nulls. */
+export function checkedNumbers(
+  arena: Arena,
+  column: Column,
+  length: number,
+  name: AggregatorName,
+): ArrayLike<number | bigint | null | undefined> {
+  const values = columnValues(arena, column, length);
+  for (let row = 0; row < length; row++) {
+    const value = values[row];
+    if (value != null && typeof value !== 'number' && typeof value !== 'bigint')
+      throw notANumber(Array.from(values), name);
+  }
+  return values as ArrayLike<number | bigint | null | undefined>;
+}

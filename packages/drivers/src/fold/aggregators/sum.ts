@@ -1,0 +1,120 @@
+import { type Arena, columnOf, columnValues, nullColumn, type Scratch } from '@millrace/codec';
+import type { Batch, Column } from '@millrace/core';
+import { type Accumulator, type AggregatorName, GroupNumbers, numberColumn } from './accumulator.ts';
+import { checkedNumbers } from './numbers.ts';
+
+// A group's numbers: the rounded sum, all that rounding has lost from it, and how many values there were.
+const SUM = 0;
+const LOST = 1;
+const COUNT = 2;
+const WIDTH = 3;
+
+/** Knuth's two-sum, which finds an addition's rounding error exactly, and without a branch. */
+function addCompensated(state: Float64Array, at: number, value: number): void {
+  const before = state[at + SUM];
+  const sum = before + value;
+  const absorbed = sum - before;
+  state[at + SUM] = sum;
+  state[at + LOST] += before - (sum - absorbed) + (value - absorbed);
+}
+
+function addAll(
+  state: Float64Array,
+  values: Float64Array,
+  nulls: Uint8Array | undefined,
+  groups: Int32Array,
+  length: number,
+): void {
+  for (let row = 0; row < length; row++) {
+    if (nulls !== undefined && nulls[row] !== 0) continue;
+    const at = groups[row] * WIDTH;
+    addCompensated(state, at, values[row]);
+    state[at + COUNT]++;
+  }
+}
+
+/** `sum` and `mean`. Bigints are added exactly, on the side, and make the sum a bigint unless it has a fraction. */
+export class Sum implements Accumulator {
+  readonly stateWidth = WIDTH + 1;
+  readonly #arena: Arena;
+  readonly #name: AggregatorName;
+  readonly #isMean: boolean;
+  readonly #state: GroupNumbers;
+  readonly #bigints = new Map<number, bigint>();
+
+  constructor(arena: Arena, name: AggregatorName, kind: 'sum' | 'mean') {
+    this.#arena = arena;
+    this.#name = name;
+    this.#isMean = kind === 'mean';
+    this.#state = new GroupNumbers(arena, WIDTH);
+  }
+
+  get heapBytes(): number {
+    return this.#bigints.size * 96;
+  }
+
+  resize(size: number): void {
+    this.#state.resize(size);
+    if (size === 0) this.#bigints.clear();
+  }
+
+  add(input: Column, groups: Int32Array, { length }: Batch): void {
+    const state = this.#state.values;
+    if (input.kind === 'f64') {
+      addAll(state, input.values, input.nulls, groups, length);
+      return;
+    }
+    const values = checkedNumbers(this.#arena, input, length, this.#name);
+    for (let row = 0; row < length; row++) {
+      const value = values[row];
+      if (value === null || value === undefined) continue;
+      if (typeof value === 'number') addCompensated(state, groups[row] * WIDTH, value);
+      else this.#addBigint(groups[row], value);
+      state[groups[row] * WIDTH + COUNT]++;
+    }
+  }
+
+  merge(states: readonly Column[], groups: Int32Array, length: number): void {
+    const state = this.#state.values;
+    const [sums, lost, counts] = states.map((column) => column.values as Float64Array);
+    for (let row = 0; row < length; row++) {
+      const at = groups[row] * WIDTH;
+      addCompensated(state, at, sums[row]);
+      state[at + LOST] += lost[row];
+      state[at + COUNT] += counts[row];
+    }
+    if (states[WIDTH].kind !== 'encoded') return;
+    const bigints = columnValues(this.#arena, states[WIDTH], length);
+    for (let row = 0; row < length; row++)
+      if (bigints[row] !== null) this.#addBigint(groups[row], bigints[row] as bigint);
+  }
+
+  states(scratch: Scratch, from: number, to: number): Column[] {
+    const numbers = [SUM, LOST, COUNT].map((place) => this.#state.column(scratch, place, from, to));
+    if (this.#bigints.size === 0) return [...numbers, nullColumn(scratch, to - from)];
+    const bigints = Array.from({ length: to - from }, (_, i) => this.#bigints.get(from + i));
+    return [...numbers, columnOf(scratch, bigints, this.#name.operator)];
+  }
+
+  results(scratch: Scratch, from: number, to: number): Column {
+    if (this.#bigints.size === 0)
+      return numberColumn(scratch, from, to, (group) => this.#result(group) as number | null);
+    const results = Array.from({ length: to - from }, (_, i) => this.#result(from + i, this.#bigints.get(from + i)));
+    return columnOf(scratch, results, this.#name.operator);
+  }
+
+  #addBigint(group: number, value: bigint): void {
+    this.#bigints.set(group, (this.#bigints.get(group) ?? 0n) + value);
+  }
+
+  #result(group: number, bigint?: bigint): number | bigint | null {
+    const state = this.#state.values;
+    const at = group * WIDTH;
+    if (state[at + COUNT] === 0) return null;
+    // Once the sum is infinite, what was lost from it is NaN.
+    let sum = Number.isFinite(state[at + SUM]) ? state[at + SUM] + state[at + LOST] : state[at + SUM];
+    if (bigint !== undefined && !this.#isMean && Number.isInteger(sum)) return bigint + BigInt(sum);
+    if (bigint !== undefined) sum += Number(bigint);
+    return this.#isMean ? sum / state[at + COUNT] : sum;
+  }
+}

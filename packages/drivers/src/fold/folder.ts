@@ -1,0 +1,19 @@
+import type { Arena, Lookup } from '@millrace/codec';
+import type { Batch } from '@millrace/core';
+
+/** What is kept for each group of one table. Groups are numbered from 0, in the order in which they came. */
+export interface Folder {
+  /** About how much it keeps on the JavaScript heap. What it keeps in its arena is counted there. */
+  readonly heapBytes: number;
+  /**
+   * Folds each row into the group that `groups` gives it. There are `size` groups now, of which `groups.newRows` began
+   * the last. It returns any results that are final already.
+   */
+  add(batch: Batch, groups: Lookup, size: number): Batch | undefined;
+  /** The results that it still holds, in group order. */
+  drain(size: number): Iterable<Batch>;
+  /** For a combiner that has given up, on a folder with no groups: each row as the result of a group of its own. */
+  alone(batch: Batch): Batch;
+}
+
+export type FolderFactory = (arena: Arena) => Folder;

@@ -1,0 +1,83 @@
+import type { Arena, Lookup } from '@millrace/codec';
+import { BATCH_ROWS, type Batch, type Column, type NativeReduce, sameShape } from '@millrace/core';
+import { hasMissing } from '../rows/missing.ts';
+import { FirstRows } from './first-rows.ts';
+import { WinningRows } from './winning-rows.ts';
+
+type Loop = (state: Float64Array, values: Float64Array, groups: Int32Array, length: number) => void;
+
+/** JavaScript's own arithmetic, each with the value that leaves a first operand as it is. */
+const ARITHMETIC: Readonly<Record<string, { identity: number; loop: Loop } | undefined>> = {
+  sum: {
+    identity: -0,
+    loop(state, values, groups, length) {
+      for (let row = 0; row < length; row++) state[groups[row]] += values[row];
+    },
+  },
+  min: {
+    identity: Infinity,
+    loop(state, values, groups, length) {
+      for (let row = 0; row < length; row++) state[groups[row]] = Math.min(state[groups[row]], values[row]);
+    },
+  },
+  max: {
+    identity: -Infinity,
+    loop(state, values, groups, length) {
+      for (let row = 0; row < length; row++) state[groups[row]] = Math.max(state[groups[row]], values[row]);
+    },
+  },
+};
+
+/** A `reduce` that the compiler has understood, run on columns without calling it. */
+export class NativeReduction {
+  readonly #arena: Arena;
+  readonly #reduce: NativeReduce;
+  readonly #numbers: Float64Array[];
+  readonly #firsts: FirstRows;
+  readonly #lasts: WinningRows;
+  #size = 0;
+
+  constructor(arena: Arena, reduce: NativeReduce) {
+    this.#arena = arena;
+    this.#reduce = reduce;
+    this.#numbers = reduce.columns.map(() => arena.f64(0));
+    this.#firsts = new FirstRows(arena, reduce.columns.filter((how) => how === 'left').length);
+    this.#lasts = new WinningRows(arena, 'last');
+  }
+
+  /** Whether calling the function on this batch is sure to give the same. */
+  takes({ shape, columns, length }: Batch): boolean {
+    const fits = (column: Column, i: number) =>
+      ARITHMETIC[this.#reduce.columns[i]] ? column.kind === 'f64' && !column.nulls : !hasMissing(column, length);
+    return sameShape(shape, this.#reduce.shape) && columns.every(fits);
+  }
+
+  add({ columns, length }: Batch, groups: Lookup, size: number): void {
+    const kept = (side: string) => columns.filter((_, i) => this.#reduce.columns[i] === side);
+    this.#firsts.add(kept('left'), groups);
+    const slots = kept('right').map((column) => ({ ...column, text: undefined }));
+    if (slots.length > 0)
+      this.#lasts.offer({ length, shape: { kind: 'array', length: 0 }, columns: [], slots }, groups.numbers, size);
+    columns.forEach((column, i) => {
+      const arithmetic = ARITHMETIC[this.#reduce.columns[i]];
+      if (!arithmetic) return;
+      this.#numbers[i] = this.#arena.grown(this.#numbers[i], size).fill(arithmetic.identity, this.#size, size);
+      arithmetic.loop(this.#numbers[i], column.values as Float64Array, groups.numbers, length);
+    });
+    this.#size = size;
+  }
+
+  /** Each group's record, in group order. */
+  *batches(): Generator<Batch> {
+    for (let from = 0; from < this.#size; from += BATCH_ROWS) {
+      const to = Math.min(from + BATCH_ROWS, this.#size);
+      const firsts = [...this.#firsts.slice(from, to)];
+      const lasts = this.#reduce.columns.includes('right') ? [...this.#lasts.slice(from, to).slots] : [];
+      const columns = this.#reduce.columns.map((how, i): Column => {
+        if (ARITHMETIC[how]) return { kind: 'f64', values: this.#numbers[i].subarray(from, to) };
+        return (how === 'left' ? firsts : lasts).shift() as Column;
+      });
+      yield { length: to - from, shape: this.#reduce.shape, columns, slots: [] };
+    }
+  }
+}

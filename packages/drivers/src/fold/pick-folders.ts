@@ -1,0 +1,53 @@
+import { type Arena, gatherBatch, KeyEncoder, type Lookup, Scratch } from '@millrace/codec';
+import { BATCH_ROWS, type Batch, type Fold } from '@millrace/core';
+import type { Folder } from './folder.ts';
+import { WinningRows } from './winning-rows.ts';
+
+/** `distinct`, keeping the first of each key. A row that begins a group is that group's result, so nothing is kept. */
+export class FirstSeenFolder implements Folder {
+  readonly heapBytes = 0;
+  readonly #scratch: Scratch;
+
+  constructor(arena: Arena) {
+    this.#scratch = new Scratch(arena);
+  }
+
+  add(batch: Batch, { newRows, newCount }: Lookup): Batch | undefined {
+    if (newCount === batch.length) return batch;
+    this.#scratch.reset();
+    return newCount > 0 ? gatherBatch(this.#scratch, batch, newRows, newCount) : undefined;
+  }
+
+  drain(): Batch[] {
+    return [];
+  }
+
+  alone(batch: Batch): Batch {
+    return batch;
+  }
+}
+
+/** `minBy`, `maxBy`, and `distinct` keeping the last. Rows stay bytes. */
+export class BestRowFolder implements Folder {
+  readonly heapBytes = 0;
+  readonly #ranks: KeyEncoder | undefined;
+  readonly #winners: WinningRows;
+
+  constructor(arena: Arena, { order, keep }: Fold & { kind: 'pick' }) {
+    this.#ranks = order.length > 0 ? new KeyEncoder(arena, order) : undefined;
+    this.#winners = new WinningRows(arena, keep);
+  }
+
+  add(batch: Batch, groups: Lookup, size: number): undefined {
+    this.#winners.offer(batch, groups.numbers, size, this.#ranks?.bytes(batch));
+  }
+
+  *drain(size: number): Generator<Batch> {
+    for (let from = 0; from < size; from += BATCH_ROWS)
+      yield this.#winners.slice(from, Math.min(from + BATCH_ROWS, size));
+  }
+
+  alone(batch: Batch): Batch {
+    return batch;
+  }
+}

@@ -1,0 +1,104 @@
+import { ascending, gatherBatch, KeyEncoder, type Lookup, Scratch, sliceBatch } from '@millrace/codec';
+import type { Batch, Batches, Ref } from '@millrace/core';
+import type { Context } from '../context.ts';
+import { BatchSorter } from '../rows/batch-sorter.ts';
+import type { FolderFactory } from './folder.ts';
+import { GroupTable } from './group-table.ts';
+
+// Three ways to bring a key's rows together. They differ in what they do when the table is full.
+
+export interface Folding {
+  readonly key: readonly Ref[];
+  readonly createFolder: FolderFactory;
+  readonly context: Context;
+}
+
+/** After this many rows, a combiner knows whether keys repeat. */
+const TRIAL_ROWS = 2 ** 18;
+/** It gives up if it has more groups than this for each row by then, or the second figure when its memory is full. */
+const HOPELESS = 0.95;
+const NOT_WORTH_FLUSHING = 0.8;
+/** Sorted input needs no table at all, so this only spreads the cost of making one. */
+const SORTED_GROUPS = 2 ** 14;
+
+/** A combiner. A full table is flushed, since the final fold will meet the key again; and it gives up if keys do not repeat. */
+export async function* combineByHash(input: Batches, { key, createFolder, context }: Folding): Batches {
+  const { arena, memory } = context;
+  const encoder = new KeyEncoder(arena, ascending(key));
+  const reservation = memory.reserve('combiner');
+  let table: GroupTable | undefined = new GroupTable(arena, createFolder);
+  const passing = createFolder(arena);
+  for await (const batch of input) {
+    const ready = table ? table.add(batch, encoder.keys(batch)) : passing.alone(batch);
+    if (ready) yield ready;
+    if (!table) continue;
+    const full: boolean = !reservation.resize(table.bytes);
+    const givesUp: boolean =
+      table.size > table.rows * (full ? NOT_WORTH_FLUSHING : table.rows > TRIAL_ROWS ? HOPELESS : 1);
+    if (!full && !givesUp) continue;
+    yield* table.drain();
+    reservation.resize(0);
+    table = givesUp ? undefined : new GroupTable(arena, createFolder);
+  }
+  if (table) yield* table.drain();
+}
+
+function rowsFound(scratch: Scratch, { numbers, newCount }: Lookup, length: number): Int32Array {
+  const rows = scratch.i32(length - newCount);
+  for (let row = 0, found = 0; row < length; row++) if (numbers[row] >= 0) rows[found++] = row;
+  return rows;
+}
+
+/**
+ * Gives each key once. A full table takes no new keys: its own groups go on folding, and all other rows go to a sorter,
+ * which can spill, and are folded afterwards. So no group is ever split, and no hash function can defeat it.
+ */
+export async function* foldByHash(input: Batches, folding: Folding): Batches {
+  const { key, createFolder, context } = folding;
+  const { arena, memory } = context;
+  const encoder = new KeyEncoder(arena, ascending(key));
+  const reservation = memory.reserve('hash table');
+  const scratch = new Scratch(arena);
+  const table = new GroupTable(arena, createFolder);
+  let overflow: BatchSorter | undefined;
+  for await (let batch of input) {
+    if (overflow) {
+      scratch.reset();
+      const lookup = table.find(encoder.keys(batch));
+      if (lookup.newCount > 0) overflow.add(gatherBatch(scratch, batch, lookup.newRows, lookup.newCount));
+      if (lookup.newCount === batch.length) continue;
+      batch = gatherBatch(scratch, batch, rowsFound(scratch, lookup, batch.length), batch.length - lookup.newCount);
+    }
+    const ready = table.add(batch, encoder.keys(batch));
+    if (ready) yield ready;
+    // The sorter will need room too, so the table stops at half of the task's share.
+    if (key.length > 0 && !overflow && !(table.bytes < memory.share / 2 && reservation.resize(table.bytes))) {
+      overflow = new BatchSorter(context, ascending(key));
+    }
+  }
+  yield* table.drain();
+  reservation.resize(0);
+  if (overflow) yield* foldSorted(overflow.sorted(), folding);
+}
+
+/** For input in which equal keys arrive together. A full table is drained as soon as its last group has ended. */
+export async function* foldSorted(input: Batches | Iterable<Batch>, { key, createFolder, context }: Folding): Batches {
+  const { arena, memory } = context;
+  const encoder = new KeyEncoder(arena, ascending(key));
+  const reservation = memory.reserve('sorted groups');
+  let table = new GroupTable(arena, createFolder);
+  const fold = (batch: Batch): Batch[] => {
+    const ready = batch.length > 0 ? table.add(batch, encoder.keys(batch)) : undefined;
+    return ready ? [ready] : [];
+  };
+  for await (const batch of input) {
+    const full = table.size >= SORTED_GROUPS || (table.size > 0 && !reservation.resize(table.bytes));
+    const boundary = batch.length - (full ? table.find(encoder.keys(batch)).newCount : 0);
+    yield* fold(sliceBatch(batch, 0, boundary));
+    if (boundary === batch.length) continue;
+    yield* table.drain();
+    table = new GroupTable(arena, createFolder);
+    yield* fold(sliceBatch(batch, boundary, batch.length));
+  }
+  yield* table.drain();
+}

@@ -1,0 +1,53 @@
+import { gatherBatch, KeyEncoder, Scratch } from '@millrace/codec';
+import { BATCH_ROWS, type Batch } from '@millrace/core';
+import type { DriverOf } from '../context.ts';
+import { BatchSorter } from '../rows/batch-sorter.ts';
+import { firstRows } from './limit.ts';
+
+/**
+ * The first `count` rows in order. Candidates gather in a sorter, and whenever there are twice too many, the best are
+ * kept. The key of the last of those is a bar that later rows must beat, and soon nearly all fail it at once.
+ */
+export const topK: DriverOf<'topK'> = async function* ({ order, count }, [input], context) {
+  if (count === 0) return;
+  const { arena } = context;
+  const encoder = new KeyEncoder(arena, order);
+  const scratch = new Scratch(arena);
+  let candidates = new BatchSorter(context, order);
+  let held = 0;
+  const barMemory = new Scratch(arena);
+  let bar: Uint8Array | undefined;
+
+  const belowBar = (batch: Batch, key: Uint8Array): Batch => {
+    scratch.reset();
+    const { start, end } = encoder.bytes(batch);
+    const rows = scratch.i32(batch.length);
+    const found = arena.kernels.rowsBelowKey(
+      start.byteOffset,
+      end.byteOffset,
+      batch.length,
+      key.byteOffset,
+      key.length,
+      rows.byteOffset,
+    );
+    return gatherBatch(scratch, batch, rows, found);
+  };
+
+  for await (const batch of input) {
+    const passed = bar ? belowBar(batch, bar) : batch;
+    if (passed.length > 0) candidates.add(passed);
+    held += passed.length;
+    if (held < 2 * count + BATCH_ROWS) continue;
+    const sorted = candidates.sorted();
+    candidates = new BatchSorter(context, order);
+    for await (const best of firstRows(sorted, count)) {
+      candidates.add(best);
+      const { data, start, end } = encoder.bytes(best);
+      barMemory.reset();
+      bar = barMemory.u8(end[best.length - 1] - start[best.length - 1]);
+      bar.set(data.subarray(start[best.length - 1], end[best.length - 1]));
+    }
+    held = count;
+  }
+  yield* firstRows(candidates.sorted(), count);
+};

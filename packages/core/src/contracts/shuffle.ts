@@ -44,6 +44,8 @@ export interface ShuffleContext {
   readonly memory: MemoryManager;
   /** Whether blocks that go to disk should be compressed. */
   readonly compress?: boolean;
+  /** Unstable. The part of the thread's WebAssembly heap that the built-in shuffles keep their buffers in. */
+  readonly arena?: unknown;
 }
 
 export type ShuffleFactory = (context: ShuffleContext) => ShuffleManager;

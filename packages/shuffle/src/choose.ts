@@ -1,0 +1,24 @@
+import { formatSize } from '@millrace/core';
+
+/** What is known about an exchange before it runs. */
+export interface ShuffleNeeds {
+  readonly partitions: number;
+  /** An estimate of what it will hold, if there is one. */
+  readonly bytes?: number;
+  /** How much of the job's budget is shared pages. */
+  readonly pageBytes: number;
+}
+
+/** A built-in shuffle's name, and why, in words for `explain`. */
+export interface ShuffleChoice {
+  readonly name: 'memory' | 'sort';
+  readonly reason: string;
+}
+
+/** What `auto` picks for an exchange. A wrong estimate costs only time, since `memory` spills as `sort` writes. */
+export function chooseShuffle({ partitions, bytes, pageBytes }: ShuffleNeeds): ShuffleChoice {
+  if (bytes === undefined) return { name: 'memory', reason: 'its size is unknown, and pages spill if they must' };
+  const [size, room] = [formatSize(bytes), formatSize(pageBytes)];
+  if (partitions === 1 || bytes <= pageBytes) return { name: 'memory', reason: `about ${size}, with ${room} of pages` };
+  return { name: 'sort', reason: `about ${size} would not fit in ${room} of pages` };
+}

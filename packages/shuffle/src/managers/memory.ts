@@ -1,0 +1,92 @@
+import type { Block, Reservation, ShuffleContext, ShuffleManager, ShuffleWriter } from '@millrace/core';
+import { checkPartition } from '../block-list.ts';
+import { type MapFile, MapFileReader, removeMapFiles } from '../files/map-file.ts';
+import { type Segment, SegmentReader, SegmentWriter } from '../pages/segment.ts';
+import { SortWriter } from './sort.ts';
+
+/** A map task's first blocks are in pages, and those after the budget said no are in a file. */
+interface PagedOutput {
+  readonly segments: readonly Segment[];
+  readonly overflow: MapFile;
+}
+
+class MemoryWriter implements ShuffleWriter<PagedOutput> {
+  readonly #context: ShuffleContext;
+  readonly #partitions: number;
+  readonly #reservation: Reservation;
+  readonly #segments: Segment[] = [];
+  #open: SegmentWriter | undefined;
+  #overflow: SortWriter | undefined;
+
+  constructor(context: ShuffleContext, partitions: number) {
+    this.#context = context;
+    this.#partitions = partitions;
+    this.#reservation = context.memory.reserve('memory shuffle');
+  }
+
+  write(partition: number, block: Block): void {
+    checkPartition(partition, this.#partitions);
+    if (!this.#overflow) {
+      if (this.#open?.full) this.#finishSegment();
+      // Results that wait to be written in order have one partition, and the last pages are kept for those.
+      this.#open ??= new SegmentWriter(this.#context.memory, () => this.#reservation.page(this.#partitions > 1));
+      if (this.#open.add(partition, block)) return;
+      this.#finishSegment();
+      this.#overflow = new SortWriter(this.#context, this.#partitions);
+    }
+    this.#overflow.write(partition, block);
+  }
+
+  commit(): PagedOutput {
+    this.#finishSegment();
+    const overflow = this.#overflow?.commit() ?? null;
+    if (overflow) this.#context.memory.countSpill(overflow.indexAt);
+    this.#reservation.close();
+    return { segments: this.#segments.splice(0), overflow };
+  }
+
+  abort(): void {
+    const held = [...this.#segments.splice(0), ...(this.#open ? [this.#open] : [])];
+    this.#open = undefined;
+    freePages(this.#context, held);
+    this.#reservation.close();
+    this.#overflow?.abort();
+  }
+
+  #finishSegment(): void {
+    const segment = this.#open?.finish();
+    this.#open = undefined;
+    if (segment?.blocks) this.#segments.push(segment);
+  }
+}
+
+function freePages({ memory }: ShuffleContext, segments: readonly Pick<Segment, 'pages'>[]): void {
+  for (const { pages } of segments) for (const page of pages) memory.free(page);
+}
+
+function* read(context: ShuffleContext, maps: PagedOutput[], from: number, to: number): Generator<Block> {
+  const pages = new SegmentReader(context.memory);
+  let files: MapFileReader | undefined;
+  try {
+    for (const [map, { segments, overflow }] of maps.entries()) {
+      for (const segment of segments) yield* pages.blocks(segment, from, to);
+      if (overflow === null) continue;
+      files ??= new MapFileReader(context);
+      yield* files.blocks(overflow, map, from, to);
+    }
+  } finally {
+    files?.close();
+  }
+}
+
+/** Keeps blocks in pages that every thread can see, so a reader gets them without a copy. It spills under pressure. */
+export function memoryShuffle(context: ShuffleContext): ShuffleManager<PagedOutput> {
+  return {
+    writer: (_id, partitions) => new MemoryWriter(context, partitions),
+    reader: (maps, from, to) => read(context, maps, from, to),
+    release(maps) {
+      for (const { segments } of maps) freePages(context, segments);
+      removeMapFiles(maps.map(({ overflow }) => overflow));
+    },
+  };
+}

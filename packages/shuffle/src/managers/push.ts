@@ -1,0 +1,103 @@
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Block, isMillraceError, type ShuffleContext, type ShuffleManager } from '@millrace/core';
+import { Buffers, remove, withFile, writing } from '../files/disk.ts';
+import { type MapFile, MapFileReader } from '../files/map-file.ts';
+import { LARGEST_CHUNK, MergedFileReader, pushChunk } from '../files/merged-file.ts';
+import { SortWriter } from './sort.ts';
+
+interface Pushed {
+  readonly original: NonNullable<MapFile>;
+  /** The shuffle's folder of merged files. */
+  readonly folder: string;
+  /** Marks this attempt's chunks. A reader asks only for the tokens of outputs that were committed. */
+  readonly token: number;
+  /** A bit for each partition that has blocks. */
+  readonly filled: Uint8Array;
+}
+
+/** Copies each small partition of a finished map file to that partition's merged file. */
+function push(
+  context: ShuffleContext,
+  shuffle: number,
+  original: Pushed['original'],
+  starts: readonly number[],
+): Pushed {
+  const folder = join(dirname(original.path), `merged-${shuffle}`);
+  const token = Math.random();
+  const filled = new Uint8Array(Math.ceil(starts.length / 8));
+  const partitions = [...starts.keys()].filter((p) => starts[p + 1] > starts[p]);
+  for (const p of partitions) filled[p >> 3] |= 1 << (p & 7);
+  const buffers = new Buffers(context, 'push shuffle');
+  try {
+    writing(folder, () => mkdirSync(folder, { recursive: true, mode: 0o700 }));
+    withFile(original.path, (fd) => {
+      for (const p of partitions) {
+        if (starts[p + 1] - starts[p] > LARGEST_CHUNK) continue;
+        pushChunk(buffers, join(folder, String(p)), token, fd, starts[p], starts[p + 1]);
+      }
+    });
+  } catch (error) {
+    // Pushing is best effort: the original has every block.
+    if (!isMillraceError(error) || error.code !== 'IO_FAILED') throw error;
+  } finally {
+    buffers.close();
+  }
+  return { original, folder, token, filled };
+}
+
+function* read(context: ShuffleContext, maps: (Pushed | null)[], from: number, to: number): Generator<Block> {
+  const originals = new MapFileReader(context);
+  const merged = new MergedFileReader(originals.buffers);
+  try {
+    for (let p = from; p < to; p++) {
+      let folder: string | undefined;
+      for (let map = 0; map < maps.length; map++) {
+        const output = maps[map];
+        if (!output || !(output.filled[p >> 3] & (1 << (p & 7)))) continue;
+        if (output.folder !== folder) merged.open(join(output.folder, String(p)));
+        folder = output.folder;
+        yield* merged.blocksOf(output.token) ?? originals.blocks(output.original, map, p, p + 1);
+      }
+    }
+  } finally {
+    merged.close();
+    originals.close();
+  }
+}
+
+/**
+ * Writes as `sort` does, then pushes each partition to a file that all map tasks share. A reader then opens one file
+ * for a partition, not one for each map task. What was not merged, it reads from the original.
+ */
+export function pushShuffle(context: ShuffleContext): ShuffleManager<Pushed | null> {
+  return {
+    writer({ shuffle }, partitions) {
+      const writer = new SortWriter(context, partitions);
+      return {
+        write: (partition, block) => writer.write(partition, block),
+        commit() {
+          const original = writer.commit();
+          return original && push(context, shuffle, original, writer.starts);
+        },
+        abort: () => writer.abort(),
+      };
+    },
+    reader: (maps, from, to) => read(context, maps, from, to),
+    release(maps) {
+      const outputs = maps.filter((output) => output !== null);
+      for (const { original } of outputs) remove(original.path);
+      // The merged files go with the first of their outputs to be released. The others still have their originals.
+      for (const folder of new Set(outputs.map((output) => output.folder))) removeMerged(folder);
+    },
+  };
+}
+
+function removeMerged(folder: string): void {
+  try {
+    remove(folder);
+  } catch (error) {
+    // Another task is pushing, and the folder will go when its output is released.
+    if ((error as NodeJS.ErrnoException).code !== 'ENOTEMPTY') throw error;
+  }
+}

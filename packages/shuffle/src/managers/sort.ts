@@ -1,0 +1,117 @@
+import { type Block, MiB, type ShuffleContext, type ShuffleManager, type ShuffleWriter } from '@millrace/core';
+import { BlockList, checkPartition } from '../block-list.ts';
+import { Appender } from '../files/appender.ts';
+import { Buffers, remove } from '../files/disk.ts';
+import { FRAME_HEADER, payloadOf, putFrame } from '../files/frames.ts';
+import { type MapFile, MapFileWriter, readMapFiles, removeMapFiles } from '../files/map-file.ts';
+import { type FrameSink, mergeRuns, type Run } from '../files/merge-runs.ts';
+
+/** Enough for a usual map task to need no merge. More would mostly be memory that is touched once. */
+const LARGEST_BUFFER = 32 * MiB;
+
+/**
+ * Buffers blocks as they come, and sorts only their (partition, address) entries. When the buffer is full it is spilled
+ * as a run, and at the end the runs are merged. Its memory and files do not grow with the number of partitions.
+ */
+export class SortWriter implements ShuffleWriter<MapFile> {
+  /** After `commit`, where each partition starts in the file, and where the last ends. */
+  starts: readonly number[] = [];
+  readonly #context: ShuffleContext;
+  readonly #partitions: number;
+  readonly #buffers: Buffers;
+  readonly #runs: Run[] = [];
+  readonly #chunks: number[] = [];
+  #blocks = new BlockList();
+  #buffered = 0;
+  #next = 0;
+  #end = 0;
+  #spill: { readonly path: string; readonly out: Appender } | undefined;
+  #path: string | undefined;
+
+  constructor(context: ShuffleContext, partitions: number) {
+    this.#context = context;
+    this.#partitions = partitions;
+    this.#buffers = new Buffers(context, 'sort shuffle');
+  }
+
+  write(partition: number, block: Block): void {
+    checkPartition(partition, this.#partitions);
+    const payload = payloadOf(block, this.#context.compress);
+    const size = FRAME_HEADER + payload.length;
+    if (this.#blocks.full) this.#spillRun();
+    if (this.#next + size > this.#end) this.#addChunk(size);
+    putFrame(this.#buffers, this.#next, partition, payload, payload !== block);
+    this.#blocks.add(partition, this.#next, size);
+    this.#next += size;
+  }
+
+  commit(): MapFile {
+    try {
+      if (this.#blocks.length === 0) return null;
+      this.#path = this.#context.memory.tempPath();
+      if (this.#spill) this.#spillRun();
+      const file = new MapFileWriter(this.#buffers, this.#path);
+      const sink: FrameSink = (partition, address, size) => file.add(partition, address, size);
+      if (this.#spill) mergeRuns(this.#buffers, this.#spill.path, this.#runs, sink);
+      else this.#drain(sink);
+      this.starts = file.starts;
+      return file.finish(this.#partitions);
+    } finally {
+      this.#close();
+    }
+  }
+
+  abort(): void {
+    this.#close();
+    if (this.#path) remove(this.#path);
+  }
+
+  #addChunk(least: number): void {
+    const size = Math.max(least, 2 * this.#buffers.transfer);
+    const limit = Math.min(LARGEST_BUFFER, this.#context.memory.share / 2);
+    let chunk = this.#buffered + size <= limit ? this.#buffers.tryToTake(size) : null;
+    if (chunk === null) {
+      if (this.#blocks.length > 0) this.#spillRun();
+      chunk = this.#buffers.take(size);
+    }
+    this.#chunks.push(chunk);
+    this.#buffered += size;
+    this.#next = chunk;
+    this.#end = chunk + size;
+  }
+
+  #spillRun(): void {
+    if (!this.#spill) {
+      const path = this.#context.memory.tempPath();
+      this.#spill = { path, out: new Appender(this.#buffers, path) };
+    }
+    const { out } = this.#spill;
+    const start = out.size;
+    this.#drain((_partition, address, size) => out.append(address, size));
+    out.flush();
+    this.#runs.push([start, out.size]);
+    this.#context.memory.countSpill(out.size - start);
+  }
+
+  #drain(sink: FrameSink): void {
+    const { partitions, addresses, lengths } = this.#blocks;
+    for (const i of this.#blocks.byPartition()) sink(partitions[i], addresses[i], lengths[i]);
+    for (const chunk of this.#chunks.splice(0)) this.#buffers.free(chunk);
+    this.#blocks = new BlockList();
+    this.#buffered = this.#next = this.#end = 0;
+  }
+
+  #close(): void {
+    this.#buffers.close();
+    if (this.#spill) remove(this.#spill.path);
+  }
+}
+
+/** One file with an index for each map task, made by sorting. */
+export function sortShuffle(context: ShuffleContext): ShuffleManager<MapFile> {
+  return {
+    writer: (_id, partitions) => new SortWriter(context, partitions),
+    reader: (maps, from, to) => readMapFiles(context, maps, from, to),
+    release: removeMapFiles,
+  };
+}

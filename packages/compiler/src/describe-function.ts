@@ -1,0 +1,61 @@
+import type { FunctionFacts, FunctionRole, UserFunction } from '@millrace/core';
+import { lower } from './lowering/lower.ts';
+import { nativeReduce } from './lowering/native-reduce.ts';
+import { checkResult, OutsideSubset } from './lowering/subset.ts';
+import { FunctionText } from './reading/function-text.ts';
+import { isPure } from './reading/purity.ts';
+import { type Holding, membersRead } from './reading/reads.ts';
+import { describeResults } from './reading/results.ts';
+
+/** For each role and each of its inputs, what the parameters hold of that input. */
+const INPUTS: Record<FunctionRole, readonly (readonly (Holding | null)[])[]> = {
+  map: [['record']],
+  filter: [['record']],
+  flatMap: [['record']],
+  selector: [['record']],
+  reduce: [['record', 'record']],
+  mapGroup: [['records']],
+  reduceGroup: [['records']],
+  join: [['record'], [null, 'record']],
+  coGroup: [['records'], [null, 'records']],
+  add: [[null, 'record']],
+  other: [],
+};
+
+const MAKES_ONE: readonly FunctionRole[] = ['map', 'reduce', 'mapGroup', 'join'];
+const MAKES_MANY: readonly FunctionRole[] = ['flatMap', 'reduceGroup', 'coGroup'];
+const RUNS_ON_COLUMNS: readonly FunctionRole[] = ['map', 'filter', 'flatMap', 'selector'];
+
+function compile(text: FunctionText, role: FunctionRole): FunctionFacts['compiled'] {
+  try {
+    if (role === 'reduce') return { reduce: nativeReduce(text) };
+    if (!RUNS_ON_COLUMNS.includes(role)) return { whyNot: 'this operator always calls its function' };
+    const expression = lower(text);
+    checkResult(expression, role);
+    return { expression };
+  } catch (error) {
+    if (error instanceof OutsideSubset) return { whyNot: error.message };
+    throw error;
+  }
+}
+
+/** Reads a function's text, and says what that proves about it when it is called in `role`. It is never called. */
+export function describeFunction(fn: UserFunction, role: FunctionRole): FunctionFacts {
+  const inputs = INPUTS[role];
+  const text = FunctionText.of(fn);
+  if (!text || text.opaque) {
+    const whyNot = text ? 'it uses arguments, eval or sloppy scoping' : 'it has no text to read';
+    return { reads: inputs.map(() => null), returns: null, forwards: [], pure: false, compiled: { whyNot } };
+  }
+  const reads = inputs.map((given) => membersRead(text, given));
+  const pure = isPure(text);
+  // Only a pure function is sure to leave alone what lies inside a member that it passes on.
+  const unchanged = [0, 1].map((parameter) => {
+    const input = inputs.findIndex((given) => given[parameter] === 'record');
+    return pure && reads[input] ? input : undefined;
+  });
+  const many = MAKES_MANY.includes(role);
+  const results =
+    many || MAKES_ONE.includes(role) ? describeResults(text, many, unchanged) : { returns: null, forwards: [] };
+  return { reads, ...results, pure, compiled: compile(text, role) };
+}

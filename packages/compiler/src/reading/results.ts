@@ -1,0 +1,108 @@
+import { type FunctionFacts, type Member, type Shape, sameShape } from '@millrace/core';
+import type { FunctionText } from './function-text.ts';
+import { isFunction, type Node } from './syntax.ts';
+
+/** A longer array is stored as one value, and not as columns. */
+const WIDEST_TUPLE = 64;
+
+/** An object or array literal whose members are all known. */
+interface Literal {
+  readonly shape: Shape;
+  readonly members: ReadonlyMap<Member, Node>;
+}
+
+function branchesOf(node: Node | null | undefined): (Node | undefined)[] {
+  if (node?.type !== 'ConditionalExpression') return [node ?? undefined];
+  return [...branchesOf(node.consequent), ...branchesOf(node.alternate)];
+}
+
+/** The expressions for every record that a function makes, with `undefined` for records that none shows. */
+function resultsOf({ node: fn, scopes }: FunctionText, many: boolean): (Node | undefined)[] {
+  const own = scopes.nodes.filter((node) => scopes.around(node, isFunction) === fn);
+  if (fn.async || (fn.generator && !many)) return [undefined];
+  if (fn.generator) {
+    const yields = own.filter((node) => node.type === 'YieldExpression');
+    return yields.flatMap(({ delegate, argument }) => branchesOf(delegate ? undefined : argument));
+  }
+  let returned = branchesOf(fn.body);
+  if (fn.body.type === 'BlockStatement') {
+    returned = own.flatMap((node) => (node.type === 'ReturnStatement' ? branchesOf(node.argument) : []));
+    if (fn.body.body.at(-1)?.type !== 'ReturnStatement') returned.push(undefined);
+  }
+  if (!many) return returned;
+  return returned.flatMap((list) =>
+    list?.type === 'ArrayExpression' ? list.elements.flatMap(branchesOf) : [undefined],
+  );
+}
+
+export function literalOf(text: FunctionText, node: Node | undefined): Literal | undefined {
+  const members = new Map<Member, Node>();
+  if (node?.type === 'ArrayExpression' && node.elements.length <= WIDEST_TUPLE) {
+    for (const element of node.elements) {
+      if (!element || element.type === 'SpreadElement') return undefined;
+      members.set(members.size, element);
+    }
+    return { shape: { kind: 'array', length: members.size }, members };
+  }
+  if (node?.type !== 'ObjectExpression') return undefined;
+  for (const property of node.properties) {
+    if (property.type !== 'Property' || property.kind !== 'init' || property.method) return undefined;
+    const name = text.memberName(property);
+    if (name === undefined || name === '__proto__' || members.has(String(name))) return undefined;
+    members.set(String(name), property.value);
+  }
+  // An object lists names that look like indexes first.
+  return { shape: { kind: 'object', fields: Object.keys(Object.fromEntries(members)) }, members };
+}
+
+/** Where a value comes from: a parameter's place, then the members that lead from it to the value. */
+export function originOf(text: FunctionText, node: Node, hops = 0): Member[] | undefined {
+  const within = (holder: Member[] | undefined, member: Member | undefined) =>
+    holder && member !== undefined ? [...holder, member] : undefined;
+  if (node.type === 'MemberExpression') return within(originOf(text, node.object, hops), text.memberName(node));
+  const variable = text.scopes.variableOf(node);
+  if (!variable || variable.reassigned || hops > text.scopes.nodes.length) return undefined;
+
+  const boundTo = (pattern: Node): Member[] | undefined => {
+    const outer = text.scopes.parentOf(pattern);
+    if (outer === text.node) {
+      const place = (text.node.params as Node[]).indexOf(pattern);
+      return place < 0 ? undefined : [place];
+    }
+    if (outer?.type === 'Property') return within(boundTo(text.scopes.parentOf(outer) as Node), text.memberName(outer));
+    if (outer?.type === 'ArrayPattern') return within(boundTo(outer), (outer.elements as unknown[]).indexOf(pattern));
+    if (outer?.type !== 'VariableDeclarator' || !outer.init) return undefined;
+    // A `var` can be read before it is set.
+    const declaration = text.scopes.parentOf(outer);
+    const hoisted = declaration?.type === 'VariableDeclaration' && declaration.kind === 'var';
+    return hoisted ? undefined : originOf(text, outer.init, hops + 1);
+  };
+  return boundTo(variable.declarations[0]);
+}
+
+/**
+ * The shape of a function's results, and the members that they take over. `inputs` has, for each parameter, the input
+ * whose record it is, provided that nothing can change that record.
+ */
+export function describeResults(
+  text: FunctionText,
+  many: boolean,
+  inputs: readonly (number | undefined)[],
+): Pick<FunctionFacts, 'returns' | 'forwards'> {
+  const literals = resultsOf(text, many).map((result) => literalOf(text, result));
+  if (literals.length === 0 || !literals.every((literal) => literal !== undefined))
+    return { returns: null, forwards: [] };
+
+  const sourceOf = (value: Node | undefined) => {
+    const [parameter, from, deeper] = (value && originOf(text, value)) ?? [];
+    const input = inputs[parameter as number];
+    return input === undefined || from === undefined || deeper !== undefined ? undefined : { input, from };
+  };
+  const [{ shape, members }] = literals;
+  const forwards = [...members.keys()].flatMap((to) => {
+    const [first, ...others] = literals.map((literal) => sourceOf(literal.members.get(to)));
+    const always = first && others.every((other) => other?.input === first.input && other.from === first.from);
+    return always ? [{ ...first, to }] : [];
+  });
+  return { returns: literals.every((literal) => sameShape(literal.shape, shape)) ? shape : null, forwards };
+}

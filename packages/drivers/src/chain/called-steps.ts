@@ -1,0 +1,170 @@
+import {
+  BatchBuilder,
+  ColumnBuilder,
+  columnValues,
+  gatherBatch,
+  gatherColumn,
+  recordsOf,
+  Scratch,
+} from '@millrace/codec';
+import {
+  BATCH_ROWS,
+  type Batch,
+  type Column,
+  functionFailed,
+  kindOf,
+  type Member,
+  MISSING,
+  MillraceError,
+} from '@millrace/core';
+import type { Context } from '../context.ts';
+import type { FusedLoop, LoopPlan, LoopState } from './fused-loop.ts';
+import { LoopCode } from './loop-code.ts';
+import type { Step } from './step.ts';
+
+/** What the steps can see of an input record: filters hand it on, as far as the first step that makes a new one. */
+function membersSeen(steps: readonly Step[], keeps: LoopPlan['keeps']): Member[] | null {
+  const maker = steps.findIndex(({ kind }) => kind !== 'filter');
+  if (maker < 0 && keeps === 'record') return null;
+  const reads = steps.slice(0, maker < 0 ? undefined : maker + 1).map(({ fn }) => fn.reads[0]);
+  return reads.every(Boolean) ? (reads.flat() as Member[]) : null;
+}
+
+/** `batch` with only the columns that hold `members`. An array keeps its indexes, so only its end can go. */
+export function narrowed(batch: Batch, members: readonly Member[] | null): Batch {
+  const { shape, columns } = batch;
+  if (!members || shape.kind === 'value') return batch;
+  const names = new Set(members.map(String));
+  if (shape.kind === 'array') {
+    const length = columns.findLastIndex((_, i) => names.has(String(i))) + 1;
+    return { ...batch, shape: { kind: 'array', length }, columns: columns.slice(0, length) };
+  }
+  const fields = shape.fields.filter((field) => names.has(field));
+  return { ...batch, shape: { kind: 'object', fields }, columns: columns.filter((_, i) => names.has(shape.fields[i])) };
+}
+
+function iteratorOf({ operator }: Step, result: unknown): Iterator<unknown> {
+  const isObject = typeof result === 'object' && result !== null && !(result instanceof String);
+  if (isObject && Symbol.iterator in result) return (result as Iterable<unknown>)[Symbol.iterator]();
+  if (result instanceof Promise || (isObject && Symbol.asyncIterator in result)) throw asynchronous(operator);
+  const kind = kindOf(result) ?? typeof result;
+  const what = kind === 'null' ? String(result) : `${kind === 'object' ? 'an' : 'a'} ${kind}`;
+  const cure = 'Return an array or another iterable of records: [record] for one, and [] for none.';
+  throw new MillraceError('BAD_VALUE', `The function of ${operator} returned ${what}. ${cure}`, { operator });
+}
+
+function asynchronous(operator: string): MillraceError {
+  const message = `The function of ${operator} is asynchronous, but its result is needed at once. Use mapAsync before it.`;
+  return new MillraceError('BAD_VALUE', message, { operator });
+}
+
+/** Runs neighbouring steps by calling their functions, a record at a time, in one generated loop. */
+export class CalledSteps {
+  readonly #steps: readonly Step[];
+  readonly #keeps: LoopPlan['keeps'];
+  readonly #members: Member[] | null;
+  readonly #code: LoopCode;
+  readonly #scratch: Scratch;
+  readonly #state: LoopState;
+
+  constructor(steps: readonly Step[], keeps: LoopPlan['keeps'], context: Context) {
+    const { arena } = context;
+    const last = steps[steps.length - 1];
+    const { operator } = steps.findLast(({ kind }) => kind !== 'filter') ?? last;
+    this.#steps = steps;
+    this.#keeps = keeps;
+    this.#members = membersSeen(steps, keeps);
+    this.#code = LoopCode.for(
+      { steps: steps.map(({ kind, sets }) => ({ kind, broadcasts: sets !== undefined })), keeps },
+      steps.map(({ fn }) => context.fn(fn.id)),
+      last.kind === 'filter' ? null : last.fn.returns,
+    );
+    this.#scratch = new Scratch(arena);
+    const state: LoopState = {
+      row: 0,
+      step: 0,
+      sets: steps.map(({ sets }) => sets),
+      lists: steps.map(() => undefined),
+      positions: steps.map(() => 0),
+      counts: steps.map(() => 0),
+      picks: arena.i32(BATCH_ROWS),
+      picked: 0,
+      records: new BatchBuilder(arena, operator),
+      cells: new ColumnBuilder(operator),
+      copy: () => false,
+      copied: undefined,
+      specialize: () => {
+        state.copied = state.records.shape;
+        state.copy = this.#code.copier(state.copied);
+      },
+      iteratorOf: (step, result) => iteratorOf(steps[step], result),
+      refusePromise: (step) => {
+        throw asynchronous(steps[step].operator);
+      },
+    };
+    this.#state = state;
+  }
+
+  /** The steps' output for one batch. It gives `undefined` when it has worked for a while and has nothing to show. */
+  *batches(batch: Batch): Generator<Batch | undefined> {
+    const state = this.#state;
+    const advance = this.#open(batch);
+    try {
+      for (let done = false; !done; ) {
+        done = advance();
+        yield this.#keeps === 'row' ? this.#pickedRows(batch) : this.#builtRecords(batch);
+      }
+    } finally {
+      // As `for…of` does when it is left early, so that a generator's own `finally` runs.
+      for (const list of state.lists.toReversed()) if (!Array.isArray(list)) list?.return?.();
+    }
+  }
+
+  /** The result for each row of a batch. */
+  column(batch: Batch): Column {
+    this.#open(batch)();
+    this.#scratch.reset();
+    return this.#state.cells.finish(this.#scratch);
+  }
+
+  /** Returns a function that runs the loop over `batch` until it pauses or ends. */
+  #open(batch: Batch): () => boolean {
+    const state = this.#state;
+    const { arena } = this.#scratch;
+    const { length } = batch;
+    const seen = narrowed(batch, this.#members);
+    const alike = !seen.columns.some(({ nulls }) => nulls?.subarray(0, length).includes(MISSING));
+    const shaped = alike ? this.#code.loop(seen.shape) : undefined;
+    const loop: FusedLoop = shaped ?? this.#code.loopOverRecords;
+    const columns = shaped
+      ? seen.columns.map((column) => columnValues(arena, column, length))
+      : [recordsOf(arena, seen)];
+    state.row = state.picked = 0;
+    return () => {
+      let done: boolean;
+      try {
+        done = loop(state, columns, length);
+      } catch (error) {
+        throw functionFailed(this.#steps[state.step].operator, error);
+      }
+      for (const [i, step] of this.#steps.entries()) step.count(state.counts[i]);
+      return done;
+    };
+  }
+
+  #pickedRows(input: Batch): Batch | undefined {
+    const { picks, picked } = this.#state;
+    if (picked === 0) return undefined;
+    this.#scratch.reset();
+    return picked === input.length ? input : gatherBatch(this.#scratch, input, picks, picked);
+  }
+
+  #builtRecords(input: Batch): Batch | undefined {
+    const { records, picks } = this.#state;
+    if (records.length === 0) return undefined;
+    const batch = records.finish();
+    if (input.slots.length === 0 || this.#steps.some(({ kind }) => kind !== 'filter')) return batch;
+    this.#scratch.reset();
+    return { ...batch, slots: input.slots.map((slot) => gatherColumn(this.#scratch, slot, picks, batch.length)) };
+  }
+}

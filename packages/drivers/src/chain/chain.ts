@@ -1,0 +1,99 @@
+import { type Batch, type Batches, describeOperator, type NodeOf } from '@millrace/core';
+import type { Context, DriverOf } from '../context.ts';
+import { broadcastSets } from './broadcast-sets.ts';
+import { CalledSteps, narrowed } from './called-steps.ts';
+import { CompiledStep } from './compiled-step.ts';
+import type { Step } from './step.ts';
+
+/** The rest of a chain, from some step on. `undefined` in its output is a chance to pause. */
+type Rest = (batch: Batch) => Iterable<Batch | undefined>;
+
+function* through(batches: Iterable<Batch | undefined>, rest: Rest): Generator<Batch | undefined> {
+  for (const batch of batches) {
+    if (batch) yield* rest(batch);
+    else yield undefined;
+  }
+}
+
+/** A filter that reads only numbers and strings cannot change its record, whatever else it does. */
+function leavesAlone({ kind, fn }: Step, batch: Batch): boolean {
+  if (kind !== 'filter') return false;
+  if (fn.pure || (batch.shape.kind === 'value' && batch.columns[0].kind !== 'encoded')) return true;
+  return !!fn.reads[0] && narrowed(batch, fn.reads[0]).columns.every(({ kind }) => kind !== 'encoded');
+}
+
+/** Calls all of `steps`. Mere filters choose rows, which move as bytes; anything else builds new batches. */
+function calling(steps: readonly Step[], rest: Rest, context: Context): Rest {
+  const loops: { row?: CalledSteps; record?: CalledSteps } = {};
+  return (batch) => {
+    const keeps = steps.every((step) => leavesAlone(step, batch)) ? 'row' : 'record';
+    loops[keeps] ??= new CalledSteps(steps, keeps, context);
+    return through(loops[keeps].batches(batch), rest);
+  };
+}
+
+/**
+ * Runs `steps` on columns for as far as that works for each batch, and calls them from there on: what a function hands
+ * to the next need not be anything that a column can hold.
+ */
+function running(steps: readonly Step[], rest: Rest, context: Context): Rest {
+  if (steps.length === 0) return rest;
+  const called = calling(steps, rest, context);
+  const compiled = CompiledStep.of(steps[0], context.arena);
+  if (!compiled) return called;
+  const others = running(steps.slice(1), rest, context);
+  return (batch) => {
+    const batches = compiled.batches(batch);
+    return batches ? through(batches, others) : called(batch);
+  };
+}
+
+/** Puts the selectors' results in the slots. Each gets records of its own, so the batch passes unchanged. */
+function evaluating(selectors: readonly Step[], count: Step['count'], rest: Rest, context: Context): Rest {
+  const makers = selectors.map((selector) => {
+    const compiled = CompiledStep.of(selector, context.arena);
+    let called: CalledSteps | undefined;
+    return (batch: Batch) => {
+      const column = compiled?.column(batch);
+      if (column) return column;
+      called ??= new CalledSteps([selector], 'cell', context);
+      return called.column(batch);
+    };
+  });
+  return (batch) => {
+    count(batch.length);
+    return rest({ ...batch, slots: makers.map((make) => make(batch)) });
+  };
+}
+
+/** Builds the chain from its end, with one run of steps between each two `evaluate`s. */
+async function assemble(node: NodeOf<'chain'>, inputs: readonly Batches[], context: Context): Promise<Rest> {
+  let rest: Rest = (batch) => [batch];
+  let run: Step[] = [];
+  let firstSet = inputs.length;
+  for (const step of node.steps.toReversed()) {
+    const operator = describeOperator(step.site);
+    const count = (rows: number) => context.countRows(step.id, rows);
+    if (step.kind === 'evaluate') {
+      const selectors = step.fns.map((fn): Step => ({ kind: 'map', fn, operator, count() {} }));
+      rest = evaluating(selectors, count, running(run, rest, context), context);
+      run = [];
+    } else {
+      firstSet -= step.broadcasts.length;
+      const sets = await broadcastSets(step.broadcasts, inputs, context, firstSet);
+      run.unshift({ kind: step.kind, fn: step.fn, operator, sets, count });
+    }
+  }
+  return running(run, rest, context);
+}
+
+/** Runs neighbouring `map`, `filter`, `flatMap` and `evaluate` steps, with no stop between them. */
+export const chain: DriverOf<'chain'> = async function* (node, inputs, context) {
+  const run = await assemble(node, inputs, context);
+  for await (const input of inputs[0]) {
+    for (const output of run(input)) {
+      if (output) yield output;
+      else await context.pause();
+    }
+  }
+};

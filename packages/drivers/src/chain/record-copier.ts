@@ -1,0 +1,35 @@
+import type { BatchBuilder } from '@millrace/codec';
+import { generate } from '@millrace/compiler';
+import type { Shape } from '@millrace/core';
+
+/** Adds a record to a builder of one shape, as `push` would. Returns false, having done nothing, if it may not fit. */
+export type RecordCopier = (builder: BatchBuilder, record: unknown) => boolean;
+
+const FITS = {
+  // An object that comes first gets to give the batch a shape.
+  value: `if (record === undefined || (builder.length === 0 && typeof record === 'object')) return false;`,
+  array: 'if (!Array.isArray(record) || record.length !== members.length) return false;',
+  object: `
+    if (typeof record !== 'object' || record === null) return false;
+    let count = 0;
+    for (const field in record) if (field !== members[count++]) return false;
+    if (count !== members.length || Object.getPrototypeOf(record) !== Object.prototype) return false;`,
+};
+
+/** With `proven`, every record is known to have `shape`, and none is checked. */
+export function recordCopier(shape: Shape, proven: boolean): RecordCopier {
+  const members = shape.kind === 'object' ? shape.fields : [...Array(shape.kind === 'array' ? shape.length : 1).keys()];
+  const cell = (i: number) => ({ value: 'record', array: `record[${i}]`, object: `record[member${i}]` })[shape.kind];
+  return generate(
+    `${members.map((_, i) => `const member${i} = members[${i}];`).join('\n')}
+    return (builder, record) => {
+      ${proven ? '' : FITS[shape.kind]}
+      const { columns } = builder;
+      let bytes = 0;
+      ${members.map((_, i) => `const column${i} = columns[${i}]; column${i}.push(${cell(i)}); bytes += column${i}.bytes;`).join('\n')}
+      builder.added(bytes);
+      return true;
+    };`,
+    { members },
+  );
+}

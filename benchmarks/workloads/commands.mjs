@@ -30,7 +30,7 @@ export const commands = [
     inputs: [sales, customers],
     contenders: [
       fileCommand('join --on customer'),
-      duckdb((left, right) => `FROM ${csv(left, SALES)} JOIN ${csv(right, CUSTOMERS)} USING (customer)`),
+      duckdb((left, right) => `FROM ${csv(left, SALES)} l JOIN ${csv(right, CUSTOMERS)} r USING (customer)`),
     ],
   },
   {

@@ -1,1 +1,43 @@
-export {};
+import { Command } from 'commander';
+import manifest from '../package.json' with { type: 'json' };
+import { convertCommand } from './commands/convert.ts';
+import { diffCommand } from './commands/diff.ts';
+import { distinctCommand } from './commands/distinct.ts';
+import { explainCommand } from './commands/explain.ts';
+import { groupCommand } from './commands/group.ts';
+import { joinCommand } from './commands/join.ts';
+import { runCommand } from './commands/run.ts';
+import { sortCommand } from './commands/sort.ts';
+import { summarizeCommand } from './commands/summarize.ts';
+import { ExitStatus, reportFailure } from './failure.ts';
+import { listenForInterrupts } from './interrupt.ts';
+
+/** Carries out a command line, and gives its exit status. */
+export async function main(argv: readonly string[]): Promise<number> {
+  listenForInterrupts();
+  const program = new Command('millrace')
+    .description('Runs batch jobs on every core, and on more data than fits in memory.')
+    .version(manifest.version)
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'millrace:')) })
+    .addHelpText('after', '\nExample:\n  millrace sort orders.csv --by amount:desc --limit 10')
+    .exitOverride();
+  const commands = [
+    runCommand(),
+    explainCommand(),
+    sortCommand(),
+    groupCommand(),
+    joinCommand(),
+    distinctCommand(),
+    diffCommand(),
+    convertCommand(),
+    summarizeCommand(),
+  ];
+  for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
+
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+    return ExitStatus.done;
+  } catch (error) {
+    return reportFailure(error);
+  }
+}

@@ -1,0 +1,89 @@
+import type { Change, Row } from '@millrace/engine';
+import { Command } from 'commander';
+import { columnsNamed } from '../files/columns.ts';
+import { fileCommand, outputFormat } from '../files/command.ts';
+import type { FileFlags } from '../files/flags.ts';
+import { type Input, isDelimited } from '../files/input.ts';
+import { alignTypes, openPair } from '../files/pair.ts';
+import { refine } from '../files/refine.ts';
+import { withConstants } from '../files/self-contained.ts';
+import { list } from '../flag-values.ts';
+import { showsTable } from '../output/deliver.ts';
+
+const HELP = `
+A row of the result has change (added, removed or changed), before and after. In CSV, TSV and on a
+terminal it has change, the key, and before.NAME and after.NAME for each other column.
+
+Example:
+  millrace diff monday.csv tuesday.csv --on id --where "change != 'added'"`;
+
+interface Layout {
+  readonly key: readonly string[];
+  readonly others: readonly string[];
+  /** The columns of numbers that were read as text, so that they are written as they were read. */
+  readonly numbers: readonly string[];
+}
+
+export function diffCommand(): Command {
+  const command = new Command('diff')
+    .description('list the rows that were added, removed or changed')
+    .argument('<old>', 'a file, a folder, a quoted glob, or - for standard input')
+    .argument('<new>', 'the same')
+    .requiredOption('--on <column,…>', 'the key that says which old row a new one is', list)
+    .addHelpText('after', HELP);
+
+  return fileCommand(command, async (open, flags: FileFlags & { on: string[] }) => {
+    const inputs = await openPair(open, command.args);
+    const [key, newKey] = inputs.map(({ columns }, i) =>
+      flags.on.map((name) => columns.resolve(name, `--on, in ${command.args[i]},`)),
+    );
+    const others = [...new Set(inputs.flatMap(({ columns }) => columns.names))].filter(
+      (name) => !key.includes(name) && !newKey.includes(name),
+    );
+    const keyPairs = key.map((name, i) => [newKey[i], name] as const);
+    const [newer, older] = alignTypes(inputs.toReversed(), [
+      ...keyPairs,
+      ...others.map((name) => [name, name] as const),
+    ]);
+    const renamed = keyPairs.filter(([from, to]) => from !== to);
+    const changes = (asText: readonly string[]) => {
+      const { rows } = newer.withText(asText);
+      return older
+        .withText(asText)
+        .rows.diff(renamed.length === 0 ? rows : rows.rename(Object.fromEntries(renamed)), { on: key });
+    };
+
+    if (!showsTable(flags) && !isDelimited(outputFormat(older, flags))) {
+      return refine({ rows: changes([]), columns: columnsNamed(['change', 'before', 'after']) }, flags);
+    }
+    const numbers = others.filter((name) => [older, newer].every((input) => canStayText(input, name, flags)));
+    const rows = changes(numbers).flatMap(withConstants(flatRows, { key, others, numbers }));
+    const columns = columnsNamed(['change', ...key, ...others.flatMap((name) => [`before.${name}`, `after.${name}`])]);
+    return { ...(await refine({ rows, columns }, flags)), needsHeader: true };
+  });
+}
+
+/** An expression needs the numbers themselves, and `flatRows` can compare only those that are written plainly. */
+function canStayText({ columns, source }: Input, name: string, flags: FileFlags): boolean {
+  const isPlain = source.dialect?.decimal === '.' && flags.thousands === undefined;
+  return isPlain && flags.keepText && !flags.where && !flags.derive && columns.types.get(name) === 'number';
+}
+
+/** A change as one flat row, or as none if all that changed is a spelling, such as `1.5` to `1.50`. */
+function flatRows({ change, before, after }: Change<Row, Row>, { key, others, numbers }: Layout): Row[] {
+  const cell = (row: Row | null, name: string) => (row !== null && Object.hasOwn(row, name) ? row[name] : null);
+  const meaning = (row: Row | null, name: string) => {
+    const value = cell(row, name)?.valueOf();
+    return typeof value === 'string' && numbers.includes(name)
+      ? value.replace(/^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$/, '$1$2')
+      : value;
+  };
+  if (change === 'changed' && others.every((name) => meaning(before, name) === meaning(after, name))) return [];
+  const sides = others.flatMap((name) => [
+    [`before.${name}`, cell(before, name)],
+    [`after.${name}`, cell(after, name)],
+  ]);
+  return [
+    Object.fromEntries([['change', change], ...key.map((name) => [name, cell(after ?? before, name)]), ...sides]),
+  ];
+}

@@ -1,0 +1,58 @@
+import type { Row } from '@millrace/engine';
+import { count, countDistinct, max, mean, min } from '@millrace/engine';
+import { Command } from 'commander';
+import { columnsNamed } from '../files/columns.ts';
+import { FILES, fileCommand } from '../files/command.ts';
+import { refine } from '../files/refine.ts';
+import { functionFrom, withConstants } from '../files/self-contained.ts';
+import { printNote } from '../output/print.ts';
+
+export function summarizeCommand(): Command {
+  const command = new Command('summarize')
+    .description("give each column's type, nulls, distinct count, range and mean")
+    .addArgument(FILES)
+    .addHelpText('after', '\nExample:\n  millrace summarize orders.csv --where "country == \'NO\'"');
+
+  return fileCommand(command, async (open, flags) => {
+    const { rows, columns } = await refine(await open(command.args), flags);
+    if (columns.onUnseen && !flags.quiet) printNote('Only the fields that the first records have are summarized.');
+
+    const aggregators = [...columns.types].flatMap(([column, type], i) => [
+      [`count${i}`, count(column)],
+      [`distinct${i}`, countDistinct(column)],
+      [`min${i}`, min(column)],
+      [`max${i}`, max(column)],
+      ...(type === 'number' ? [[`mean${i}`, mean(column)]] : []),
+      ...(type === 'unknown' ? [[`mean${i}`, mean(numbersOf(column))]] : []),
+    ]);
+    const totals = rows.aggregate({ rows: count(), ...Object.fromEntries(aggregators) });
+    return {
+      rows: totals.flatMap(withConstants(rowsOfColumns, [...columns.types])),
+      columns: columnsNamed(['column', 'type', 'nulls', 'distinct', 'min', 'max', 'mean']),
+      needsHeader: true,
+    };
+  });
+}
+
+function numbersOf(column: string): (row: Row) => number | null {
+  const cell = `row[${JSON.stringify(column)}]`;
+  return functionFrom(`(row) => (typeof ${cell} === 'number' ? ${cell} : null)`);
+}
+
+/** Turns the one row of totals into a row for each column. A type that was not known is told from the range. */
+function rowsOfColumns(totals: Row, types: readonly (readonly [string, string])[]): Row[] {
+  const typeOf = (value: unknown) =>
+    value === null ? 'null' : value instanceof Date ? 'date' : Array.isArray(value) ? 'array' : typeof value;
+  return types.map(([column, type], i) => {
+    const [least, most] = [totals[`min${i}`], totals[`max${i}`]];
+    return {
+      column,
+      type: type !== 'unknown' ? type : typeOf(least) === typeOf(most) ? typeOf(least) : 'mixed',
+      nulls: totals.rows - totals[`count${i}`],
+      distinct: totals[`distinct${i}`],
+      min: least,
+      max: most,
+      mean: totals[`mean${i}`] ?? null,
+    };
+  });
+}

@@ -1,0 +1,51 @@
+import { suggestNames } from '@millrace/engine';
+import { UsageError } from '../failure.ts';
+
+/** What is known of a table's columns before it is read. */
+export class Columns {
+  /** Each column's type, in order: a column type without its `?`, or `unknown`. */
+  readonly types: ReadonlyMap<string, string>;
+  /** Set if the columns come from a sample, so that others may show up later. It is told of a name not among them. */
+  readonly onUnseen: ((note: string) => void) | undefined;
+
+  constructor(types: Iterable<readonly [string, string]>, onUnseen?: (note: string) => void) {
+    this.types = new Map(types);
+    this.onUnseen = onUnseen;
+  }
+
+  get names(): string[] {
+    return [...this.types.keys()];
+  }
+
+  /** The column of exactly this name, or else the only one that differs from it in case, spaces and `_` alone. */
+  find(name: string): string | undefined {
+    if (this.types.has(name)) return name;
+    const loosely = (text: string) => text.toLowerCase().replace(/[\s_]/g, '');
+    const matches = this.names.filter((column) => loosely(column) === loosely(name));
+    return matches.length === 1 ? matches[0] : undefined;
+  }
+
+  /** The column that `flag` means by `name`. */
+  resolve(name: string, flag: string): string {
+    const found = this.find(name);
+    if (found !== undefined) return found;
+    const suggestion = suggestNames(name, this.names, 'columns');
+    if (this.onUnseen === undefined) {
+      throw new UsageError(`${flag} names the column '${name}', which does not exist. ${suggestion}`);
+    }
+    this.onUnseen(`${flag} names the column '${name}', which none of the first records has. ${suggestion}`);
+    return name;
+  }
+
+  with(name: string, type: string): Columns {
+    return new Columns([...this.types, [name, type]], this.onUnseen);
+  }
+}
+
+/** Columns that a command has made, and whose types nothing after it needs. */
+export function columnsNamed(names: readonly string[], onUnseen?: (note: string) => void): Columns {
+  return new Columns(
+    names.map((name) => [name, 'unknown']),
+    onUnseen,
+  );
+}

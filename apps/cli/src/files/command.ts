@@ -1,0 +1,92 @@
+import { type DataSet, formatOf, isMillraceError } from '@millrace/engine';
+import { Argument, type Command } from 'commander';
+import { runOptions } from '../engine-flags.ts';
+import { UsageError } from '../failure.ts';
+import { deliver, STANDARD_OUTPUT, showsTable } from '../output/deliver.ts';
+import { print } from '../output/print.ts';
+import { inFlagTerms, withoutCallSites } from './flag-names.ts';
+import { addFileFlags, type FileFlags } from './flags.ts';
+import { type Input, isDelimited, openInput } from './input.ts';
+import { functionFrom } from './self-contained.ts';
+import type { Table } from './table.ts';
+
+export const FILES = new Argument('[files...]', 'files, folders or quoted globs; with none, or -, standard input');
+
+/** With `wholeLines`, the command itself names no column, so lines of text can stay the strings that they are. */
+export type Open = (paths: readonly string[], options?: { readonly wholeLines: boolean }) => Promise<Input>;
+
+export interface Result extends Table {
+  /** Its columns are not the input's, so they are named even if the input's are not. */
+  readonly needsHeader?: boolean;
+}
+
+/** Gives `command` all that the file commands share: `build` only has to turn its inputs into a result. */
+export function fileCommand<Flags extends FileFlags>(
+  command: Command,
+  build: (open: Open, flags: Flags) => Promise<Result>,
+): Command {
+  return addFileFlags(command).action(async () => {
+    try {
+      await carryOut(build, command.opts<Flags>());
+    } catch (error) {
+      if (isMillraceError(error)) error.message = inFlagTerms(error.message);
+      throw error;
+    }
+  });
+}
+
+async function carryOut<Flags extends FileFlags>(build: (open: Open, flags: Flags) => Promise<Result>, flags: Flags) {
+  const [path = STANDARD_OUTPUT, another] = flags.output ?? [];
+  if (another !== undefined) throw new UsageError('-o is given twice, but there is only one result.');
+
+  const inputs: Input[] = [];
+  let areStrings = false;
+  const result = await build(async (paths, { wholeLines } = { wholeLines: false }) => {
+    const input = await openInput(paths.length === 0 ? ['-'] : paths, flags);
+    inputs.push(input);
+    const namesColumns = flags.where ?? flags.derive ?? flags.select ?? flags.partitionBy;
+    areStrings = wholeLines && !namesColumns && input.source.format === 'text' && outputFormat(input, flags) === 'text';
+    return areStrings ? { ...input, rows: input.records } : input;
+  }, flags);
+
+  const columns = flags.select?.map((name) => result.columns.resolve(name, '--select')) ?? result.columns.names;
+  let rows = flags.select === undefined ? result.rows : result.rows.select(...columns);
+  if (flags.limit !== undefined) rows = rows.limit(flags.limit);
+
+  // Lines of text come out as lines while they are the only column, and as TSV once there are more.
+  let format = outputFormat(inputs[0], flags);
+  let records: DataSet<unknown> = rows;
+  if (format === 'text' && !areStrings) {
+    if (columns.length === 1 && !showsTable(flags)) records = rows.map(cellAsLine(columns[0]));
+    else if (flags.to === undefined && flags.output === undefined) format = 'tsv';
+  }
+
+  if (flags.explain) return print(withoutCallSites(await records.explain(runOptions(flags))));
+  const written: FileFlags = {
+    ...(isDelimited(format) && csvLike(inputs[0], result, flags)),
+    ...flags,
+    to: showsTable(flags) ? undefined : format,
+    partitionBy: flags.partitionBy && result.columns.resolve(flags.partitionBy, '--partition-by'),
+  };
+  await deliver(new Map([[path, records]]), written, inFlagTerms);
+}
+
+/** By `--to`, or else by the output's extension, or else the input's. */
+export function outputFormat({ source }: Input, { to, output: [path = STANDARD_OUTPUT] = [] }: FileFlags): string {
+  return to ?? formatOf(path) ?? (source.format === 'json' ? 'jsonl' : source.format);
+}
+
+/** What CSV output takes from the input, unless flags say otherwise. */
+function csvLike(input: Input, { needsHeader }: Result, flags: FileFlags): Partial<FileFlags> {
+  const outHeader = flags.header === false && !needsHeader ? false : undefined;
+  const { dialect, format } = input.source;
+  if (dialect === undefined || outputFormat(input, flags) !== format) return { outHeader };
+  // A format that was asked for by name gets its usual delimiter, unless cells that pass through hold decimal commas.
+  const isAskedFor = flags.to !== undefined || flags.output !== undefined;
+  if (isAskedFor && (dialect.decimal === '.' || !flags.keepText)) return { outHeader };
+  return { outHeader, outDelimiter: dialect.delimiter, outDecimal: dialect.decimal };
+}
+
+function cellAsLine(column: string): (row: object) => unknown {
+  return functionFrom(`(row) => row[${JSON.stringify(column)}] ?? ''`);
+}

@@ -1,0 +1,119 @@
+import type { Row } from '@millrace/engine';
+import { type Expression, type Identifier, type MemberExpression, parseExpressionAt, tokenizer } from 'acorn';
+import { full, simple } from 'acorn-walk';
+import { UsageError } from '../failure.ts';
+import type { Columns } from './columns.ts';
+import { functionFrom } from './self-contained.ts';
+
+const SYNTAX = {
+  ecmaVersion: 2023,
+  sourceType: 'module',
+  allowAwaitOutsideFunction: false,
+  preserveParens: true,
+} as const;
+
+/** The globals that win over a column whose name only resembles theirs. No other global is in scope. */
+const BUILT_INS = new Set(
+  `undefined NaN Infinity Array BigInt Boolean Date Error Intl JSON Map Math Number Object RegExp Set String URL
+  decodeURI decodeURIComponent encodeURI encodeURIComponent isFinite isNaN parseFloat parseInt`.split(/\s+/),
+);
+
+export interface RowFunction {
+  readonly call: (row: Row) => unknown;
+  /** The columns that it names. */
+  readonly reads: readonly string[];
+  /** The text columns that it uses as numbers. */
+  readonly coerces: readonly string[];
+}
+
+/**
+ * Turns the JavaScript of `--where` or `--derive` into a function that reads only the columns that it names:
+ *
+ *     amount > 100 && row['Order Date']      (row) => { const amount = row["amount"]; return (amount > 100 && row["Order Date"]); }
+ */
+export function rowFunction(source: string, columns: Columns, flag: string): RowFunction {
+  const tree = parse(source, flag);
+  const { variables, members, declared } = namesIn(tree);
+  const columnOfNode = new Map<unknown, string>();
+
+  const bound = new Map<string, string>();
+  for (const node of variables) {
+    const { name } = node;
+    if (!columns.types.has(name) && (name === 'row' || BUILT_INS.has(name) || declared.has(name))) continue;
+    const column = bound.get(name) ?? columns.resolve(name, flag);
+    bound.set(name, column);
+    columnOfNode.set(node, column);
+  }
+
+  // The parameter gives way to a column that is itself named `row`.
+  const parameter = bound.has('row') || declared.has('row') ? '$row' : 'row';
+  const read = (column: string) => `${parameter}[${JSON.stringify(column)}]`;
+  let body = source;
+  for (const [node, name] of declared.has('row') ? [] : [...members].sort(([a], [b]) => b.start - a.start)) {
+    const column = columns.resolve(name, flag);
+    columnOfNode.set(node, column);
+    body = body.slice(0, node.start) + read(column) + body.slice(node.end);
+  }
+
+  const bindings = [...bound].map(([name, column]) => `const ${name} = ${read(column)}; `).join('');
+  const numeric = numericOperands(tree).flatMap((node) => columnOfNode.get(node) ?? []);
+  return {
+    call: functionFrom(`(${parameter}) => { ${bindings}return (${body}\n); }`),
+    reads: [...new Set(columnOfNode.values())],
+    coerces: [...new Set(numeric)].filter((column) => columns.types.get(column) === 'string'),
+  };
+}
+
+function parse(source: string, flag: string): Expression {
+  const refusal = (why: string) => new UsageError(`${flag} has '${source}', which ${why}`);
+  let tree: Expression;
+  try {
+    tree = parseExpressionAt(source, 0, SYNTAX);
+    const [extra] = tokenizer(source.slice(tree.end), SYNTAX);
+    if (extra !== undefined) throw new SyntaxError(`Unexpected '${source.slice(tree.end).trim()}'`);
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    const hint = "Join conditions with && or ||, quote text, and write row['Order Date'] for a name with spaces.";
+    throw refusal(`is not a JavaScript expression: ${error.message}. ${hint}`);
+  }
+  simple(tree, {
+    AssignmentExpression({ operator }) {
+      if (operator === '=') throw refusal('assigns. To compare, write == or ===.');
+    },
+  });
+  return tree;
+}
+
+/** The variables that an expression uses, the names that it declares itself, and each `row.name` or `row['name']`. */
+function namesIn(tree: Expression) {
+  const variables = new Set<Identifier>();
+  const members = new Map<MemberExpression, string>();
+  const declared = new Set<string>();
+  simple(tree, {
+    Identifier: (node) => variables.add(node),
+    Pattern(node) {
+      if (node.type === 'Identifier') declared.add(node.name);
+    },
+    MemberExpression(node) {
+      const { object, property, computed } = node;
+      if (object.type !== 'Identifier' || object.name !== 'row') return;
+      if (!computed && property.type === 'Identifier') members.set(node, property.name);
+      else if (property.type === 'Literal') members.set(node, String(property.value));
+      else return;
+      variables.delete(object);
+    },
+  });
+  return { variables, members, declared };
+}
+
+/** What is multiplied, subtracted and so on, or is compared with a number. */
+function numericOperands(tree: Expression): unknown[] {
+  const operands: unknown[] = [];
+  full(tree, (node) => {
+    if (node.type !== 'BinaryExpression') return;
+    const sides = [node.left, node.right];
+    const hasNumber = sides.some((side) => side.type === 'Literal' && typeof side.value === 'number');
+    if (/^([-*/%]|\*\*)$/.test(node.operator) || hasNumber) operands.push(...sides);
+  });
+  return operands;
+}

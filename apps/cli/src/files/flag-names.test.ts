@@ -1,0 +1,18 @@
+import { expect, test } from 'vitest';
+import { inFlagTerms } from './flag-names.ts';
+
+test.each([
+  ['`dateFormat`', '--date-format'],
+  ['`keepEmptyRows: true`', '--keep-empty-rows'],
+  ['`header: false`', '--no-header'],
+  ['`skip: 2`', '--skip 2'],
+  ["`delimiter: ';'`", "--delimiter ';'"],
+  ["`thousands: ','`", '--thousands ,'],
+  ["`thousands: '\\''`", "--thousands ''\\'''"],
+  ["`onBadRow: 'skip'`", '--on-bad-row skip'],
+  ["`nulls: ['n/a', 'a,b']`", "--nulls 'n/a,a\\,b'"],
+  ["`types: { zip: 'string', 'Order Id': 'number?' }`", "--types 'zip=string,Order Id=number?'"],
+  ['a cell with `ticks`', 'a cell with `ticks`'],
+])('%s becomes %s', (message, expected) => {
+  expect(inFlagTerms(`Try ${message}.`)).toBe(`Try ${expected}.`);
+});

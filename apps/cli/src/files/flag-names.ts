@@ -1,0 +1,36 @@
+/** The options that messages from the readers and writers name, and whose flag is not the same word with dashes. */
+const RENAMED: Record<string, string> = { format: 'from' };
+const OPTIONS =
+  'bom columns dateFormat decimal decimals delimiter encoding escapeFormulas fileColumn format header keepEmptyRows ' +
+  'keepText maxRecordSize nulls onBadRow partitionBy quote skip thousands trim types';
+const MENTION = new RegExp(`\`(${OPTIONS.replaceAll(' ', '|')})(?:: ([^\`]+))?\``, 'g');
+
+/** Where the API was called from is inside this program, and means nothing to its user. */
+const CALL_SITE = / at (?:index|chunk-\w+)\.js:\d+:\d+/g;
+
+/** Puts a message from the engine in the terms of the command line: "`nulls: ['n/a']`" becomes "--nulls n/a". */
+export function inFlagTerms(message: string): string {
+  return withoutCallSites(message).replace(MENTION, (_, option: string, value: string | undefined) => {
+    const flag = RENAMED[option] ?? option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    if (value === undefined || value === 'true') return `--${flag}`;
+    if (value === 'false') return `--no-${flag}`;
+    if (option === 'onBadRow' && value.startsWith('{')) return '--bad-rows FILE';
+    // A list of columns is the writer's option, which says what to write.
+    return `--${option === 'columns' && value.startsWith('[') ? 'select' : flag} ${argumentOf(value)}`;
+  });
+}
+
+export function withoutCallSites(text: string): string {
+  return text.replace(CALL_SITE, '');
+}
+
+/** `{ zip: 'string', 'a b': 'date' }` becomes `'zip=string,a b=date'`, ready to be pasted into a shell. */
+function argumentOf(literal: string): string {
+  const isList = /^[[{]/.test(literal);
+  const text = literal.replace(/'((?:[^'\\]|\\.)*)'|[[\]{}\s:]/g, (token, quoted: string | undefined) => {
+    if (quoted === undefined) return token === ':' ? '=' : '';
+    const item = quoted.replace(/\\(['\\])/g, '$1');
+    return isList ? item.replaceAll(',', '\\,') : item;
+  });
+  return /^[\w./,=:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

@@ -1,0 +1,96 @@
+import { type Command, Option } from 'commander';
+import { addEngineFlags, type EngineFlags, given } from '../engine-flags.ts';
+import { UsageError } from '../failure.ts';
+import { character, list, repeated, wholeNumber } from '../flag-values.ts';
+import { addOutputFlags, type OutputFlags } from '../output/flags.ts';
+
+/** The flags that every file command takes. */
+export interface FileFlags extends OutputFlags, EngineFlags {
+  readonly where?: readonly string[];
+  readonly derive?: readonly string[];
+  readonly select?: readonly string[];
+  readonly limit?: number;
+  readonly explain?: boolean;
+  readonly from?: string;
+  readonly encoding?: string;
+  readonly onBadRow?: 'fail' | 'skip';
+  readonly badRows?: string;
+  readonly maxRecordSize?: string;
+  readonly delimiter?: string;
+  readonly quote?: string;
+  readonly header?: readonly string[] | false;
+  readonly skip?: number;
+  readonly trim?: boolean;
+  readonly decimal?: string;
+  readonly thousands?: string;
+  readonly dateFormat?: string;
+  readonly nulls?: readonly string[];
+  readonly keepEmptyRows?: boolean;
+  readonly fileColumn?: string;
+  readonly keepText: boolean;
+  readonly columns?: readonly string[];
+  readonly types?: readonly string[];
+}
+
+export function addFileFlags(command: Command): Command {
+  command
+    .optionsGroup('Rows and columns:')
+    .option('--where <expression>', "keep the rows for which this JavaScript is true, as in 'amount > 100'", repeated)
+    .option('--derive <name=expression>', "compute a column, as in 'total=price * qty'; may be repeated", repeated)
+    .option('--select <column,…>', 'write only these columns, in this order', list)
+    .option('--limit <n>', 'write at most this many rows', wholeNumber(0))
+    .option('--explain', 'show the plan, and run nothing')
+    .optionsGroup('Input:')
+    .option('--from <format>', 'csv, tsv, jsonl, json or text (default: by extension)')
+    .option('--encoding <label>', 'such as windows-1252 or utf-16le (default: utf-8)')
+    .addOption(new Option('--on-bad-row <action>', 'what a bad row does to the job').choices(['fail', 'skip']))
+    .addOption(new Option('--bad-rows <file>', 'skip bad rows, and keep them all in this file').conflicts('onBadRow'))
+    .option('--max-record-size <size>', 'the longest row to accept, such as 64MiB')
+    .optionsGroup('CSV and TSV input:')
+    .option('--delimiter <char>', 'what is between cells (default: from the header)', character)
+    .option('--quote <char>', 'what is around a quoted cell')
+    .option('--header <name,…>', 'names for a file that has no header', (text) => list(text))
+    .option('--no-header', 'the file has no header; its columns are c1, c2 and so on')
+    .option('--skip <n>', 'lines above the header', wholeNumber(0))
+    .option('--trim', 'drop the spaces around every unquoted cell')
+    .option('--no-trim', 'keep the spaces around unquoted cells')
+    .option('--decimal <char>', 'the decimal mark')
+    .option('--thousands <char>', 'what groups the digits of numbers')
+    .option('--date-format <pattern>', 'how the cells of date columns are written')
+    .option('--nulls <text,…>', 'unquoted cells that mean null', list)
+    .option('--keep-empty-rows', 'keep rows of nothing but delimiters')
+    .option('--file-column <name>', "add a column with each row's file")
+    .option('--keep-text', 'write a cell that only passes through as it was read', true)
+    .option('--no-keep-text', 'write every cell from its value, so that 1.50 becomes 1.5')
+    .option('--types <column=type,…>', 'override inferred types; string alone leaves every cell as text', list)
+    .addOption(
+      new Option('--columns <column=type,…>', 'read only these columns').argParser<string[]>(list).conflicts('types'),
+    );
+  return addEngineFlags(addOutputFlags(command));
+}
+
+/** The reader's options, as far as they were typed. */
+export function readOptions(flags: FileFlags) {
+  const { encoding, delimiter, quote, header, skip, trim, decimal, thousands, dateFormat, nulls } = flags;
+  return given({
+    ...{ encoding, delimiter, quote, header, skip, trim, decimal, thousands, dateFormat, nulls },
+    format: flags.from,
+    onBadRow: flags.badRows === undefined ? flags.onBadRow : { writeTo: flags.badRows },
+    maxRecordSize: flags.maxRecordSize,
+    keepEmptyRows: flags.keepEmptyRows,
+    fileColumn: flags.fileColumn,
+    columns: flags.columns && typesOf(flags.columns, '--columns'),
+    types: flags.types?.join() === 'string' ? ('string' as const) : flags.types && typesOf(flags.types, '--types'),
+  });
+}
+
+function typesOf(items: readonly string[], flag: string): Record<string, string> {
+  return Object.fromEntries(
+    items.map((item) => {
+      const [, column, type] = /^(.+)[=:]([^=:]+)$/s.exec(item) ?? [];
+      if (column === undefined)
+        throw new UsageError(`${flag} has '${item}'. Write it like ${flag} zip=string,price=number.`);
+      return [column, type];
+    }),
+  );
+}

@@ -1,0 +1,88 @@
+import { type DataSet, describeSource, type ReadOptions, type Row, read, readText } from '@millrace/engine';
+import { runOptions } from '../engine-flags.ts';
+import { UsageError } from '../failure.ts';
+import { printNote } from '../output/print.ts';
+import { Columns } from './columns.ts';
+import { type FileFlags, readOptions } from './flags.ts';
+import type { Table } from './table.ts';
+
+type Source = Awaited<ReturnType<typeof describeSource>>;
+
+/** Files whose first rows have been looked at. */
+export interface Input extends Table {
+  readonly source: Source;
+  /** As the reader gives them: for text, strings rather than rows. */
+  readonly records: DataSet<Row>;
+  /** The same files, with those of these columns that were inferred as numbers left as text. */
+  withText(names: readonly string[]): Input;
+}
+
+export const isDelimited = (format: string | undefined): boolean => format === 'csv' || format === 'tsv';
+
+/** Rows are objects in every format: a line of text is `{ line }`, and CSV without a header has `c1`, `c2` and so on. */
+export async function openInput(paths: readonly string[], flags: FileFlags): Promise<Input> {
+  if (paths.includes('-') && process.stdin.isTTY && flags.from === undefined) {
+    throw new UsageError('Name a file to read, or pipe one in.');
+  }
+  let options = readOptions(flags) as ReadOptions;
+  if (flags.from === undefined && paths.every((path) => path === '-')) {
+    options = { ...options, format: await formatOfStandardInput(flags) };
+  }
+  // Looking must not write the file of bad rows.
+  const looking = flags.badRows === undefined ? options : { ...options, onBadRow: 'skip' as const };
+  const source = await describeSource(read(paths, looking), runOptions(flags));
+  const columns = columnsOf(source, flags);
+
+  if (isDelimited(source.format)) {
+    options = { ...options, keepText: flags.keepText };
+    if (flags.header === false) options = { ...options, header: columns.names };
+  }
+  return inputOf(paths, options, source, columns);
+}
+
+function inputOf(paths: readonly string[], options: ReadOptions, source: Source, columns: Columns): Input {
+  const records: DataSet<Row> = read(paths, options);
+  return {
+    source,
+    records,
+    columns,
+    rows: source.format === 'text' ? records.map((line) => ({ line })) : records,
+    withText(names) {
+      const declared = { ...options.columns, ...(options.types === 'string' ? {} : options.types) };
+      const numbers = names.filter((name) => columns.types.get(name) === 'number' && !Object.hasOwn(declared, name));
+      if (numbers.length === 0 || !isDelimited(source.format)) return this;
+      const types = { ...declared, ...Object.fromEntries(numbers.map((name) => [name, 'string?' as const])) };
+      const retyped = numbers.reduce((all, name) => all.with(name, 'string'), columns);
+      // A column that is declared as text is not trimmed by default, but these were not declared by the user.
+      const trim = options.trim ?? (Object.keys(declared).length === 0 || undefined);
+      return inputOf(paths, { ...options, types, trim }, source, retyped);
+    },
+  };
+}
+
+/** Standard input has no extension. It is JSON if it begins as an object or an array of them does, and else CSV. */
+async function formatOfStandardInput(flags: FileFlags): Promise<string> {
+  const { sample } = await describeSource(
+    readText('-', { encoding: flags.encoding, onBadRow: 'skip' }),
+    runOptions(flags),
+  );
+  const start = sample.slice(0, 10).join('');
+  if (/^\s*\{\s*["}]/.test(start)) return 'jsonl';
+  return /^\s*\[\s*[{\]]/.test(start) ? 'json' : 'csv';
+}
+
+function columnsOf({ format, schema, sample, sampleIsAll }: Source, flags: FileFlags): Columns {
+  if (format === 'text') return new Columns([['line', 'string']]);
+  if (schema !== null && schema.shape.kind !== 'value') {
+    const { shape, types } = schema;
+    return new Columns(types.map((type, i) => [shape.kind === 'object' ? shape.fields[i] : `c${i + 1}`, type]));
+  }
+
+  const names = sample.flatMap((record) => (typeof record === 'object' && record !== null ? Object.keys(record) : []));
+  const onUnseen = flags.quiet ? () => {} : printNote;
+  const isCertain = sampleIsAll && sample.length > 0;
+  return new Columns(
+    [...new Set(names)].map((name) => [name, 'unknown']),
+    isCertain ? undefined : onUnseen,
+  );
+}

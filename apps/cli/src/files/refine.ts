@@ -1,0 +1,41 @@
+import { UsageError } from '../failure.ts';
+import { splitPair } from '../flag-values.ts';
+import { printNote } from '../output/print.ts';
+import type { FileFlags } from './flags.ts';
+import type { Table } from './table.ts';
+
+/** Applies `--derive` and `--where`. Each derived column sees those before it, and a condition sees them all. */
+export async function refine({ rows, columns }: Table, flags: FileFlags): Promise<Table> {
+  if (flags.where === undefined && flags.derive === undefined) return { rows, columns };
+  const { rowFunction } = await import('./expression.ts');
+
+  const compile = (source: string, flag: string) => {
+    const made = rowFunction(source, columns, flag);
+    for (const column of flags.quiet ? [] : made.coerces) {
+      const cure = `--types '${column}=number?', with --nulls or --thousands if its cells need them`;
+      printNote(`${flag} uses '${column}' as a number, but it is read as text. To read numbers, give ${cure}.`);
+    }
+    return made;
+  };
+
+  const derived = (flags.derive ?? []).map((text) => {
+    const [name, source = '='] = splitPair(text) ?? [];
+    if (name === undefined || source.startsWith('=')) {
+      throw new UsageError(`--derive has '${text}'. Write it like --derive 'total=price * qty'.`);
+    }
+    const { call } = compile(source, '--derive');
+    columns = columns.with(name.trim(), 'unknown');
+    return { name: name.trim(), call };
+  });
+  let waiting = (flags.where ?? []).map((source) => compile(source, '--where'));
+
+  // A condition runs as soon as its columns are there, so that it can guard an expression that would throw.
+  for (let done = 0; done <= derived.length; done++) {
+    const pending = derived.slice(done).map(({ name }) => name);
+    const ready = waiting.filter(({ reads }) => !reads.some((column) => pending.includes(column)));
+    for (const { call } of ready) rows = rows.filter(call).name('--where');
+    waiting = waiting.filter((condition) => !ready.includes(condition));
+    if (done < derived.length) rows = rows.derive({ [pending[0]]: derived[done].call }).name(`--derive ${pending[0]}`);
+  }
+  return { rows, columns };
+}

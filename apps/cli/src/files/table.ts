@@ -1,0 +1,8 @@
+import type { DataSet, Row } from '@millrace/engine';
+import type { Columns } from './columns.ts';
+
+/** Rows still to be computed, and what is already known of their columns. */
+export interface Table {
+  readonly rows: DataSet<Row>;
+  readonly columns: Columns;
+}

@@ -1,0 +1,33 @@
+import { InvalidArgumentError } from 'commander';
+
+export const wholeNumber =
+  (least: number) =>
+  (text: string): number => {
+    if (!/^\d+$/.test(text) || Number(text) < least) {
+      throw new InvalidArgumentError(`It must be a whole number, ${least} or more.`);
+    }
+    return Number(text);
+  };
+
+/** For a flag that may be given several times. */
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** For a flag that takes `a,b,c`, and may be given several times. `\,` is a comma within an item. */
+export function list(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(/(?<!\\),/).map((item) => item.replaceAll('\\,', ','))];
+}
+
+/** A tab is hard to type in a shell, so `\t` and `tab` stand for it. */
+export function character(text: string): string {
+  if (text === '\\t' || text === 'tab') return '\t';
+  if (text.length !== 1) throw new InvalidArgumentError('It must be one character, or tab.');
+  return text;
+}
+
+/** Cuts `NAME=VALUE` at its first `=`. */
+export function splitPair(text: string): [name: string, value: string] | undefined {
+  const at = text.indexOf('=');
+  return at < 1 ? undefined : [text.slice(0, at), text.slice(at + 1)];
+}

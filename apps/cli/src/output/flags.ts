@@ -1,0 +1,57 @@
+import { type Command, Option } from 'commander';
+import { given } from '../engine-flags.ts';
+import { UsageError } from '../failure.ts';
+import { character, list, repeated, splitPair } from '../flag-values.ts';
+
+/** The flags that say where results go, and in what form. */
+export interface OutputFlags {
+  readonly output?: readonly string[];
+  readonly to?: string;
+  readonly partitionBy?: string;
+  readonly outDelimiter?: string;
+  readonly outHeader?: boolean;
+  readonly outDecimal?: string;
+  readonly decimals?: readonly string[];
+  readonly bom?: boolean;
+  readonly escapeFormulas?: boolean;
+  readonly report?: string;
+  readonly quiet?: boolean;
+}
+
+export function addOutputFlags(command: Command): Command {
+  return command
+    .optionsGroup('Output:')
+    .option('-o, --output <path>', 'the file to write, or with a final / the folder', repeated)
+    .option('--to <format>', 'csv, tsv, jsonl or text (default: by extension)')
+    .option('--partition-by <column>', 'write a folder for each value of this column')
+    .option('--out-delimiter <char>', 'what to write between CSV cells', character)
+    .option('--out-header', 'write a CSV header, even if the input has none')
+    .option('--no-out-header', 'write no CSV header')
+    .addOption(new Option('--out-decimal <char>', 'the decimal mark to write in CSV').choices(['.', ',']))
+    .option('--decimals <column=n,…>', 'digits to write after the decimal mark in CSV', list)
+    .option('--bom', 'begin CSV with a byte order mark, for Excel')
+    .option('--escape-formulas', 'keep spreadsheets from running CSV cells that look like formulas')
+    .option('--report <file.json>', 'write what the job did: rows, bytes, time and spills')
+    .option('-q, --quiet', 'print no notes');
+}
+
+export function writeOptions(flags: OutputFlags) {
+  return given({
+    format: flags.to,
+    partitionBy: flags.partitionBy,
+    delimiter: flags.outDelimiter,
+    header: flags.outHeader,
+    decimal: flags.outDecimal,
+    decimals: flags.decimals && Object.fromEntries(flags.decimals.map(digitsOfColumn)),
+    bom: flags.bom,
+    escapeFormulas: flags.escapeFormulas,
+  });
+}
+
+function digitsOfColumn(text: string): [string, number] {
+  const [column, digits = ''] = splitPair(text) ?? [];
+  if (column === undefined || !/^\d+$/.test(digits)) {
+    throw new UsageError(`--decimals has '${text}'. Write it like --decimals price=2,rate=4.`);
+  }
+  return [column, Number(digits)];
+}

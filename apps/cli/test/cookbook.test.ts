@@ -1,0 +1,32 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { shellWith } from './shell.fixture.ts';
+
+const page = (name) => readFileSync(new URL(`../../../docs/${name}`, import.meta.url), 'utf8');
+const cookbook = page('cookbook.md');
+const files = Object.fromEntries(
+  [...cookbook.matchAll(/^`(\S+)`\n```csv\n(.*?)```/gms)].map(([, name, text]) => [name, text]),
+);
+const tasks = [...cookbook.matchAll(/^## (.*?)\n.*?```console\n\$ (.*?[^\\])\n(.*?)```/gms)].map((match) =>
+  match.slice(1),
+);
+
+test('the cookbook has ten tasks', () => {
+  expect(tasks).toHaveLength(10);
+});
+
+test.each(tasks)('%s', async (_title, line, stdout) => {
+  expect(await shellWith(files).run(line)).toMatchObject({ status: 0, stdout });
+});
+
+test("each command's help has an example, and the reference has each of its flags", async () => {
+  const shell = shellWith();
+  const commands = [...(await shell.run('millrace --help')).stdout.matchAll(/^ {2}(\w+) \[options\]/gm)];
+  expect(commands).toHaveLength(9);
+  const documented = [...page('cli.md').match(/--[a-z-]+/g), '--help'];
+  for (const [, name] of commands) {
+    const { stdout } = await shell.run(`millrace ${name} --help`);
+    expect(stdout).toMatch(new RegExp(`Examples?:\n  millrace ${name} `));
+    expect(documented).toEqual(expect.arrayContaining(stdout.match(/(?<=^ {2}(-\w, )?)--[a-z-]+/gm)));
+  }
+});

@@ -1,0 +1,22 @@
+import { addToCounter } from '@millrace/core';
+import { badArgument, checkText } from './arguments.ts';
+
+/** A named number in the job's report. */
+export interface Counter {
+  /** Adds `amount`, which is 1 unless given. A task that is retried counts once. */
+  add(amount?: number): void;
+}
+
+// Counters are made inside hot functions, where finding the call site would cost more than the work.
+const SITE = { call: 'counter', at: '' };
+
+/** The counter called `name`, for use inside any function of a job. */
+export function counter(name: string): Counter {
+  checkText(SITE, name, 'its name');
+  return {
+    add(amount = 1) {
+      if (!Number.isFinite(amount)) throw badArgument({ ...SITE, label: name }, 'a finite number to add', amount);
+      addToCounter(name, amount);
+    },
+  };
+}

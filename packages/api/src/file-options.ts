@@ -1,0 +1,86 @@
+/** A path, a folder, a glob, a URL, `-` for standard input, or an array of those. */
+export type Paths = string | URL | readonly (string | URL)[];
+
+/** Options of every text format. */
+export interface TextOptions {
+  /** A `TextDecoder` label. It is UTF-8 unless given, and never guessed. */
+  readonly encoding?: string;
+  /** `'skip'` counts bad rows and keeps the first hundred in the report; `{ writeTo }` keeps them all in a file. */
+  readonly onBadRow?: 'fail' | 'skip' | { readonly writeTo: string };
+}
+
+interface CellTypes {
+  string: string;
+  number: number;
+  bigint: bigint;
+  boolean: boolean;
+  date: Date;
+}
+
+/** With a `?`, an unquoted empty cell is null. */
+export type ColumnType = keyof CellTypes | `${keyof CellTypes}?`;
+export type Columns = { readonly [name: string]: ColumnType };
+
+/** The row that `columns` declares. */
+export type RowOf<C extends Columns> = {
+  -readonly [F in keyof C]: C[F] extends `${infer Type extends keyof CellTypes}?`
+    ? CellTypes[Type] | null
+    : CellTypes[C[F] & keyof CellTypes];
+};
+
+export interface CsvOptions extends TextOptions {
+  /** The default is whichever of `,`, `;`, tab and `|` fits the header. */
+  readonly delimiter?: string;
+  readonly quote?: string;
+  /** `false` gives each row as an array; names are for a file that has no header. */
+  readonly header?: boolean | readonly string[];
+  /** The number of lines above the header. */
+  readonly skip?: number;
+  /** Drops spaces around unquoted cells. It is on, except in columns declared as `string`. */
+  readonly trim?: boolean;
+  readonly decimal?: string;
+  readonly thousands?: string;
+  readonly dateFormat?: string;
+  /** Unquoted texts that mean null. */
+  readonly nulls?: readonly string[];
+  readonly keepEmptyRows?: boolean;
+  /** A field to hold the name of each row's file. */
+  readonly fileColumn?: string;
+  /** A cell that only passes through to CSV or TSV is written as it was read. */
+  readonly keepText?: boolean;
+  /** Reads just these columns, as these types. */
+  readonly columns?: Columns;
+  /** Overrides the inferred type of some columns. `'string'` leaves every cell as text. */
+  readonly types?: Columns | 'string';
+}
+
+export interface ParquetOptions {
+  /** Reads just these columns. */
+  readonly columns?: readonly string[];
+}
+
+/** The options of whichever format it turns out to be, a plug-in's included. */
+export interface ReadOptions extends Omit<CsvOptions, 'columns'> {
+  /** Overrides the extension. */
+  readonly format?: string;
+  readonly columns?: Columns | readonly string[];
+  readonly [option: string]: unknown;
+}
+
+export interface WriteOptions {
+  /** `csv`, `tsv`, `jsonl`, `text`, `parquet`, `arrow`, or a plug-in's. The default goes by the extension. */
+  readonly format?: string;
+  /** For a path that ends in `/`: a folder for each value of this field. */
+  readonly partitionBy?: string | readonly string[];
+  readonly delimiter?: string;
+  readonly header?: boolean;
+  /** The columns to write, in this order. */
+  readonly columns?: readonly string[];
+  readonly decimal?: string;
+  /** The number of digits after the decimal mark, by column. */
+  readonly decimals?: { readonly [column: string]: number };
+  /** Starts the file with a byte order mark, which Excel needs to see that it is UTF-8. */
+  readonly bom?: boolean;
+  /** Keeps a spreadsheet from running a cell that looks like a formula. */
+  readonly escapeFormulas?: boolean;
+}

@@ -1,0 +1,50 @@
+import type { JoinStrategy, JoinType } from '@millrace/core';
+import type { Flat, IfTyped, Key, KeyValue, Selector } from './row-types.ts';
+
+type CommonSelector<L, R> =
+  (Exclude<Selector<L>, object> & Exclude<Selector<R>, object>) | ((record: L | R) => unknown);
+
+/** One key for both sides, or one for each. */
+export type On<L, R> =
+  | { readonly left: Key<L>; readonly right: Key<R> }
+  | CommonSelector<L, R>
+  | readonly CommonSelector<L, R>[]
+  | NamedParts<CommonSelector<L, R>>;
+
+type NamedParts<S> = { readonly [name: string]: S };
+
+export interface JoinOptions<O, Type extends JoinType> {
+  readonly on: O;
+  /** `'semi'` and `'anti'` give the left records that have a match, or that have none. The default is `'inner'`. */
+  readonly type?: Type;
+  /** Overrides the optimizer's choice. */
+  readonly strategy?: JoinStrategy;
+}
+
+/** The key that `coGroup` hands to its function. */
+export type SharedKey<L, R, O> = O extends { left: infer Left; right: infer Right }
+  ? KeyValue<L, Left> | KeyValue<R, Right>
+  : KeyValue<L, O> | KeyValue<R, O>;
+
+export type LeftOf<L, Type> = Type extends 'right' | 'full' ? L | null : L;
+export type RightOf<R, Type> = Type extends 'left' | 'full' ? R | null : R;
+
+type NamesIn<K> = K extends string ? K : K extends readonly unknown[] ? K[number] : K[keyof K];
+
+/** The key fields that have the same name on both sides, and so appear once. */
+type SharedFields<O> = O extends { left: infer Left; right: infer Right } ? NamesIn<Left> & NamesIn<Right> : NamesIn<O>;
+
+type Merged<L, R, Shared, Type, Suffix extends string> = Flat<
+  {
+    [F in keyof L]: F extends Shared & keyof R
+      ? L[F] | (Type extends 'right' | 'full' ? R[F] : never)
+      : LeftOf<L[F], Type>;
+  } & {
+    [F in keyof R as F extends Shared ? never : F extends keyof L & string ? `${F}${Suffix}` : F]: RightOf<R[F], Type>;
+  }
+>;
+
+/** The result of a join without `with`. */
+export type Joined<L, R, O, Type, Suffix extends string> = Type extends 'semi' | 'anti'
+  ? L
+  : IfTyped<L, IfTyped<R, Merged<L, R, SharedFields<O>, Type, Suffix>>>;

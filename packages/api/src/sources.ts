@@ -1,0 +1,84 @@
+import type { Runner, Site, Source } from '@millrace/core';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { badArgument, badCall, checkCount, checkOptions, checkText } from './arguments.ts';
+import { siteOf } from './call-site.ts';
+import { DataSet } from './data-set.ts';
+import type { Columns, CsvOptions, ParquetOptions, Paths, ReadOptions, RowOf, TextOptions } from './file-options.ts';
+import { node } from './operators.ts';
+import type { Flat, Row } from './row-types.ts';
+import { toPath } from './run-options.ts';
+import { validatedNode } from './schema.ts';
+
+/** The calls that start a `DataSet`. None of them reads anything until an action runs. */
+export interface Sources {
+  /** One string a line, without its line end. */
+  readText(paths: Paths, options?: TextOptions): DataSet<string>;
+  /** One array a row. */
+  readCsv<T = Row[string][]>(paths: Paths, options: CsvOptions & { readonly header: false }): DataSet<T>;
+  /** One object a row, with just the declared columns. */
+  readCsv<const C extends Columns, File extends string = never>(
+    paths: Paths,
+    options: CsvOptions & { readonly columns: C; readonly fileColumn?: File },
+  ): DataSet<Flat<RowOf<C> & Record<File, string>>>;
+  /** One object a row. */
+  readCsv<T = Row>(paths: Paths, options?: CsvOptions): DataSet<T>;
+  /** One value a line, checked and typed by a Standard Schema. */
+  readJsonl<Schema extends StandardSchemaV1>(
+    paths: Paths,
+    options: TextOptions & { readonly schema: Schema },
+  ): DataSet<StandardSchemaV1.InferOutput<Schema>>;
+  /** One value a line. */
+  readJsonl<T = Row>(
+    paths: Paths,
+    options?: TextOptions & { readonly schema?: StandardSchemaV1<unknown, T> },
+  ): DataSet<T>;
+  /** One object a row. */
+  readParquet<T = Row>(paths: Paths, options?: ParquetOptions): DataSet<T>;
+  /** Reads in the format that the extension, or the option `format`, names. */
+  read<T = Row>(paths: Paths, options?: ReadOptions): DataSet<T>;
+  /** Values from the program. An iterator can be read only once. */
+  from<T>(values: (Iterable<T> & object) | AsyncIterable<T>): DataSet<T>;
+  /** The numbers from 0 to `count - 1`. */
+  range(count: number): DataSet<number>;
+}
+
+function isIterable(value: unknown): value is Iterable<unknown> | AsyncIterable<unknown> {
+  return typeof value === 'object' && value !== null && (Symbol.iterator in value || Symbol.asyncIterator in value);
+}
+
+/** The sources, making sets whose actions go to `runner`. */
+export function createApi(runner: Runner): Sources {
+  const start = <T>(site: Site, source: Source) => new DataSet<T>(node(site, { kind: 'source', source }), runner);
+
+  function files<T>(site: Site, format: string | null, paths: unknown, given: unknown): DataSet<T> {
+    const list = (Array.isArray(paths) ? paths : [paths]).map((path) => toPath(site, path));
+    if (list.length === 0) throw badCall(site, 'needs at least one path, but got none.');
+    const { schema, ...rest } = checkOptions(site, given);
+    const options = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
+    const source = node(site, { kind: 'source', source: { kind: 'files', format, paths: list, options } });
+    const skip = options.onBadRow === 'skip';
+    return new DataSet(schema === undefined ? source : validatedNode(site, source, schema, skip), runner);
+  }
+
+  return {
+    readText: (paths, options) => files(siteOf('readText'), 'text', paths, options),
+    readCsv: <T>(paths: Paths, options?: CsvOptions) => files<T>(siteOf('readCsv'), 'csv', paths, options),
+    readJsonl: <T>(paths: Paths, options?: TextOptions) => files<T>(siteOf('readJsonl'), 'jsonl', paths, options),
+    readParquet: (paths, options) => files(siteOf('readParquet'), 'parquet', paths, options),
+    read(paths, options) {
+      const site = siteOf('read');
+      const { format, ...rest } = checkOptions(site, options);
+      return files(site, format === undefined ? null : checkText(site, format, 'format'), paths, rest);
+    },
+    from(values) {
+      const site = siteOf('from');
+      if (!isIterable(values)) throw badArgument(site, 'an array, an iterable or an async iterable', values);
+      return start(site, { kind: 'values', values });
+    },
+    range(count, ...more: unknown[]) {
+      const site = siteOf('range');
+      if (more.length > 0) throw badCall(site, 'takes only a count, and starts at 0. Add a map to start elsewhere.');
+      return start(site, { kind: 'range', count: checkCount(site, count, 'the count', 0) });
+    },
+  };
+}

@@ -1,0 +1,56 @@
+import type * as plan from '@millrace/core';
+import { type Aggregator, type PlannedAggregator, toAggregator } from '../aggregators.ts';
+import { checkCount } from '../arguments.ts';
+import { siteOf } from '../call-site.ts';
+import type { Row, Selected, Selector } from '../row-types.ts';
+import { toSelector } from '../selectors.ts';
+
+export type PlannedWindow =
+  | { readonly kind: 'rowNumber' | 'rank' }
+  | { readonly kind: 'lag' | 'lead'; readonly of: plan.Selector; readonly offset: number }
+  | { readonly kind: 'running'; readonly aggregator: PlannedAggregator };
+
+/** Gives each record of type `T` a `Result` that depends on its place in its group. */
+export interface WindowFunction<T, Result> {
+  readonly window: PlannedWindow;
+  /** Never set: it only carries the types. */
+  readonly types?: (record: T) => Result;
+}
+
+export type WindowFunctions<T> = { readonly [name: string]: WindowFunction<T, unknown> };
+export type Windowed<W> = { -readonly [Name in keyof W]: W[Name] extends WindowFunction<never, infer R> ? R : never };
+
+/** The record's place in its group, from 1. */
+export function rowNumber(): WindowFunction<unknown, number> {
+  return { window: { kind: 'rowNumber' } };
+}
+
+/** Like `rowNumber`, but records that tie in `sortGroup` order share the first one's number: 1, 1, 3. */
+export function rank(): WindowFunction<unknown, number> {
+  return { window: { kind: 'rank' } };
+}
+
+function neighbour(kind: 'lag' | 'lead', site: plan.Site, selector: unknown, offset: unknown) {
+  return { window: { kind, of: toSelector(site, selector), offset: checkCount(site, offset, 'the offset', 1) } };
+}
+
+/** The value in the record `offset` places earlier in the group, or null. */
+export function lag<T = Row, const S extends Selector<T> = Selector<T>>(
+  selector: S,
+  offset = 1,
+): WindowFunction<T, Selected<T, S> | null> {
+  return neighbour('lag', siteOf('lag'), selector, offset);
+}
+
+/** The value in the record `offset` places later in the group, or null. */
+export function lead<T = Row, const S extends Selector<T> = Selector<T>>(
+  selector: S,
+  offset = 1,
+): WindowFunction<T, Selected<T, S> | null> {
+  return neighbour('lead', siteOf('lead'), selector, offset);
+}
+
+/** The aggregate of the group's records up to and including this one. */
+export function running<T = Row, Result = unknown>(aggregator: Aggregator<T, Result>): WindowFunction<T, Result> {
+  return { window: { kind: 'running', aggregator: toAggregator(siteOf('running'), aggregator) } };
+}

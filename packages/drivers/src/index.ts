@@ -1,5 +1,6 @@
 import type { Arena } from '@millrace/codec';
 import type { Drivers } from '@millrace/core';
+import { chain } from './chain/chain.ts';
 import { project } from './columns/project.ts';
 import { prune } from './columns/prune.ts';
 import { fold } from './fold/fold.ts';
@@ -20,6 +21,7 @@ import { sample } from './stream/sample.ts';
 
 /** A driver for each kind of operator. */
 export const drivers: Drivers<Arena> = {
+  chain,
   fold,
   limit,
   project,

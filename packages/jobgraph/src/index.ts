@@ -1,1 +1,3 @@
-export {};
+export { buildJobGraph, type JobGraphSettings } from './build.ts';
+export { type DescribeSettings, describeJobGraph, jobGraphToJson, type StepJson } from './describe.ts';
+export { planTasks } from './plan-tasks.ts';

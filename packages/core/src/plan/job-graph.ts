@@ -20,6 +20,11 @@ export interface Stage {
   readonly combines: boolean;
   /** The most tasks that may run at once, where `mapAsync` limits that. */
   readonly maxLanes?: number;
+  /**
+   * What later stages rely on in its forward output: that equal keys stay in one task, or that task `i` holds just
+   * partition `i`, to be paired with another input's.
+   */
+  readonly keeps?: 'clusters' | 'partitions';
   /** Why it has to run on the calling thread, if it does. */
   readonly pinned?: string;
 }

@@ -117,6 +117,8 @@ export type PhysicalOperator =
       readonly output: { readonly fn: PlannedFunction } | { readonly merge: RowMerge };
       /** Where each side comes from, for errors. */
       readonly origins: readonly [left: string, right: string];
+      /** The user chose the strategy, so real sizes do not change it. */
+      readonly hinted?: boolean;
     }
   /** Both inputs ascend by key. */
   | { readonly kind: 'coGroup'; readonly left: Key<Ref>; readonly right: Key<Ref>; readonly fn: PlannedFunction }
@@ -124,16 +126,26 @@ export type PhysicalOperator =
   | { readonly kind: 'cross'; readonly build: 'left' | 'right'; readonly fn?: PlannedFunction }
   /** Keeps slots. The job graph cuts here, and leaves a `read` on the far side. */
   | ({ readonly kind: 'exchange' } & Exchange)
-  | { readonly kind: 'read'; readonly exchange: number };
+  | { readonly kind: 'read'; readonly exchange: number }
+  /** The set that a round of `loop` begins with. Its input is the exchange that holds its first value. */
+  | { readonly kind: 'variable'; readonly loop: number }
+  /**
+   * Gives the last value of its first variable. Its inputs are that variable and the exchange that holds its next
+   * value; then, for a `bulk` loop, the exchange of `until` if there is one, and for a `delta` loop, the workset, the
+   * exchange of the next workset, and the exchange that compacts the solution's log.
+   */
+  | { readonly kind: 'loop'; readonly loop: number; readonly style: 'bulk' | 'delta'; readonly max: number };
 
 export interface Exchange {
   readonly routing: Routing;
   /** How many partitions each map task writes: 1 for `single`, `broadcast` and `forward`. */
   readonly partitions: number;
-  /** The user gave the count, so each partition is one task. */
+  /** The user gave the count, or can see where partitions end, so each partition is one task. */
   readonly fixed: boolean;
   /** Only the first so many rows are needed, so map tasks after those that gave them need not run. */
   readonly enough?: number;
+  /** It is written in every round of this loop, even if what it holds does not change. */
+  readonly loop?: number;
 }
 
 export interface Estimate {
@@ -158,3 +170,6 @@ export interface PhysicalPlan {
   /** One for each root of the logical plan, with the fields of its records where they are known. */
   readonly sinks: readonly { readonly node: PhysicalNode; readonly fields: readonly string[] | null }[];
 }
+
+/** Unstable. A plug-in's rewrite of the finished plan, which is validated afterwards. */
+export type PlanRule = (plan: PhysicalPlan) => PhysicalPlan;

@@ -1,0 +1,80 @@
+import type { PlannedFunction } from './facts.ts';
+import type { Order, Ref, Selector } from './keys.ts';
+import type { Edit } from './logical.ts';
+import type { Exchange, PhysicalNode, PhysicalOperator } from './physical.ts';
+
+export function describePart(part: Ref | Selector): string {
+  switch (part.kind) {
+    case 'field':
+      return part.name;
+    case 'index':
+      return `[${part.index}]`;
+    case 'slot':
+      return `slot ${part.slot}`;
+    case 'function':
+      return 'a function';
+    case 'record':
+    case 'cells':
+      return 'the record';
+  }
+}
+
+export function describeKey(parts: readonly (Ref | Selector)[]): string {
+  return `(${parts.map(describePart).join(', ')})`;
+}
+
+export function describeOrder(order: Order<Ref | Selector>): string {
+  return `(${order.map(({ by, descending }) => describePart(by) + (descending ? ' desc' : '')).join(', ')})`;
+}
+
+export function describeEdit(edit: Edit<unknown>): string {
+  if (edit.kind === 'rename') return `rename ${edit.names.map(([from, to]) => `${from} to ${to}`).join(', ')}`;
+  return `${edit.kind} ${(edit.kind === 'derive' ? edit.fields.map(([name]) => name) : edit.fields).join(', ')}`;
+}
+
+/** Such as `hash exchange on (word) into 8`. */
+export function describeExchange({ routing, partitions, enough }: Exchange): string {
+  const name = `${routing.kind} exchange`;
+  switch (routing.kind) {
+    case 'hash':
+      return `${name} on ${describeKey(routing.key)} into ${partitions}`;
+    case 'custom':
+      return `${name} on ${describeKey(routing.key.parts)} into ${partitions}`;
+    case 'range':
+      return `${name} on ${describeOrder(routing.order)} into ${partitions}`;
+    case 'round-robin':
+      return `${name} into ${partitions}`;
+    default:
+      return enough === undefined ? name : `${name} of the first ${enough} rows`;
+  }
+}
+
+/** An operator in a word: a partial fold is `combine`, and a scan is `source`. */
+export function operatorName(node: PhysicalOperator): string {
+  if (node.kind === 'scan') return 'source';
+  if (node.kind === 'fold') return node.phase === 'partial' ? 'combine' : node.fold.kind;
+  return node.kind === 'evaluate' && node.fns.length === 0 ? 'dropSlots' : node.kind;
+}
+
+/** The user's functions that a node calls, or has compiled. */
+export function functionsOf(node: PhysicalOperator | PhysicalNode): readonly PlannedFunction[] {
+  switch (node.kind) {
+    case 'evaluate':
+      return node.fns;
+    case 'chain':
+      return node.steps.flatMap(functionsOf);
+    case 'mapAsync':
+      return typeof node.onError === 'string' ? [node.fn] : [node.fn, node.onError];
+    case 'join':
+      return 'fn' in node.output ? [node.output.fn] : [];
+    case 'exchange':
+      return node.routing.kind === 'custom' && 'fn' in node.routing.partitioner ? [node.routing.partitioner.fn] : [];
+    case 'fold':
+      if (node.fold.kind !== 'aggregate') return node.fold.kind === 'reduce' ? [node.fold.fn] : [];
+      return node.fold.aggregators.flatMap(({ aggregator: own }) =>
+        own.kind === 'custom' ? [own.init, own.add, own.merge, ...(own.finish ? [own.finish] : [])] : [],
+      );
+    default:
+      return 'fn' in node && node.fn !== undefined ? [node.fn] : [];
+  }
+}

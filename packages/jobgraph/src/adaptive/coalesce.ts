@@ -1,0 +1,32 @@
+import { KiB, MiB } from '@millrace/core';
+import type { Range } from '../partitioned-input.ts';
+
+/** A task of this size is worth its overhead, and still finishes in cache. */
+const TASK_BYTES = 4 * MiB;
+/** Less than this is done sooner than a second thread can be told about it. */
+const TRIFLE = 32 * KiB;
+
+/**
+ * How many bytes to give each task: small enough that every thread gets a few. Even a trifle is spread if the stage
+ * calls the user's functions, since each record may take long.
+ */
+export function taskBytes(bytes: number, parallelism: number, callsFunctions: boolean): number {
+  const share = callsFunctions ? bytes / parallelism : Math.max(TRIFLE, bytes / parallelism);
+  return Math.min(TASK_BYTES, share > 8 * TRIFLE && parallelism > 1 ? share / 2 : share);
+}
+
+/** Joins neighbours into runs of about `target` bytes. There is always a run, and one that is `alone` has its own. */
+export function coalesce(bytes: readonly number[], target: number, alone?: ReadonlySet<number>): Range[] {
+  const runs: Range[] = [];
+  let from = 0;
+  let held = 0;
+  for (const [at, size] of bytes.entries()) {
+    const full = held > 0 && size > 0 && held + size / 2 > target;
+    if (at > from && (full || alone?.has(at) || alone?.has(at - 1))) {
+      runs.push([from, at]);
+      [from, held] = [at, 0];
+    }
+    held += size;
+  }
+  return [...runs, [from, bytes.length]];
+}

@@ -1,0 +1,38 @@
+import type { JoinType, NodeOf, PhysicalNode } from '@millrace/core';
+import type { PartitionedInput } from '../partitioned-input.ts';
+import { needsClusters } from '../reliance.ts';
+import { firstInput } from '../stage-tree.ts';
+
+export type Side = 'left' | 'right';
+
+/** A join of two hash exchanges whose tasks can be cut anew, since nothing after it relies on their keys. */
+export interface OpenJoin extends Record<Side, PartitionedInput> {
+  readonly node: NodeOf<'join'>;
+}
+
+export function otherSide(side: Side): Side {
+  return side === 'left' ? 'right' : 'left';
+}
+
+/** Several tasks may each get all of this side, because none of its rows comes out on its own account. */
+export function mayRepeat(type: JoinType, side: Side): boolean {
+  return type === 'inner' || (side === 'left' ? type === 'right' : type !== 'right' && type !== 'full');
+}
+
+/** `operators` are those that run in the tasks which read `inputs`. */
+export function findOpenJoin(
+  operators: readonly PhysicalNode[],
+  inputs: readonly PartitionedInput[],
+): OpenJoin | undefined {
+  if (inputs.length !== 2 || operators.some(needsClusters)) return undefined;
+  const hashed = (node: PhysicalNode): PartitionedInput | undefined => {
+    const read = node.kind === 'sort' || node.kind === 'prune' ? hashed(firstInput(node)) : undefined;
+    return read ?? inputs.find(({ id, sizes }) => id === node.id && sizes.exchange.routing.kind === 'hash');
+  };
+  for (const node of operators) {
+    if (node.kind !== 'join' || node.strategy === 'index') continue;
+    const [left, right] = node.inputs.map(hashed);
+    if (left && right) return { node, left, right };
+  }
+  return undefined;
+}

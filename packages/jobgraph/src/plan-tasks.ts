@@ -1,0 +1,115 @@
+import {
+  type AdaptiveDecision,
+  type ExchangeSizes,
+  formatSize,
+  functionsOf,
+  MillraceError,
+  type PhysicalNode,
+  type Stage,
+  type TaskPlanner,
+  type TaskTemplate,
+} from '@millrace/core';
+import { coalesce, taskBytes } from './adaptive/coalesce.ts';
+import { lateBroadcast } from './adaptive/late-broadcast.ts';
+import { findOpenJoin, mayRepeat, type Side } from './adaptive/open-join.ts';
+import { splitSkew } from './adaptive/split-skew.ts';
+import { PartitionedInput, type Range, total } from './partitioned-input.ts';
+import { nodesOf } from './stage-tree.ts';
+
+export type Reads = TaskTemplate['reads'];
+
+interface Planning {
+  readonly stage: Stage;
+  readonly sizes: (exchange: number) => ExchangeSizes;
+  readonly settings: Parameters<TaskPlanner>[2];
+  readonly callsFunctions: boolean;
+  readonly decisions: AdaptiveDecision[];
+  /** By the id of a hash join: the side that real sizes say to hold in the table. */
+  readonly builds: Map<number, Side>;
+}
+
+/**
+ * Cuts a stage into tasks, now that the sizes of its inputs are known. Every adaptation is only a choice of which
+ * blocks each task reads, and none is made where a partitioning is relied on or the user gave a count.
+ */
+export const planTasks: TaskPlanner = (stage, sizes, settings) => {
+  const callsFunctions = nodesOf(stage.root).some(
+    (node) => node.kind === 'pipe' || functionsOf(node).some((fn) => 'whyNot' in fn.compiled),
+  );
+  const planning: Planning = { stage, sizes, settings, callsFunctions, decisions: [], builds: new Map() };
+  const tasks = tasksOf(stage.root, planning);
+  const rebuild = (node: PhysicalNode): PhysicalNode => {
+    const build = planning.builds.get(node.id);
+    const inputs = node.inputs.map(rebuild);
+    return node.kind === 'join' && build ? { ...node, build, inputs } : { ...node, inputs };
+  };
+  return { root: planning.builds.size > 0 ? rebuild(stage.root) : stage.root, tasks, decisions: planning.decisions };
+};
+
+/** Beside any broadcasts, the operators from `top` down draw on one scan, one union, or exchanges partitioned alike. */
+function tasksOf(top: PhysicalNode, planning: Planning): TaskTemplate[] {
+  const operators = [top];
+  for (const node of operators) if (node.kind !== 'union') operators.push(...node.inputs);
+  const inputs = operators.flatMap((node) =>
+    node.kind === 'read' ? [new PartitionedInput(node, planning.sizes(node.exchange))] : [],
+  );
+  const isBroadcast = (input: PartitionedInput) => input.sizes.exchange.routing.kind === 'broadcast';
+  const shared = Object.fromEntries(inputs.filter(isBroadcast).map((input) => [input.id, input.whole()]));
+
+  const driving = operators.find((node) => node.kind === 'scan' || node.kind === 'union');
+  if (driving?.kind === 'scan') return [{ scan: driving.id, reads: shared, branches: {} }];
+  if (driving?.kind === 'union') {
+    return driving.inputs.flatMap((input, branch) =>
+      tasksOf(input, planning).map((task) => ({
+        ...task,
+        reads: { ...task.reads, ...shared },
+        branches: { ...task.branches, [driving.id]: branch },
+      })),
+    );
+  }
+  const partitioned = inputs.filter((input) => !isBroadcast(input));
+  return cutPartitions(operators, partitioned, planning).map((reads) => ({
+    reads: { ...reads, ...shared },
+    branches: {},
+  }));
+}
+
+function cutPartitions(operators: PhysicalNode[], inputs: PartitionedInput[], planning: Planning): Reads[] {
+  const { stage, settings, decisions, builds } = planning;
+  const count = inputs[0]?.partitionBytes.length ?? 0;
+  if (inputs.some((input) => input.partitionBytes.length !== count)) {
+    throw new MillraceError('BAD_PLAN', `The inputs of stage ${stage.id} have different numbers of partitions.`);
+  }
+  const read = (run: Range): Reads => Object.fromEntries(inputs.map((input) => [input.id, input.partitions(run)]));
+  if (count <= 1) return [read([0, count])];
+  if (!settings.adaptive || stage.keeps === 'partitions' || inputs.some((input) => input.sizes.exchange.fixed)) {
+    return Array.from({ length: count }, (_, partition) => read([partition, partition + 1]));
+  }
+
+  const join = stage.keeps === undefined ? findOpenJoin(operators, inputs) : undefined;
+  const late = join && lateBroadcast(join, settings);
+  if (join && late) {
+    builds.set(join.node.id, late.build);
+    decisions.push(late.decision);
+    return late.tasks;
+  }
+  if (join?.node.strategy === 'hash') {
+    const smaller = join.left.bytes < join.right.bytes ? 'left' : 'right';
+    if (smaller !== join.node.build && mayRepeat(join.node.type, smaller)) builds.set(join.node.id, smaller);
+  }
+
+  const bytes = Array.from({ length: count }, (_, at) => total(inputs.map((input) => input.partitionBytes[at] ?? 0)));
+  const target = taskBytes(total(bytes), settings.parallelism, planning.callsFunctions);
+  const splits = join && splitSkew(join, target, settings.memory);
+  const runs = coalesce(bytes, target, new Set(splits?.keys()));
+  if (runs.length < count) {
+    const tasks = runs.length === 1 ? 'one task' : `${runs.length} tasks`;
+    const description = `${count} partitions with ${formatSize(total(bytes))} in all are read by ${tasks}`;
+    decisions.push({ kind: 'coalesce', description });
+  }
+  return runs.flatMap((run) => {
+    const split = splits?.get(run[0]);
+    if (split) decisions.push(split.decision);
+    return split?.tasks ?? [read(run)];
+  });
+}

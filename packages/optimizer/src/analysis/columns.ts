@@ -1,0 +1,93 @@
+import type { SourceFacts } from '@millrace/core';
+import { type FieldType, isPlainObject, kindOf, type Member, type Selector, type Shape } from '@millrace/core';
+
+export interface ColumnType {
+  readonly type: FieldType;
+  /** The column of a source that its values come from, unchanged. */
+  readonly origin?: { readonly source: SourceFacts; readonly member: Member };
+}
+
+/** What is known about the records of a set. */
+export interface RowType {
+  /** The shape that every record has. */
+  readonly shape: Shape | null;
+  readonly columns: ReadonlyMap<Member, ColumnType>;
+  /** No record has a member that is not among the columns. */
+  readonly closed: boolean;
+  /** The records are this source's, which has no schema. */
+  readonly source?: SourceFacts;
+}
+
+export const UNKNOWN_COLUMN: ColumnType = { type: 'unknown' };
+export const UNKNOWN_ROWS: RowType = { shape: null, columns: new Map(), closed: false };
+
+export function membersOf(shape: Shape): readonly Member[] {
+  if (shape.kind === 'array') return Array.from({ length: shape.length }, (_, index) => index);
+  return shape.kind === 'object' ? shape.fields : [];
+}
+
+export function fieldsOf({ shape }: RowType): readonly string[] | null {
+  return shape?.kind === 'object' ? shape.fields : null;
+}
+
+export function memberOf(selector: Selector): Member | undefined {
+  if (selector.kind === 'field') return selector.name;
+  return selector.kind === 'index' ? selector.index : undefined;
+}
+
+export function rowsOfShape(shape: Shape | null, column: (member: Member, at: number) => ColumnType): RowType {
+  if (shape === null || shape.kind === 'value') return UNKNOWN_ROWS;
+  return { shape, columns: new Map(membersOf(shape).map((member, at) => [member, column(member, at)])), closed: true };
+}
+
+export function rowsOfSource(source: SourceFacts): RowType {
+  const { schema } = source;
+  if (schema === null || (schema.shape.kind === 'value' && schema.types[0] === 'unknown')) {
+    return { ...UNKNOWN_ROWS, source };
+  }
+  if (schema.shape.kind === 'value') return { shape: schema.shape, columns: new Map(), closed: true };
+  return rowsOfShape(schema.shape, (member, at) => ({
+    type: schema.types[at] ?? 'unknown',
+    origin: { source, member },
+  }));
+}
+
+export function columnOf(rows: RowType, member: Member | undefined): ColumnType {
+  if (member === undefined) return UNKNOWN_COLUMN;
+  const { columns, source } = learnFromSample(rows);
+  return columns.get(member) ?? (source ? { type: 'unknown', origin: { source, member } } : UNKNOWN_COLUMN);
+}
+
+const learned = new WeakMap<RowType, RowType>();
+
+/** Where a source has no schema but its sample is all of it, the sample tells which members exist. */
+export function learnFromSample(rows: RowType): RowType {
+  const { source } = rows;
+  if (!source?.sampleIsAll) return rows;
+  const known = learned.get(rows) ?? rowsOfSample(source);
+  learned.set(rows, known);
+  return known;
+}
+
+function rowsOfSample(source: SourceFacts): RowType {
+  const types = new Map<Member, FieldType | undefined>();
+  const records = source.sample();
+  for (const record of records) {
+    const members = Array.isArray(record) ? record.entries() : isPlainObject(record) ? Object.entries(record) : [];
+    for (const [member, value] of members) {
+      const [before, type] = [types.get(member), typeOfValue(value)];
+      types.set(member, before === undefined || type === undefined || before === type ? (before ?? type) : 'unknown');
+    }
+  }
+  const columns = new Map<Member, ColumnType>();
+  for (const [member, type] of types) columns.set(member, { type: type ?? 'unknown', origin: { source, member } });
+  return { shape: null, columns, closed: records.length > 0 };
+}
+
+/** A null fits every type, so it has none. */
+function typeOfValue(value: unknown): FieldType | undefined {
+  const kind = kindOf(value);
+  if (kind === 'null') return undefined;
+  if (typeof value === 'bigint') return 'bigint';
+  return kind === 'string' || kind === 'number' || kind === 'boolean' || kind === 'date' ? kind : 'unknown';
+}

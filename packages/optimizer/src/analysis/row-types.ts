@@ -1,0 +1,175 @@
+import { placeRead } from '@millrace/compiler';
+import {
+  type Edit,
+  type FunctionFacts,
+  inputsFirst,
+  keyNames,
+  type Member,
+  type Selector,
+  sameShape,
+  Table,
+} from '@millrace/core';
+import { inputOf } from '../graph.ts';
+import { givesLeftRecords, type Operator, type OperatorOf, sharedKeyFields } from '../operators.ts';
+import {
+  type ColumnType,
+  columnOf,
+  fieldsOf,
+  learnFromSample,
+  memberOf,
+  type RowType,
+  rowsOfShape,
+  rowsOfSource,
+  UNKNOWN_COLUMN,
+  UNKNOWN_ROWS,
+} from './columns.ts';
+import type { FunctionCatalog } from './function-catalog.ts';
+
+/** Follows what is known of the records from the sources through the operators. When unsure, it assumes nothing. */
+export class RowTypes {
+  readonly #functions: FunctionCatalog;
+  readonly #known = new Table<Operator, RowType>();
+
+  constructor(functions: FunctionCatalog) {
+    this.#functions = functions;
+  }
+
+  of(operator: Operator): RowType {
+    for (const next of inputsFirst([operator], (node) => (this.#known.has(node) ? [] : node.inputs))) {
+      if (!this.#known.has(next)) this.#known.set(next, this.#infer(next));
+    }
+    return this.#known.of(operator);
+  }
+
+  /** The member that a selector gives. A function counts only where every record is known to have that member. */
+  memberSelected(rows: RowType, selector: Selector): Member | undefined {
+    if (selector.kind !== 'function') return memberOf(selector);
+    const place = rows.shape && placeRead(this.#functions.facts(selector.fn, 'selector'), rows.shape);
+    return place ? memberOf(place) : undefined;
+  }
+
+  selected(rows: RowType, selector: Selector): ColumnType {
+    return columnOf(rows, this.memberSelected(rows, selector));
+  }
+
+  #infer(operator: Operator): RowType {
+    const inputs = operator.inputs.map((input) => this.#known.of(input));
+    const [input = UNKNOWN_ROWS, second = UNKNOWN_ROWS] = inputs;
+    switch (operator.kind) {
+      case 'scan':
+        return rowsOfSource(operator.facts);
+      case 'map':
+      case 'flatMap':
+      case 'mapPartition':
+      case 'mapGroup':
+      case 'reduceGroup':
+      case 'combineGroup':
+      case 'coGroup':
+        return returnedRows(this.#functions.of(operator), inputs);
+      case 'reduce':
+        // The only record of a group never meets the function.
+        return eitherOf([input, returnedRows(this.#functions.of(operator), inputs)]);
+      case 'join':
+      case 'cross': {
+        const { kind, fn } = operator;
+        if (kind === 'join' && givesLeftRecords(operator)) return input;
+        if (fn) return returnedRows(this.#functions.of({ kind, fn }), inputs);
+        return kind === 'join' ? mergedRows(operator, input, second) : PAIRS;
+      }
+      case 'zipWithIndex':
+        return PAIRS;
+      case 'project':
+        return this.#edited(input, operator.edit);
+      case 'aggregate':
+        return this.#aggregated(input, operator);
+      case 'union':
+        return eitherOf(inputs);
+      case 'loop':
+        return eitherOf([this.#known.of(inputOf(inputOf(operator))), second]);
+      case 'mapAsync':
+      case 'batch':
+      case 'pipe':
+      case 'variable':
+        return UNKNOWN_ROWS;
+      default:
+        return input;
+    }
+  }
+
+  #edited(input: RowType, edit: Edit<Selector>): RowType {
+    if (edit.kind === 'select') {
+      const members: readonly Member[] = edit.fields;
+      if (new Set(members).size < members.length) return UNKNOWN_ROWS;
+      const fields = members.filter((member) => typeof member === 'string');
+      const { length } = members;
+      const shape =
+        fields.length === length ? ({ kind: 'object', fields } as const) : ({ kind: 'array', length } as const);
+      return rowsOfShape(shape, (_, at) => columnOf(input, members[at]));
+    }
+    const { columns, closed } = learnFromSample(input);
+    let edited = [...columns];
+    if (edit.kind === 'drop') edited = edited.filter(([member]) => !edit.fields.includes(member as string));
+    else if (edit.kind === 'rename') {
+      const names = new Map<Member, string>(edit.names);
+      edited = edited.map(([member, column]) => [names.get(member) ?? member, column]);
+      if (!closed || new Map(edited).size < edited.length) return UNKNOWN_ROWS;
+    } else for (const [name, value] of edit.fields) edited.push([name, this.selected(input, value)]);
+    const result = new Map(edited);
+    const shape = fieldsOf(input) && ({ kind: 'object', fields: [...result.keys()].map(String) } as const);
+    return { shape, columns: result, closed };
+  }
+
+  #aggregated(input: RowType, { grouped: { key }, aggregators }: OperatorOf<'aggregate'>): RowType {
+    const names = keyNames(key);
+    const keys = key.parts.map((part) => this.selected(input, part));
+    const columns = [
+      ...(names ? keys : [(key.form === 'single' && keys[0]) || UNKNOWN_COLUMN]),
+      ...aggregators.map(
+        ({ aggregator }): ColumnType => (aggregator.kind === 'count' ? { type: 'number' } : UNKNOWN_COLUMN),
+      ),
+    ];
+    const fields = [...(names ?? ['key']), ...aggregators.map(({ name }) => name)];
+    if (new Set(fields).size < fields.length) return UNKNOWN_ROWS;
+    return rowsOfShape({ kind: 'object', fields }, (_, at) => columns[at] ?? UNKNOWN_COLUMN);
+  }
+}
+
+const PAIRS = rowsOfShape({ kind: 'array', length: 2 }, () => UNKNOWN_COLUMN);
+
+function returnedRows({ returns, forwards }: FunctionFacts, inputs: readonly RowType[]): RowType {
+  return rowsOfShape(returns, (member) => {
+    const forward = forwards.find(({ to }) => to === member);
+    return forward ? columnOf(inputs[forward.input] ?? UNKNOWN_ROWS, forward.from) : UNKNOWN_COLUMN;
+  });
+}
+
+/** Records of any of these types. */
+function eitherOf(types: readonly RowType[]): RowType {
+  const [first = UNKNOWN_ROWS] = types;
+  const { shape } = first;
+  if (types.every((rows) => rows === first)) return first;
+  if (shape === null || !types.every((rows) => rows.shape !== null && sameShape(rows.shape, shape)))
+    return UNKNOWN_ROWS;
+  return rowsOfShape(shape, (member) => {
+    const column = columnOf(first, member);
+    return types.every((rows) => columnOf(rows, member).type === column.type) ? column : UNKNOWN_COLUMN;
+  });
+}
+
+/** For each of the right side's own fields, its name in a merged row. */
+export function mergedNames(join: OperatorOf<'join'>, left: readonly string[], right: readonly string[]) {
+  const shared = sharedKeyFields(join);
+  const own = right.filter((field) => !shared.includes(field));
+  return new Map(own.map((field) => [field, left.includes(field) ? field + join.suffix : field]));
+}
+
+function mergedRows(join: OperatorOf<'join'>, left: RowType, right: RowType): RowType {
+  const [leftFields, rightFields] = [fieldsOf(left), fieldsOf(right)];
+  if (leftFields === null || rightFields === null) return UNKNOWN_ROWS;
+  const columns = new Map(left.columns);
+  for (const field of join.type === 'right' || join.type === 'full' ? sharedKeyFields(join) : []) {
+    if (columnOf(left, field).type !== columnOf(right, field).type) columns.set(field, UNKNOWN_COLUMN);
+  }
+  for (const [field, name] of mergedNames(join, leftFields, rightFields)) columns.set(name, columnOf(right, field));
+  return { shape: { kind: 'object', fields: [...columns.keys()].map(String) }, columns, closed: true };
+}

@@ -1,0 +1,109 @@
+import {
+  describeEdit,
+  describeExchange,
+  describeKey,
+  describeOperator,
+  describeOrder,
+  type Estimate,
+  formatSize,
+  functionsOf,
+  operatorName,
+  type PhysicalNode,
+  type PhysicalPlan,
+} from '@millrace/core';
+import { nodesOf, rootsOf } from '../graph.ts';
+import { outline } from './outline.ts';
+
+/** A physical plan as plain data. Each node comes after its inputs. */
+export interface PhysicalJson {
+  readonly roots: readonly number[];
+  readonly nodes: readonly {
+    readonly id: number;
+    readonly kind: PhysicalNode['kind'];
+    /** The call that it was planned for, and where. */
+    readonly operator: string;
+    /** What it does, such as `hash exchange on (city) into 8`. */
+    readonly detail: string;
+    readonly inputs: readonly number[];
+    readonly estimate?: Estimate;
+    readonly reason?: string;
+    readonly functions: readonly { readonly id: number; readonly compiled: boolean; readonly why: string }[];
+  }[];
+}
+
+/** How a job will run, as plain data. */
+export function physicalToJson(plan: PhysicalPlan): PhysicalJson {
+  const nodes = nodesOf(rootsOf(plan)).map((node) => ({
+    id: node.id,
+    kind: node.kind,
+    operator: describeOperator(node.site),
+    detail: detailOf(node),
+    inputs: node.inputs.map((input) => input.id),
+    estimate: node.estimate,
+    reason: node.reason,
+    functions: functionsOf(node).map(({ id, compiled }) => {
+      if ('whyNot' in compiled) return { id, compiled: false, why: compiled.whyNot };
+      return { id, compiled: true, why: 'reduce' in compiled ? 'it is a native aggregation' : 'it runs on columns' };
+    }),
+  }));
+  return { roots: rootsOf(plan).map((root) => root.id), nodes };
+}
+
+/** How a job will run, as text: each node with its estimate, the reason for it, and which functions are compiled. */
+export function describePhysical(plan: PhysicalPlan): string {
+  const { roots, nodes } = physicalToJson(plan);
+  const outlined = nodes.map(({ id, inputs, detail, operator, estimate, reason, functions }) => {
+    // Formatting by locale would load ICU's data, which takes longer than planning does.
+    const rows = String(estimate?.rows).replace(/\B(?=(\d{3})+$)/g, ',');
+    const size = estimate ? `  ~${rows} rows, ${formatSize(estimate.bytes)}` : '';
+    const marks = functions.map((fn) => `function ${fn.id} is ${fn.compiled ? '' : 'not '}compiled: ${fn.why}`);
+    return { id, inputs, title: `${detail}  [${operator}]${size}`, notes: [...(reason ? [reason] : []), ...marks] };
+  });
+  return outline(outlined, roots);
+}
+
+function detailOf(node: PhysicalNode): string {
+  const name = operatorName(node);
+  switch (node.kind) {
+    case 'scan': {
+      const tests = node.conditions.map(
+        ({ field, op, value }) => `${field} ${op} ${typeof value === 'string' ? `'${value}'` : value}`,
+      );
+      const members = node.members ? ` of (${node.members.join(', ')})` : '';
+      return `${name}${members}${tests.length > 0 ? ` where ${tests.join(' and ')}` : ''}`;
+    }
+    case 'exchange':
+      return describeExchange(node);
+    case 'project':
+      return describeEdit(node.edit);
+    case 'prune':
+      return `prune to (${node.members.join(', ')})`;
+    case 'limit':
+    case 'batch':
+      return `${name} ${node.count}`;
+    case 'sample':
+      return `sample ${node.fraction}`;
+    case 'sort':
+      return `sort by ${describeOrder(node.order)}`;
+    case 'topK':
+      return `topK ${node.count} by ${describeOrder(node.order)}`;
+    case 'pipe':
+      return `pipe ${node.command}`;
+    case 'fold':
+      return `${name} (${node.phase}, ${node.strategy}) by ${describeKey(node.key.parts)}`;
+    case 'group':
+      return `group by ${describeKey(node.key.parts)}`;
+    case 'firstOfGroup':
+      return `first ${node.count} by ${describeKey(node.key)}`;
+    case 'join': {
+      const build = node.strategy === 'sort-merge' ? '' : `, build ${node.build}`;
+      return `${node.type} join (${node.strategy}${build}) on ${describeKey(node.left)} = ${describeKey(node.right)}`;
+    }
+    case 'coGroup':
+      return `coGroup on ${describeKey(node.left.parts)} = ${describeKey(node.right.parts)}`;
+    case 'loop':
+      return `${node.style} loop of at most ${node.max} rounds`;
+    default:
+      return name;
+  }
+}

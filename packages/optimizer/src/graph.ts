@@ -1,0 +1,60 @@
+import { inputsFirst, type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
+
+interface Linked<Node> {
+  readonly inputs: readonly Node[];
+}
+
+export function nodesOf<Node extends Linked<Node>>(roots: readonly Node[]): Node[] {
+  return inputsFirst(roots, (node) => node.inputs);
+}
+
+export function inputOf<Node>(node: Linked<Node>, index = 0): Node {
+  return node.inputs[index] as Node;
+}
+
+/** The nodes whose output is needed more than once. */
+export function sharedNodes<Node extends Linked<Node>>(roots: readonly Node[]): Set<Node> {
+  const [read, shared] = [new Set<Node>(), new Set<Node>()];
+  for (const node of [...roots, ...nodesOf(roots).flatMap((reader) => reader.inputs)]) {
+    (read.has(node) ? shared : read).add(node);
+  }
+  return shared;
+}
+
+/**
+ * Builds a graph anew from its sources up. `replace` gets each node with its inputs already replaced, and can ask
+ * which of the nodes beneath it have other readers too, and so must stay as they are.
+ */
+export function rewrite<Node extends Linked<Node>>(
+  roots: readonly Node[],
+  replace: (node: Node, isShared: (node: Node) => boolean, original: Node) => Node,
+): Node[] {
+  const shared = sharedNodes(roots);
+  const isShared = (node: Node) => shared.has(node);
+  const replaced = new Table<Node, Node>();
+  for (const node of nodesOf(roots)) {
+    const inputs = node.inputs.map((input) => replaced.of(input));
+    const unchanged = inputs.every((input, i) => input === node.inputs[i]);
+    const next = replace(unchanged ? node : { ...node, inputs }, isShared, node);
+    replaced.set(node, next);
+    if (shared.has(node)) shared.add(next);
+  }
+  return roots.map((root) => replaced.of(root));
+}
+
+export function rootsOf(plan: PhysicalPlan): PhysicalNode[] {
+  return plan.sinks.map((sink) => sink.node);
+}
+
+export function withRoots(plan: PhysicalPlan, roots: readonly PhysicalNode[]): PhysicalPlan {
+  return { sinks: plan.sinks.map((sink, i) => ({ ...sink, node: roots[i] as PhysicalNode })) };
+}
+
+/** Its records are stored, so reading them starts a new stage. */
+export function isStored(node: PhysicalNode): boolean {
+  return node.kind === 'exchange' || node.kind === 'variable' || node.kind === 'loop';
+}
+
+export function isRecordStep(node: PhysicalNode): boolean {
+  return node.kind === 'map' || node.kind === 'filter' || node.kind === 'flatMap' || node.kind === 'evaluate';
+}

@@ -1,0 +1,76 @@
+import { withRows } from '../analysis/sizes.ts';
+import { type OperatorOf, selectorsOf } from '../operators.ts';
+import {
+  byHash,
+  byPartitioner,
+  byRange,
+  exchange,
+  requireOrdered,
+  requireSingle,
+  requireSorted,
+} from '../rules/insert-exchanges.ts';
+import type { Builder, Stream } from './builder.ts';
+import { isSingle, mapKey, mapOrder, orderRefs, orderTerms } from './layout.ts';
+
+type Arrangement = OperatorOf<
+  'sort' | 'sortPartition' | 'topK' | 'partitionByHash' | 'partitionByRange' | 'partitionCustom' | 'rebalance'
+>;
+
+/** Operators that only change where records are, or their order. */
+export function lowerArrangement(builder: Builder, operator: Arrangement, input: Stream): Stream {
+  const { stream, part } = builder.select(input, selectorsOf(operator), builder.inputRows());
+  const partitions = ('partitions' in operator && operator.partitions) || builder.plan.settings.parallelism;
+  const asked = { partitions, fixed: true, reason: 'the job asks for it' };
+  switch (operator.kind) {
+    case 'sort': {
+      // A grouping that follows can use these partitions, as long as no key is spread over two.
+      const grouped = builder.plan.readers.get(operator)?.some((reader) => 'grouped' in reader);
+      return requireOrdered(builder, stream, mapOrder(operator.order, part), !grouped);
+    }
+    case 'sortPartition': {
+      const arranged = { ...stream, layout: { ...stream.layout, arranged: true } };
+      return requireSorted(builder, arranged, mapOrder(operator.order, part));
+    }
+    case 'topK': {
+      const order = mapOrder(operator.order, part);
+      const topK = { kind: 'topK', order: orderRefs(order), count: operator.count } as const;
+      return firstRows(builder, stream, { reason: "the best rows are among each task's best" }, (rows, size) => {
+        const layout = { ...rows.layout, order: orderTerms(order) };
+        return builder.add(builder.prune(rows), topK, { layout, size });
+      });
+    }
+    case 'partitionByHash':
+      return byHash(builder, stream, operator.key.parts.map(part), asked);
+    case 'partitionByRange':
+      return byRange(builder, stream, mapOrder(operator.order, part), false, asked);
+    case 'partitionCustom':
+      return byPartitioner(
+        builder,
+        stream,
+        mapKey(operator.key, part),
+        builder.partitioner(operator.partitioner),
+        partitions,
+      );
+    case 'rebalance':
+      return exchange(builder, stream, { kind: 'round-robin' }, undefined, asked);
+  }
+}
+
+/** Each task stops at the limit, and later tasks do not run once earlier ones have given enough. */
+export function lowerLimit(builder: Builder, { count }: OperatorOf<'limit'>, input: Stream): Stream {
+  const shipping = { enough: count, reason: 'reading stops once there are enough rows' };
+  return firstRows(builder, input, shipping, (rows, size) => builder.add(rows, { kind: 'limit', count }, { size }));
+}
+
+/** Cuts each task's rows, then gathers what is left and cuts once more. */
+function firstRows(
+  builder: Builder,
+  input: Stream,
+  shipping: Parameters<typeof requireSingle>[2],
+  cut: (rows: Stream, size: Stream['size']) => Stream,
+): Stream {
+  const { size } = builder;
+  if (isSingle(builder.layoutOf(input))) return cut(input, size);
+  const local = cut(input, withRows(size, Math.min(input.size.rows, size.rows * builder.plan.settings.parallelism)));
+  return cut(requireSingle(builder, local, shipping), size);
+}

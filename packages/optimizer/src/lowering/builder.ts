@@ -1,0 +1,143 @@
+import type {
+  CustomPartitioner,
+  Member,
+  PhysicalNode,
+  PhysicalOperator,
+  PlannedFunction,
+  Selector,
+  UserFunction,
+} from '@millrace/core';
+import type { RowType } from '../analysis/columns.ts';
+import type { FunctionCatalog } from '../analysis/function-catalog.ts';
+import type { RowTypes } from '../analysis/row-types.ts';
+import type { Size, Sizes } from '../analysis/sizes.ts';
+import { inputOf } from '../graph.ts';
+import type { Operator } from '../operators.ts';
+import type { Needs } from '../rules/prune-columns.ts';
+import type { OptimizerSettings } from '../settings.ts';
+import { type Layout, NO_LAYOUT, type Part, termOf } from './layout.ts';
+
+/** A physical node, with what the planner knows about its output. */
+export interface Stream {
+  readonly node: PhysicalNode;
+  readonly layout: Layout;
+  readonly size: Size;
+  readonly slots: number;
+  /** Its records may hold more than these, which are all that is read later. */
+  readonly pruneTo?: readonly Member[];
+  /** For a delta loop's solution: the log that it is read from, and the key that the log is hashed by. */
+  readonly log?: { readonly stream: Stream; readonly selectors: readonly Selector[]; readonly key: readonly Part[] };
+}
+
+/** What all of a plan's operators are lowered with. */
+export interface Planning {
+  readonly settings: OptimizerSettings;
+  readonly functions: FunctionCatalog;
+  readonly types: RowTypes;
+  readonly sizes: Sizes;
+  readonly needs: ReadonlyMap<Operator, Needs>;
+  readonly readers: ReadonlyMap<Operator, readonly Operator[]>;
+  readonly sinks: ReadonlySet<Operator>;
+  /** By the ids of nodes: those whose tasks must not be merged if their output is stored. */
+  readonly rigid: Set<number>;
+  /** By the ids of scans: those that can be sampled, and those that may be read twice. */
+  readonly seekable: Set<number>;
+  readonly rereadable: Set<number>;
+  newId(): number;
+}
+
+type Changes = Partial<Omit<Stream, 'node' | 'log'>> & { reason?: string; others?: readonly Stream[] };
+
+/** Makes the physical nodes of one logical operator. */
+export class Builder {
+  readonly plan: Planning;
+  readonly operator: Operator;
+
+  constructor(plan: Planning, operator: Operator) {
+    this.plan = plan;
+    this.operator = operator;
+  }
+
+  /** The size of the operator's output, with only the members that are needed. */
+  get size(): Size {
+    const size = this.plan.sizes.of(this.operator);
+    const needs = this.plan.needs.get(this.operator);
+    if (!needs) return size;
+    const { shape, columns } = this.plan.types.of(this.operator);
+    return { ...size, bytes: size.bytes * (shape ? Math.max(0.5, needs.length) / columns.size : 0.5) };
+  }
+
+  /** What later operators may count on. Without optimizing, each arranges its input afresh. */
+  layoutOf(stream: Stream): Layout {
+    return this.plan.settings.optimize ? stream.layout : NO_LAYOUT;
+  }
+
+  inputRows(input = 0): RowType {
+    return this.plan.types.of(inputOf(this.operator, input));
+  }
+
+  /** Puts a node on top of a stream. What `changes` does not mention stays as it is. */
+  add(input: Stream, operator: PhysicalOperator, { reason, others = [], ...changes }: Changes = {}): Stream {
+    const { layout, size, slots, pruneTo } = { ...input, ...changes };
+    const inputs = [input, ...others].map((stream) => stream.node);
+    return { ...this.#make(operator, inputs, layout, size, reason), slots, pruneTo };
+  }
+
+  /** The same for a node that makes the operator's output, out of new records without slots. */
+  produce(input: Stream, operator: PhysicalOperator, changes: Changes & { layout: Layout }): Stream {
+    return this.add(input, operator, { size: this.size, slots: 0, pruneTo: undefined, ...changes });
+  }
+
+  leaf(operator: PhysicalOperator, reason: string): Stream {
+    return this.#make(operator, [], NO_LAYOUT, this.size, reason);
+  }
+
+  /**
+   * Calls the functions among `selectors`, each once, into slots. `part` then says where a selector's value is. A
+   * function that only reads a field that every record has is that field.
+   */
+  select(input: Stream, selectors: readonly Selector[], rows: RowType) {
+    const { functions, types, settings } = this.plan;
+    const fns: PlannedFunction[] = [];
+    const calls = new Map<UserFunction, Part>();
+    const part = (selector: Selector): Part => {
+      const readsField = selector.kind !== 'function' || (settings.optimize && settings.compile);
+      const member = readsField ? types.memberSelected(rows, selector) : undefined;
+      if (typeof member === 'string') return { term: termOf(member), ref: { kind: 'field', name: member } };
+      if (typeof member === 'number') return { term: termOf(member), ref: { kind: 'index', index: member } };
+      if (selector.kind !== 'function') return { term: selector.kind, ref: selector };
+      let call = calls.get(selector.fn);
+      if (!call) {
+        const fn = functions.planned(selector.fn, 'selector');
+        const term = fn.pure ? `function ${fn.id}` : `call ${this.plan.newId()}`;
+        call = { term, ref: { kind: 'slot', slot: fns.push(fn) - 1 } };
+        calls.set(selector.fn, call);
+      }
+      return call;
+    };
+    for (const selector of selectors) part(selector);
+    return { part, stream: fns.length > 0 ? this.add(input, { kind: 'evaluate', fns }, { slots: fns.length }) : input };
+  }
+
+  /** Drops the members that nothing reads any more. This is for where records are about to be copied. */
+  prune(stream: Stream): Stream {
+    if (!stream.pruneTo) return stream;
+    return this.add(stream, { kind: 'prune', members: stream.pruneTo }, { pruneTo: undefined });
+  }
+
+  dropSlots(stream: Stream): Stream {
+    return stream.slots === 0 ? stream : this.add(stream, { kind: 'evaluate', fns: [] }, { slots: 0 });
+  }
+
+  partitioner(given: CustomPartitioner<UserFunction>): CustomPartitioner<PlannedFunction> {
+    return 'fn' in given ? { fn: this.plan.functions.planned(given.fn, 'other') } : given;
+  }
+
+  #make(operator: PhysicalOperator, inputs: PhysicalNode[], layout: Layout, size: Size, reason?: string): Stream {
+    const id = this.plan.newId();
+    if (layout.arranged || layout.order.length > 0) this.plan.rigid.add(id);
+    const estimate = { rows: Math.ceil(size.rows), bytes: Math.ceil(size.bytes) };
+    const node = { ...operator, id, site: this.operator.site, inputs, estimate, ...(reason && { reason }) };
+    return { node, layout, size, slots: 0 };
+  }
+}

@@ -1,0 +1,104 @@
+import type { UserFunction } from '@millrace/core';
+import { type Aggregator, type Fold, keyNames, type PlannedFunction, type Ref, type Selector } from '@millrace/core';
+import { type OperatorOf, selectorsOf } from '../operators.ts';
+import { foldGroups, type Groups, gather } from '../rules/add-combiners.ts';
+import { requireGrouped, requireOrdered } from '../rules/insert-exchanges.ts';
+import { forwardedBy, keepLayout, NOTHING_KEPT, renamingOf } from '../rules/keep-layout.ts';
+import type { Builder, Stream } from './builder.ts';
+import { ascending, keyRefs, mapKey, mapOrder, orderRefs, type Part, refsOf, termOf, termsOf } from './layout.ts';
+
+type Grouping = OperatorOf<'aggregate' | 'reduce' | 'best' | 'first' | 'mapGroup' | 'reduceGroup' | 'combineGroup'>;
+
+const ORDER_MATTERS_TO = ['first', 'last', 'list', 'custom'];
+
+export function lowerGrouping(builder: Builder, operator: Grouping, input: Stream): Stream {
+  const { grouped } = operator;
+  const { stream, part } = builder.select(input, selectorsOf(operator), builder.inputRows());
+  const groups: Groups = {
+    key: mapKey(grouped.key, part),
+    order: mapOrder(grouped.order, part),
+    combine: grouped.combine,
+    partitioner: grouped.partitioner && builder.partitioner(grouped.partitioner),
+  };
+  const pickFirst = (order: Groups['order']) =>
+    foldGroups(builder, stream, { ...groups, order: [] }, { kind: 'pick', order: orderRefs(order), keep: 'first' });
+  const inGroups = (gathered: Stream) => requireGrouped(builder, gathered, groups.key.parts, groups.order);
+
+  switch (operator.kind) {
+    case 'aggregate': {
+      const names = keyNames(grouped.key);
+      const aggregators = operator.aggregators.map(({ name, aggregator }) => ({
+        name,
+        aggregator: planAggregator(builder, aggregator, part),
+      }));
+      const order = aggregators.some(({ aggregator }) => ORDER_MATTERS_TO.includes(aggregator.kind))
+        ? groups.order
+        : [];
+      const fold: Fold = { kind: 'aggregate', keyNames: names, aggregators };
+      const folded = foldGroups(builder, stream, { ...groups, order }, fold);
+      const fields = names ?? (grouped.key.form === 'single' ? ['key'] : []);
+      const terms = termsOf(groups.key.parts);
+      const renamed = new Map(fields.map((field, at) => [terms[at], termOf(field)]));
+      return { ...folded, layout: keepLayout(folded.layout, (term) => renamed.get(term)) };
+    }
+    case 'reduce': {
+      const fn = builder.plan.functions.of(operator);
+      const folded = foldGroups(builder, stream, groups, { kind: 'reduce', fn });
+      // A group's only record is passed on as it is, so a member keeps its meaning only if it keeps its name.
+      const kept = renamingOf(fn.forwards.filter(({ from, to }) => from === to).map(({ from, to }) => [from, to]));
+      return { ...folded, layout: keepLayout({ ...folded.layout, order: [] }, kept) };
+    }
+    case 'best':
+      return pickFirst([...mapOrder(operator.order, part), ...groups.order]);
+    case 'first': {
+      const { count } = operator;
+      if (count === 1) return pickFirst(groups.order);
+      const sorted = inGroups(gather(builder, stream, groups));
+      return builder.add(
+        sorted,
+        { kind: 'firstOfGroup', key: refsOf(groups.key.parts), count },
+        { size: builder.size },
+      );
+    }
+    default: {
+      const fn = builder.plan.functions.of(operator);
+      const sorted = inGroups(operator.kind === 'combineGroup' ? stream : gather(builder, stream, groups));
+      // A function that keeps state could pass on a member of another group's record.
+      const layout = keepLayout({ ...sorted.layout, order: [] }, fn.pure ? forwardedBy(fn) : NOTHING_KEPT);
+      const many = operator.kind !== 'mapGroup';
+      return builder.produce(sorted, { kind: 'group', key: keyRefs(groups.key), fn, many }, { layout });
+    }
+  }
+}
+
+function planAggregator(
+  builder: Builder,
+  aggregator: Aggregator<Selector, UserFunction>,
+  part: (selector: Selector) => Part,
+): Aggregator<Ref, PlannedFunction> {
+  if (aggregator.kind === 'count')
+    return aggregator.of ? { kind: 'count', of: part(aggregator.of).ref } : { kind: 'count' };
+  if (aggregator.kind !== 'custom') return { ...aggregator, of: part(aggregator.of).ref };
+  const { functions } = builder.plan;
+  return {
+    kind: 'custom',
+    init: functions.planned(aggregator.init, 'other'),
+    add: functions.planned(aggregator.add, 'add'),
+    merge: functions.planned(aggregator.merge, 'other'),
+    ...(aggregator.finish && { finish: functions.planned(aggregator.finish, 'other') }),
+  };
+}
+
+/** With `keepOrder`, each record takes its place in the input along, and those that are kept are sorted by it. */
+export function lowerDistinct(builder: Builder, operator: OperatorOf<'distinct'>, input: Stream): Stream {
+  const { stream, part } = builder.select(input, operator.key.parts, builder.inputRows());
+  const groups: Groups = { key: mapKey(operator.key, part), order: [], combine: 'auto' };
+  const fold: Fold = { kind: 'pick', order: [], keep: operator.keep };
+  if (!operator.keepOrder) return foldGroups(builder, stream, groups, fold);
+
+  const numbered = builder.add(stream, { kind: 'position' }, { slots: stream.slots + 2 });
+  const position = [stream.slots, stream.slots + 1].map(
+    (slot): Part => ({ term: `slot ${slot} of ${numbered.node.id}`, ref: { kind: 'slot', slot } }),
+  );
+  return requireOrdered(builder, foldGroups(builder, numbered, groups, fold), ascending(position), false);
+}

@@ -1,0 +1,153 @@
+import { fieldOf, kindOf, type PlannedFunction, type RowMerge, type Selector } from '@millrace/core';
+import { fieldsOf } from '../analysis/columns.ts';
+import { describeOrigin } from '../analysis/origins.ts';
+import { inputOf } from '../graph.ts';
+import { givesLeftRecords, mayBeMissing, type OperatorOf, sharedKeyFields } from '../operators.ts';
+import { chooseJoin, SIDE_NAMES, type Side } from '../rules/choose-join.ts';
+import {
+  broadcast,
+  cheapestPairing,
+  type KeyedInput,
+  requirePaired,
+  requireSorted,
+} from '../rules/insert-exchanges.ts';
+import { forwardedBy, keepLayout, NOTHING_KEPT } from '../rules/keep-layout.ts';
+import type { Builder, Stream } from './builder.ts';
+import { joinedLayout } from './joined-layout.ts';
+import { ascending, keyRefs, mapKey, orderTerms, refsOf, startsWith } from './layout.ts';
+
+type Pair<Item> = readonly [Item, Item];
+type Join = OperatorOf<'join'>;
+
+function both<Item>(make: (side: Side) => Item): Pair<Item> {
+  return [make(0), make(1)];
+}
+
+function keyed(builder: Builder, operator: OperatorOf<'join' | 'coGroup'>, input: Stream, side: Side) {
+  const given = side === 0 ? operator.left : operator.right;
+  const { stream, part } = builder.select(input, given.parts, builder.inputRows(side));
+  return { stream: builder.prune(stream), key: given.parts.map(part), refs: keyRefs(mapKey(given, part)) };
+}
+
+export function lowerJoin(builder: Builder, join: Join, inputs: Pair<Stream>): Stream {
+  const { functions, settings } = builder.plan;
+  const fn = join.fn && !givesLeftRecords(join) ? functions.of({ kind: 'join', fn: join.fn }) : undefined;
+  const merge = rowMerge(builder, join);
+  const indexed = ([1, 0] as const).find((side) => settings.optimize && canLookUp(join, inputs[side], side));
+  const sides = both((side): KeyedInput => {
+    const { log } = inputs[side];
+    if (log && side === indexed) return log;
+    // The nulls for a missing side need its fields, and only an exchange has seen all of its records.
+    const unknown = (side === 0 ? merge.leftFields : merge.rightFields) === null;
+    return { ...keyed(builder, join, inputs[side], side), reship: !fn && unknown && mayBeMissing(join, side) };
+  });
+
+  const finish = (streams: Pair<Stream>, strategy: 'hash' | 'sort-merge' | 'index', build: Side, reason: string) => {
+    const operator = {
+      kind: 'join',
+      type: join.type,
+      strategy,
+      build: SIDE_NAMES[build],
+      left: refsOf(sides[0].key),
+      right: refsOf(sides[1].key),
+      output: fn ? { fn } : { merge },
+      origins: both((side) => describeOrigin(inputOf(join, side))),
+      hinted: join.strategy !== 'auto',
+    } as const;
+    const layout = joinedLayout(builder, join, fn, streams);
+    return builder.produce(streams[0], operator, { others: [streams[1]], layout, reason });
+  };
+
+  if (indexed !== undefined) {
+    const held = cheapestPairing(
+      builder,
+      both((side) => ({ ...sides[side], reship: side !== indexed })),
+    );
+    const streams = both((side) => requirePaired(builder, sides[side], side, held));
+    return finish(streams, 'index', indexed, "the loop's solution is kept in a table from round to round");
+  }
+
+  const pairing = cheapestPairing(builder, sides);
+  const isSorted = ({ stream, key }: KeyedInput) => startsWith(stream.layout.order, orderTerms(ascending(key)));
+  const { strategy, build, reason } = chooseJoin(
+    join,
+    {
+      sizes: both((side) => sides[side].stream.size),
+      stays: pairing.stays,
+      bothSorted: sides.every(isSorted),
+      typesAreMixed: () => keyTypesAreMixed(builder, join),
+    },
+    settings,
+  );
+  const streams = both((side) => {
+    const { stream, key } = sides[side];
+    if (strategy === 'broadcast')
+      return side === build ? broadcast(builder, stream, 'every task needs all of it') : stream;
+    const paired = requirePaired(builder, sides[side], side, pairing);
+    return strategy === 'hash' ? paired : requireSorted(builder, paired, ascending(key), 'the sides are merged by key');
+  });
+  return finish(streams, strategy === 'broadcast' ? 'hash' : strategy, build, reason);
+}
+
+/** The input is a delta loop's solution, is joined on its key, and only its matches come out. */
+function canLookUp(join: Join, { log }: Stream, side: Side): boolean {
+  const { parts } = side === 0 ? join.left : join.right;
+  const same = (a: Selector, b: Selector) => Object.entries(a).every(([name, value]) => Reflect.get(b, name) === value);
+  if (join.strategy !== 'auto' || log?.selectors.length !== parts.length) return false;
+  if (mayBeMissing(join, 1 - side) || (side === 0 && givesLeftRecords(join))) return false;
+  return parts.every((part, at) => same(part, log.selectors[at] as Selector));
+}
+
+function rowMerge(builder: Builder, join: Join): RowMerge {
+  const [leftFields, rightFields] = both((side) => {
+    const needs = builder.plan.needs.get(inputOf(join, side));
+    return fieldsOf(builder.inputRows(side))?.filter((field) => needs?.includes(field) ?? true) ?? null;
+  });
+  return { shared: sharedKeyFields(join), suffix: join.suffix, leftFields, rightFields };
+}
+
+/** A sample shows values of several types in one part of the key. */
+function keyTypesAreMixed(builder: Builder, join: Join): boolean {
+  return [join.left, join.right].some(({ parts }, side) =>
+    parts.some((part) => {
+      const { type, origin } = builder.plan.types.selected(builder.inputRows(side), part);
+      if (type !== 'unknown' || !origin) return false;
+      const kinds = new Set(origin.source.sample().map((record) => kindOf(fieldOf(record, origin.member))));
+      return kinds.size > (kinds.has('null') ? 2 : 1);
+    }),
+  );
+}
+
+export function lowerCoGroup(builder: Builder, operator: OperatorOf<'coGroup'>, inputs: Pair<Stream>): Stream {
+  const sides = both((side) => keyed(builder, operator, inputs[side], side));
+  const pairing = cheapestPairing(builder, sides);
+  const [left, right] = both((side) => {
+    const paired = requirePaired(builder, sides[side], side, pairing);
+    return requireSorted(builder, paired, ascending(sides[side].key), 'the sides are merged by key');
+  });
+  const fn = builder.plan.functions.of(operator);
+  const layout = keepLayout(left.layout, NOTHING_KEPT);
+  return builder.produce(
+    left,
+    { kind: 'coGroup', left: sides[0].refs, right: sides[1].refs, fn },
+    { others: [right], layout },
+  );
+}
+
+export function lowerCross(builder: Builder, operator: OperatorOf<'cross'>, inputs: Pair<Stream>): Stream {
+  const [left, right] = inputs;
+  const leftIsSmaller = left.size.open === right.size.open ? left.size.bytes < right.size.bytes : right.size.open;
+  const build = leftIsSmaller && builder.plan.settings.optimize ? 0 : 1;
+  const streams = both((side) =>
+    side === build ? broadcast(builder, inputs[side], 'every task needs all of it') : inputs[side],
+  );
+  const fn: PlannedFunction | undefined = operator.fn && builder.plan.functions.of({ kind: 'cross', fn: operator.fn });
+  const probe = build === 0 ? 1 : 0;
+  const layout = keepLayout({ ...inputs[probe].layout, order: [] }, fn ? forwardedBy(fn, probe) : NOTHING_KEPT);
+  const reason = `the ${SIDE_NAMES[build]} side is taken to be the smaller`;
+  return builder.produce(
+    streams[0],
+    { kind: 'cross', build: SIDE_NAMES[build], fn },
+    { others: [streams[1]], layout, reason },
+  );
+}

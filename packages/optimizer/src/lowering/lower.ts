@@ -1,0 +1,127 @@
+import { type PhysicalPlan, Table } from '@millrace/core';
+import { fieldsOf } from '../analysis/columns.ts';
+import { Sizes } from '../analysis/sizes.ts';
+import { inputOf, nodesOf } from '../graph.ts';
+import type { Operator } from '../operators.ts';
+import { neededMembers } from '../rules/prune-columns.ts';
+import { scanConditions } from '../rules/scan-conditions.ts';
+import { lowerArrangement, lowerLimit } from './arrangements.ts';
+import { Builder, type Planning, type Stream } from './builder.ts';
+import { lowerDistinct, lowerGrouping } from './groups.ts';
+import { lowerCoGroup, lowerCross, lowerJoin } from './joins.ts';
+import { NO_LAYOUT } from './layout.ts';
+import { lowerLoop, lowerVariable } from './loops.ts';
+import { lowerOpaque, lowerProject, lowerStep } from './records.ts';
+
+/** Turns each logical operator into physical nodes, from the sources up, so each knows what its inputs deliver. */
+export function lower(
+  roots: readonly Operator[],
+  { settings, functions, types }: Pick<Planning, 'settings' | 'functions' | 'types'>,
+): Planning & { plan: PhysicalPlan } {
+  const operators = nodesOf(roots);
+  const readers = new Table(operators.map((operator): [Operator, Operator[]] => [operator, []]));
+  for (const operator of operators) for (const input of operator.inputs) readers.of(input).push(operator);
+  let ids = 0;
+  const planning: Planning = {
+    settings,
+    functions,
+    types,
+    readers,
+    sinks: new Set(roots),
+    sizes: new Sizes(operators, types, settings.optimize),
+    needs: settings.optimize ? neededMembers(operators, roots, functions, types) : new Map(),
+    rigid: new Set(),
+    seekable: new Set(),
+    rereadable: new Set(),
+    newId: () => ids++,
+  };
+
+  const streams = new Table<Operator, Stream>();
+  for (const operator of operators) {
+    const builder = new Builder(planning, operator);
+    const inputs = operator.inputs.map((input) => streams.of(input));
+    const stream = builder.dropSlots(lowerOperator(builder, operator, inputs));
+    streams.set(operator, { ...stream, pruneTo: surplusOf(planning, operator, stream) });
+  }
+  const sinks = roots.map((root) => ({ node: streams.of(root).node, fields: fieldsOf(types.of(root)) }));
+  return { ...planning, plan: { sinks } };
+}
+
+/** What to prune an operator's output to, unless it is known to hold no more than that. */
+function surplusOf({ needs, types }: Planning, operator: Operator, stream: Stream): Stream['pruneTo'] {
+  const needed = needs.get(operator);
+  if (!needed || operator.kind === 'scan') return undefined;
+  const input = inputOf(operator);
+  const passesOn = operator.inputs.length === 1 && types.of(input) === types.of(operator) && !('fn' in operator);
+  return passesOn && !stream.pruneTo && needs.get(input)?.length === needed.length ? undefined : needed;
+}
+
+function lowerOperator(builder: Builder, operator: Operator, inputs: readonly Stream[]): Stream {
+  const [input, ...others] = inputs as [Stream, ...Stream[]];
+  const pair = inputs as [Stream, Stream];
+  switch (operator.kind) {
+    case 'scan': {
+      const { plan } = builder;
+      const [members, conditions] = [plan.needs.get(operator) ?? null, scanConditions(operator, plan)];
+      const scan = builder.leaf(
+        { kind: 'scan', source: operator.source, members, conditions },
+        operator.facts.description,
+      );
+      if (operator.facts.seekable && !operator.facts.once) plan.seekable.add(scan.node.id);
+      if (operator.rereadable) plan.rereadable.add(scan.node.id);
+      return scan;
+    }
+    case 'map':
+    case 'filter':
+    case 'flatMap':
+    case 'mapPartition':
+      return lowerStep(builder, operator, input, others);
+    case 'project':
+      return lowerProject(builder, operator, input);
+    case 'mapAsync':
+    case 'pipe':
+    case 'batch':
+    case 'zipWithIndex':
+      return lowerOpaque(builder, operator, input);
+    case 'cache':
+      return input;
+    case 'union': {
+      const layout = { ...NO_LAYOUT, arranged: inputs.some((stream) => stream.layout.arranged) };
+      return builder.produce(input, { kind: 'union' }, { others, layout });
+    }
+    case 'sample': {
+      const { fraction, seed = Math.floor(Math.random() * 2 ** 31) } = operator;
+      return builder.add(input, { kind: 'sample', fraction, seed }, { size: builder.size });
+    }
+    case 'limit':
+      return lowerLimit(builder, operator, input);
+    case 'sort':
+    case 'sortPartition':
+    case 'topK':
+    case 'partitionByHash':
+    case 'partitionByRange':
+    case 'partitionCustom':
+    case 'rebalance':
+      return lowerArrangement(builder, operator, input);
+    case 'distinct':
+      return lowerDistinct(builder, operator, input);
+    case 'aggregate':
+    case 'reduce':
+    case 'best':
+    case 'first':
+    case 'mapGroup':
+    case 'reduceGroup':
+    case 'combineGroup':
+      return lowerGrouping(builder, operator, input);
+    case 'join':
+      return lowerJoin(builder, operator, pair);
+    case 'coGroup':
+      return lowerCoGroup(builder, operator, pair);
+    case 'cross':
+      return lowerCross(builder, operator, pair);
+    case 'variable':
+      return lowerVariable(builder, operator, input);
+    case 'loop':
+      return lowerLoop(builder, operator, inputs);
+  }
+}

@@ -1,0 +1,31 @@
+import { type LogicalNode, type PhysicalPlan, walkPlan } from '@millrace/core';
+import { checkFields } from './analysis/check-fields.ts';
+import { FunctionCatalog } from './analysis/function-catalog.ts';
+import { RowTypes } from './analysis/row-types.ts';
+import { lower } from './lowering/lower.ts';
+import { importPlan } from './operators.ts';
+import { flattenUnions } from './rules/flatten-unions.ts';
+import { materialize } from './rules/materialize.ts';
+import { pushFilters } from './rules/push-filters.ts';
+import { shareExchanges } from './rules/share-exchanges.ts';
+import { sortToTopK } from './rules/top-k.ts';
+import type { OptimizerSettings } from './settings.ts';
+import { validatePlan } from './validate.ts';
+
+/** Decides how a job runs. It does no I/O, and throws for an unknown field or join keys that can never match. */
+export function optimize(roots: readonly LogicalNode[], settings: OptimizerSettings): PhysicalPlan {
+  const walked = walkPlan(roots);
+  const functions = new FunctionCatalog(walked.functions, settings.compile);
+  const types = new RowTypes(functions);
+
+  let operators = importPlan(roots, walked.nodes, settings.sources);
+  checkFields(operators, types);
+  operators = flattenUnions(operators);
+  if (settings.optimize) operators = sortToTopK(pushFilters(operators, functions, types), functions);
+
+  const lowered = lower(operators, { settings, functions, types });
+  let plan = materialize(settings.optimize ? shareExchanges(lowered.plan) : lowered.plan, lowered);
+  if (settings.optimize) for (const rule of settings.rules ?? []) plan = rule(plan);
+  validatePlan(plan);
+  return plan;
+}

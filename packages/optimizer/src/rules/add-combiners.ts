@@ -1,0 +1,75 @@
+import type { CustomPartitioner, Fold, Grouped, Key, Order, PlannedFunction } from '@millrace/core';
+import { withRows } from '../analysis/sizes.ts';
+import type { Builder, Stream } from '../lowering/builder.ts';
+import { isClustered, isGrouped, keyRefs, mapKey, type Part, termsOf } from '../lowering/layout.ts';
+import { byPartitioner, requireClustered, requireGrouped } from './insert-exchanges.ts';
+
+export interface Groups {
+  readonly key: Key<Part>;
+  /** The order within each group, where the result depends on it. */
+  readonly order: Order<Part>;
+  readonly combine: Grouped['combine'];
+  readonly partitioner?: CustomPartitioner<PlannedFunction>;
+}
+
+/** About how many map tasks each thread gets in a stage that combines. */
+const TASKS_A_THREAD = 2;
+/** A combiner's table for more keys than this is far out of cache, and costs more than the rows that it saves. */
+const MOST_COMBINED_KEYS = 500_000;
+
+/** Brings the rows of each group to one task. */
+export function gather(builder: Builder, stream: Stream, { key, partitioner }: Groups): Stream {
+  return partitioner ? byPartitioner(builder, stream, key, partitioner) : requireClustered(builder, stream, key.parts);
+}
+
+/**
+ * Folds each group to one row. Where it pays, each map task first folds its own rows, so that a key crosses the
+ * exchange once for each task and not once for each row. The layout of the result is in the terms of the input.
+ */
+export function foldGroups(builder: Builder, input: Stream, groups: Groups, fold: Fold): Stream {
+  const { combiner, reason } = chooseCombiner(builder, input, groups, fold);
+  const step = (stream: Stream, key: Key<Part>, phase: 'partial' | 'final' | 'complete', sorted: boolean) => {
+    const ready = sorted ? requireGrouped(builder, stream, key.parts, groups.order) : stream;
+    const partial = phase === 'partial';
+    const rows = builder.size.rows * builder.plan.settings.parallelism * TASKS_A_THREAD;
+    const operator = { kind: 'fold', phase, strategy: sorted ? 'sorted' : 'hash', key: keyRefs(key), fold } as const;
+    return builder.produce(fold.kind === 'aggregate' ? ready : builder.prune(ready), operator, {
+      layout: sorted ? ready.layout : { ...ready.layout, order: [] },
+      size: partial ? withRows(builder.size, Math.min(input.size.rows, rows)) : builder.size,
+      slots: fold.kind === 'pick' ? ready.slots : partial ? key.parts.length : 0,
+      reason: phase === 'final' ? undefined : reason,
+    });
+  };
+  const arrivesGrouped = (stream: Stream) =>
+    groups.key.parts.length > 0 && isGrouped(builder.layoutOf(stream), termsOf(groups.key.parts), []);
+
+  if (combiner === 'none') {
+    const gathered = gather(builder, input, groups);
+    const sorted = groups.order.length > 0 || groups.combine === 'sort';
+    return step(gathered, groups.key, 'complete', sorted || (groups.combine !== 'hash' && arrivesGrouped(gathered)));
+  }
+  const partial = step(input, groups.key, 'partial', combiner === 'sort');
+  const key =
+    fold.kind === 'pick'
+      ? groups.key
+      : mapKey(groups.key, ({ term }, slot): Part => ({ term, ref: { kind: 'slot', slot } }));
+  return step(gather(builder, partial, { ...groups, key }), key, 'final', combiner === 'sort');
+}
+
+function chooseCombiner(builder: Builder, input: Stream, { key, order, combine, partitioner }: Groups, fold: Fold) {
+  const none = (why: string) => ({ combiner: 'none', reason: `no combiner: ${why}` }) as const;
+  const aggregators = fold.kind === 'aggregate' ? fold.aggregators : [];
+  const whole = aggregators.find(({ aggregator }) => ['quantile', 'countDistinct', 'list'].includes(aggregator.kind));
+  if (whole) return none(`'${whole.name}' needs all of a group's values`);
+  if (order.length > 0) return none('the result depends on the order of each group');
+  if (!partitioner && isClustered(builder.layoutOf(input), termsOf(key.parts))) {
+    return none('the rows of each key are already in one task');
+  }
+  if (combine !== 'auto') return { combiner: combine, reason: `the job asks for combine: '${combine}'` };
+  if (!builder.plan.settings.optimize) return none('optimizing is turned off');
+
+  const keys = builder.plan.sizes.groups(builder.operator);
+  if (keys === undefined) return { combiner: 'hash', reason: 'it gives up by itself if keys do not repeat' } as const;
+  if (keys > Math.min(MOST_COMBINED_KEYS, input.size.rows / 2)) return none('in the sample, keys hardly repeat');
+  return { combiner: 'hash', reason: `the sample suggests about ${Math.round(keys)} keys` } as const;
+}

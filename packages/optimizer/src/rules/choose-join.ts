@@ -1,0 +1,74 @@
+import { formatSize, type JoinType, MiB } from '@millrace/core';
+import type { Size } from '../analysis/sizes.ts';
+import type { OperatorOf } from '../operators.ts';
+import type { OptimizerSettings } from '../settings.ts';
+
+export type Side = 0 | 1;
+export const SIDE_NAMES = ['left', 'right'] as const;
+
+export interface JoinChoice {
+  readonly strategy: 'broadcast' | 'hash' | 'sort-merge';
+  readonly build: Side;
+  readonly reason: string;
+}
+
+export interface JoinInputs {
+  readonly sizes: readonly [Size, Size];
+  /** Which sides a partitioned join would leave where they are. */
+  readonly stays: readonly boolean[];
+  readonly bothSorted: boolean;
+  /** One task may then see only keys that cannot match, and only hash exchanges gather the types of all. */
+  typesAreMixed(): boolean;
+}
+
+// Costs are in the time that it takes to put one byte in a hash table.
+const SHUFFLE_COST = 2;
+/** What an exchange costs even when it is empty: a stage, and its tasks. */
+const STAGE_COST = MiB;
+const TABLE_BYTES_A_ROW = 32;
+/** Every lookup in a larger table misses the cache, which a partitioned join avoids. */
+const MOST_TABLE_BYTES = 128 * MiB;
+
+/** Every task gets all of a broadcast side, so none of that side's rows may come out on its own account. */
+function mayBroadcast(type: JoinType, side: Side): boolean {
+  return type === 'inner' || (side === 0 ? type === 'right' : type !== 'right' && type !== 'full');
+}
+
+/** Picks the strategy that moves and hashes the fewest bytes. A hint overrides it, where the join's type allows. */
+export function chooseJoin(join: OperatorOf<'join'>, inputs: JoinInputs, settings: OptimizerSettings): JoinChoice {
+  const { sizes, stays } = inputs;
+  const smaller: Side = sizes[0].bytes < sizes[1].bytes && join.type !== 'semi' && join.type !== 'anti' ? 0 : 1;
+  const partitioned = (reason: string): JoinChoice => ({ strategy: 'hash', build: smaller, reason });
+  const asked = `the job asks for ${join.strategy}`;
+
+  if (join.strategy === 'hash' || join.strategy === 'sort-merge') {
+    return { strategy: join.strategy, build: smaller, reason: asked };
+  }
+  if (join.strategy !== 'auto') {
+    const build = join.strategy === 'broadcast-left' ? 0 : 1;
+    if (mayBroadcast(join.type, build)) return { strategy: 'broadcast', build, reason: asked };
+    return partitioned(
+      `${asked}, but a ${join.type} join would then give ${SIDE_NAMES[build]} rows once for each task`,
+    );
+  }
+  if (!settings.optimize) return partitioned('optimizing is turned off');
+  if (stays.every(Boolean)) {
+    if (!inputs.bothSorted) return partitioned('both sides are already partitioned alike');
+    return { strategy: 'sort-merge', build: smaller, reason: 'both sides are already partitioned alike, and sorted' };
+  }
+
+  const shipping = (side: Side) => STAGE_COST + SHUFFLE_COST * sizes[side].bytes;
+  const room = Math.min(MOST_TABLE_BYTES, settings.memory / (4 * settings.parallelism));
+  let best = partitioned('neither side is known to be small enough to broadcast');
+  let least = (stays[0] ? 0 : shipping(0)) + (stays[1] ? 0 : shipping(1)) + sizes[smaller].bytes;
+  for (const build of [1, 0] as const) {
+    const { rows, bytes, open } = sizes[build];
+    const cost = shipping(build) + bytes * settings.parallelism;
+    if (open || bytes + rows * TABLE_BYTES_A_ROW > room || !mayBroadcast(join.type, build) || cost >= least) continue;
+    if (inputs.typesAreMixed()) return partitioned('the keys are of several types, which the exchanges keep track of');
+    least = cost;
+    const reason = `the ${SIDE_NAMES[build]} side is about ${formatSize(bytes)}, so it is broadcast and the other stays put`;
+    best = { strategy: 'broadcast', build, reason };
+  }
+  return best;
+}

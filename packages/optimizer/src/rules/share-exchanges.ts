@@ -1,0 +1,43 @@
+import { type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
+import { inputOf, nodesOf, rewrite, rootsOf, withRoots } from '../graph.ts';
+
+/** What the planner adds on the way to an exchange. Two of these with the same settings and input give the same rows. */
+const PREPARATIONS: readonly PhysicalNode['kind'][] = [
+  'evaluate',
+  'prune',
+  'sort',
+  'topK',
+  'limit',
+  'fold',
+  'exchange',
+];
+
+/** Exchanges that would hold the same rows in the same partitions are written once. */
+export function shareExchanges(plan: PhysicalPlan): PhysicalPlan {
+  // A loop takes over the exchanges of its variables, and lets them go when it likes.
+  const owned = new Set(
+    nodesOf(rootsOf(plan)).flatMap((node) => ('loop' in node && node.kind !== 'exchange' ? node.inputs : [])),
+  );
+  const firstOfKind = new Map<string, PhysicalNode>();
+  const twins = new Table<PhysicalNode, number>();
+
+  const roots = rewrite(rootsOf(plan), (node, _isShared, original) => {
+    let first = node;
+    if (PREPARATIONS.includes(node.kind) && !owned.has(original)) {
+      const signature = `${twins.of(inputOf(node))} ${JSON.stringify(node, settingsOnly(node))}`;
+      first = firstOfKind.get(signature) ?? node;
+      firstOfKind.set(signature, first);
+    }
+    twins.set(node, first.id);
+    return node.kind === 'exchange' ? first : node;
+  });
+  return withRoots(plan, roots);
+}
+
+/** Leaves out what only describes a node, and names each function by its id. */
+function settingsOnly(node: PhysicalNode) {
+  return function (this: object, name: string, value: unknown): unknown {
+    if (this === node && ['id', 'site', 'inputs', 'estimate', 'reason'].includes(name)) return undefined;
+    return typeof value === 'object' && value !== null && 'compiled' in value && 'id' in value ? value.id : value;
+  };
+}

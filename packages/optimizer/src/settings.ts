@@ -1,0 +1,15 @@
+import type { LogicalNode, PlanRule, SourceFacts } from '@millrace/core';
+
+export interface OptimizerSettings {
+  /** What binding found out about each source, and about each `cache` node whose records are already held. */
+  readonly sources: ReadonlyMap<LogicalNode, SourceFacts>;
+  readonly parallelism: number;
+  /** The budget, in bytes. */
+  readonly memory: number;
+  /** With `false`, only the rules that a right result needs are applied. */
+  readonly optimize: boolean;
+  /** With `false`, every function is called. */
+  readonly compile: boolean;
+  /** Applied last, in order, unless `optimize` is off. */
+  readonly rules?: readonly PlanRule[];
+}

@@ -7,6 +7,19 @@ settings:
 importers:
 
   .:
+    dependencies:
+      '@standard-schema/spec':
+        specifier: ^1.1.0
+        version: 1.1.0
+      acorn:
+        specifier: ^8.19.2
+        version: 8.19.2
+      esbuild:
+        specifier: 0.28.2
+        version: 0.28.2
+      string-width:
+        specifier: ^7.2.0
+        version: 7.2.0
     devDependencies:
       '@biomejs/biome':
         specifier: 2.6.11
@@ -20,9 +33,6 @@ importers:
       assemblyscript:
         specifier: 0.28.20
         version: 0.28.20
-      esbuild:
-        specifier: 0.28.2
-        version: 0.28.2
       fast-check:
         specifier: 4.11.1
         version: 4.11.1
@@ -237,6 +247,12 @@ importers:
       esbuild:
         specifier: 0.28.2
         version: 0.28.2
+      string-width:
+        specifier: ^7.2.0
+        version: 7.2.0
+      tinyglobby:
+        specifier: ^0.2.17
+        version: 0.2.17
 
   packages/formats:
     dependencies:

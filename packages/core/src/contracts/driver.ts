@@ -13,7 +13,7 @@ export interface Workspace<Arena = unknown> {
   sorter(): Sorter;
 }
 
-/** What is known about an input that comes straight from an exchange, from all of that exchange's map tasks. */
+/** What is known about an input that comes from an exchange, at most through a sort or a prune, from all of that exchange's map tasks. */
 export interface ExchangeInput {
   /** Every task of the stage reads the same rows. */
   readonly broadcast: boolean;

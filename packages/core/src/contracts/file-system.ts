@@ -13,6 +13,8 @@ export interface FileSystem {
   list(pattern: string): Promise<FileInfo[]>;
   open(file: FileInfo): Soon<InputFile>;
   create(path: string): Soon<OutputFile>;
+  /** Without it, a folder's files are created one by one, and only `_SUCCESS` says that it is whole. */
+  createFolder?(path: string): Soon<OutputFolder>;
 }
 
 export interface InputFile {
@@ -23,7 +25,17 @@ export interface InputFile {
 
 /** Appears whole on `commit`, or not at all. */
 export interface OutputFile {
+  /** It is a pipe or a device, so what has been appended cannot be taken back. */
+  readonly direct?: boolean;
   append(block: Block): Soon<void>;
+  commit(): Soon<void>;
+  abort(): Soon<void>;
+}
+
+/** Appears on `commit` with all the files that were committed in it, or not at all. */
+export interface OutputFolder {
+  /** `name` is relative to the folder, and may hold slashes. */
+  create(name: string): Soon<OutputFile>;
   commit(): Soon<void>;
   abort(): Soon<void>;
 }

@@ -1,0 +1,52 @@
+import type { Arena } from '@millrace/codec';
+import type { Partitioner } from '@millrace/core';
+import type { Environment, PartitionerRequest } from '@millrace/runtime';
+import type { ScopedMemory } from '@millrace/runtime-memory';
+import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '@millrace/shuffle';
+import { threadHeap } from '../threads.ts';
+import { routeFiles } from './file-systems.ts';
+import { named, type Parts } from './parts.ts';
+
+export interface EnvironmentSettings {
+  readonly sorter: string;
+  readonly compress?: boolean;
+}
+
+export type Functions = Pick<Environment, 'loadFunctions' | 'fn'>;
+
+function partitionerFor(parts: Parts, request: PartitionerRequest, arena: Arena): Partitioner {
+  switch (request.kind) {
+    case 'hash':
+      return hashPartitioner();
+    case 'round-robin':
+      return roundRobinPartitioner(request.map);
+    case 'range':
+      return rangePartitioner({ bounds: request.bounds, position: request.position, arena });
+    case 'named': {
+      const own = named(parts.partitioners, request.name, 'partitioner');
+      return typeof own === 'function' ? { partition: own } : own;
+    }
+  }
+}
+
+/** What tasks run with, on a worker and on the calling thread alike. */
+export function environmentOf(
+  parts: Parts,
+  memory: ScopedMemory,
+  functions: Functions,
+  { sorter, compress }: EnvironmentSettings,
+): Environment {
+  return {
+    ...functions,
+    heap: threadHeap(),
+    memory,
+    compress,
+    files: routeFiles(parts),
+    sorter: named(parts.sorters, sorter, 'sorter'),
+    drivers: parts.drivers,
+    shuffle: (name) => named(parts.shuffles, name, 'shuffle'),
+    format: (name) => named(parts.formats, name, 'format'),
+    partitioner: (request, arena) => partitionerFor(parts, request, arena),
+    close: () => memory.close(),
+  };
+}

@@ -1,0 +1,38 @@
+import { fileURLToPath } from 'node:url';
+import { type FileSystem, MillraceError, type OutputFolder } from '@millrace/core';
+import { localFileSystem } from '@millrace/runtime';
+import type { Parts } from './parts.ts';
+
+/** For a store that has no folders to rename. It is `_SUCCESS`, written last, that says the parts are whole. */
+function looseFolder(files: FileSystem, path: string): OutputFolder {
+  return { create: (name) => files.create(`${path}${name}`), commit() {}, abort() {} };
+}
+
+/** One file system that hands each path to the one for its URL scheme. */
+export function routeFiles({ fileSystems }: Parts, options: { peek?: boolean } = {}): Required<FileSystem> {
+  const local = localFileSystem(options);
+  function route(path: string): [FileSystem, string] {
+    const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(path)?.[1].toLowerCase();
+    if (scheme === undefined) return [local, path];
+    if (Object.hasOwn(fileSystems, scheme)) return [fileSystems[scheme], path];
+    if (scheme === 'file') return [local, fileURLToPath(path)];
+    // Only the scheme is repeated: the rest of a URL may hold a password.
+    const message = `No file system serves ${scheme}:// URLs. Add a plug-in that has one under fileSystems.`;
+    throw new MillraceError('UNSUPPORTED', message);
+  }
+  return {
+    list(pattern) {
+      const [files, path] = route(pattern);
+      return files.list(path);
+    },
+    open: (file) => route(file.path)[0].open(file),
+    create(target) {
+      const [files, path] = route(target);
+      return files.create(path);
+    },
+    createFolder(target) {
+      const [files, path] = route(target);
+      return files.createFolder?.(path) ?? looseFolder(files, path);
+    },
+  };
+}

@@ -1,0 +1,256 @@
+import { tmpdir } from 'node:os';
+import {
+  type FileSystem,
+  type JobGraph,
+  type LogicalNode,
+  MiB,
+  type PhysicalPlan,
+  type Report,
+  type Stage,
+  type StageOutput,
+  type UserFunction,
+  walkPlan,
+} from '@millrace/core';
+import { buildJobGraph, planTasks } from '@millrace/jobgraph';
+import { optimize } from '@millrace/optimizer';
+import {
+  aborted,
+  BlockSink,
+  CachedSet,
+  type Executor,
+  InlineExecutor,
+  type JobSource,
+  nodesOf,
+  ReportBuilder,
+  runJob,
+  type Sink,
+  stagesOf,
+  TaskHost,
+  unlessAborted,
+} from '@millrace/runtime';
+import { attachBudget, type Budget, createBudget } from '@millrace/runtime-memory';
+import { chooseShuffle } from '@millrace/shuffle';
+import { environmentOf } from '../assembly/environment.ts';
+import { routeFiles } from '../assembly/file-systems.ts';
+import { named } from '../assembly/parts.ts';
+import { pool, startWorkers } from '../threads.ts';
+import type { JobSetup } from '../worker.ts';
+import { bindCache, type Filled, fillCaches, leavesOf } from './caches.ts';
+import { type Placement, placeFunctions } from './placement.ts';
+import type { Settings } from './settings.ts';
+import { bindSource, listSource, type SourceNode } from './sources.ts';
+
+/** Less input than this is done with before a worker would have started. */
+const SMALL = MiB;
+
+export interface Planned {
+  readonly physical: PhysicalPlan;
+  readonly graph: JobGraph;
+  readonly placement: Placement;
+}
+
+/** One action on the coordinator, from binding its sources to giving back all that it took. */
+export class Action {
+  readonly settings: Settings;
+  readonly signal: AbortSignal;
+  readonly host: TaskHost;
+  readonly files: Required<FileSystem>;
+  readonly #roots: readonly LogicalNode[];
+  readonly #walk: ReturnType<typeof walkPlan>;
+  readonly #began = performance.now();
+  readonly #budget: Budget;
+  readonly #report = new ReportBuilder();
+  readonly #sources = new Map<LogicalNode, JobSource>();
+  /** Run in reverse when the action ends. */
+  readonly #cleanUps: (() => unknown)[] = [];
+
+  /** Runs `work`, and cleans up however that ends. With `peek`, what it reads of a pipe is put back. */
+  static async perform<T>(
+    roots: readonly LogicalNode[],
+    settings: Settings,
+    work: (action: Action) => Promise<T>,
+    { peek = false, stop }: { peek?: boolean; stop?: AbortSignal } = {},
+  ): Promise<T> {
+    const action = new Action(roots, settings, peek, stop);
+    try {
+      action.signal.throwIfAborted();
+      return await work(action);
+    } finally {
+      await action.#close();
+    }
+  }
+
+  private constructor(roots: readonly LogicalNode[], settings: Settings, peek: boolean, stop: AbortSignal | undefined) {
+    const { memory: bytes, parallelism: threads, tempDir, parts } = settings;
+    this.settings = settings;
+    this.#roots = roots;
+    this.#walk = walkPlan(roots);
+    this.#budget = createBudget({ bytes, threads, tempDir });
+    this.files = routeFiles(parts, { peek });
+    const fn = (id: number): UserFunction => this.#walk.functions[id];
+    const environment = environmentOf(parts, attachBudget(this.#budget.handle), { fn, loadFunctions() {} }, settings);
+    this.host = new TaskHost(environment);
+
+    const controller = new AbortController();
+    this.signal = controller.signal;
+    for (const signal of [settings.signal, stop]) {
+      const abort = () => controller.abort(aborted(signal?.reason));
+      if (signal?.aborted) abort();
+      signal?.addEventListener('abort', abort);
+      this.#cleanUps.push(() => signal?.removeEventListener('abort', abort));
+    }
+    this.#cleanUps.push(
+      () => this.#budget.close(),
+      () => environment.close?.(),
+      () => this.host.close(),
+    );
+  }
+
+  /** Binds every source that the job reads. With `warm`, workers start meanwhile if the job looks like needing them. */
+  async bind(warm = false): Promise<ReadonlyMap<LogicalNode, JobSource>> {
+    const { signal, files, settings } = this;
+    const leaves = leavesOf(this.#roots);
+    for (const node of leaves) if (node.kind === 'cache') this.#sources.set(node, bindCache(node));
+    let bytes = 0;
+    for (const node of leaves.filter((leaf): leaf is SourceNode => leaf.kind === 'source')) {
+      const listed = await unlessAborted(listSource(node.source, files), signal);
+      for (const { size } of listed) bytes += size ?? Infinity;
+      if (warm && bytes >= SMALL && settings.executor === 'threads') startWorkers(settings.parallelism);
+      const workspace = this.host.workspace();
+      this.#cleanUps.push(() => workspace.close());
+      const note = (text: string) => this.#report.note(text);
+      const context = { ...workspace, files, signal, note, skipped: this.#report.skipped.bind(this.#report) };
+      this.#sources.set(node, await unlessAborted(bindSource(node, listed, settings.parts, context), signal));
+    }
+    return this.#sources;
+  }
+
+  plan(): Planned {
+    const { parallelism, parts, executor } = this.settings;
+    const physical = optimize([...this.#roots], {
+      sources: new Map([...this.#sources].map(([node, { bound }]) => [node, bound.facts])),
+      parallelism,
+      memory: this.#budget.bytes,
+      optimize: this.settings.optimize,
+      compile: this.settings.compile,
+      rules: Object.values(parts.rules),
+    });
+    const placement = executor === 'inline' ? { sources: [], pinned: new Map() } : placeFunctions(this.#walk);
+    const graph = buildJobGraph(physical, placement);
+    for (const { output } of stagesOf(graph.steps)) {
+      const partitioner = output.kind === 'exchange' && output.routing.kind === 'custom' && output.routing.partitioner;
+      if (partitioner && 'name' in partitioner) named(parts.partitioners, partitioner.name, 'partitioner');
+    }
+    return { physical, graph, placement };
+  }
+
+  shuffleOf({ partitions, estimate }: StageOutput & { kind: 'exchange' }): { name: string; reason: string } {
+    const { shuffle } = this.settings;
+    if (shuffle !== 'auto') return { name: shuffle, reason: 'the shuffle option names it' };
+    return chooseShuffle({ partitions, bytes: estimate?.bytes, pageBytes: this.#budget.pageBytes });
+  }
+
+  /** Runs the job into the sinks that `openSinks` adds to its list, one for each root, and commits them. */
+  async run(openSinks: (physical: PhysicalPlan, sinks: Sink[]) => unknown): Promise<Report> {
+    const { settings, signal } = this;
+    await unlessAborted(
+      fillCaches(this.#roots, (input) => this.#fill(input)),
+      signal,
+    );
+    await this.bind(true);
+    const { physical, graph, placement } = this.plan();
+    const sinks: Sink[] = [];
+    try {
+      await openSinks(physical, sinks);
+      const { parallelism, retries, optimize: adaptive } = settings;
+      await runJob(graph, {
+        settings: { parallelism, retries, adaptive, memory: this.#budget.bytes },
+        signal,
+        sources: new Map([...this.#sources].map(([node, source]) => [this.#walk.nodes.indexOf(node), source])),
+        sinks,
+        planTasks,
+        host: this.host,
+        report: this.#report,
+        shuffleFor: (exchange) => this.shuffleOf(exchange).name,
+        executorFor: this.#executors(placement),
+      });
+      for (const sink of sinks) await sink.finish();
+      signal.throwIfAborted();
+      await this.#closeSources(true);
+      for (const sink of sinks) await sink.commit();
+    } catch (error) {
+      await Promise.allSettled(sinks.map(async (sink) => sink.abort()));
+      throw error;
+    }
+    const report = this.#report.finish({
+      wallMs: performance.now() - this.#began,
+      parallelism: settings.parallelism,
+      memory: { budget: this.#budget.bytes, peak: this.#budget.peak },
+      outputs: sinks.map(({ path, rows, bytes }) => ({ path, rows, bytes })),
+    });
+    settings.onReport?.(report);
+    return report;
+  }
+
+  #executors(placement: Placement): (stage: Stage, bytes: number) => Executor {
+    const { executor, parallelism, plugins, sorter, compress } = this.settings;
+    const inline = new InlineExecutor(this.host);
+    const total = [...this.#sources.values()].reduce((sum, { bound }) => sum + (bound.facts.bytes ?? Infinity), 0);
+    let workers: Executor | undefined;
+    return (stage, bytes) => {
+      const cheap =
+        stage.functions.length === 0 && !stage.effects && !nodesOf(stage.root).some(({ kind }) => kind === 'cross');
+      if (executor === 'inline' || stage.pinned !== undefined || (cheap && total < SMALL && bytes < SMALL))
+        return inline;
+      if (!workers) {
+        const setup: JobSetup = {
+          budget: this.#budget.handle,
+          plugins,
+          sorter,
+          compress,
+          functions: placement.sources,
+        };
+        workers = pool.open(setup, parallelism);
+        this.#cleanUps.push(workers.close);
+      }
+      return workers;
+    };
+  }
+
+  /** Computes what a `cache` is to hold, as a job of its own. */
+  async #fill(input: LogicalNode): Promise<Filled> {
+    const set = new CachedSet(this.settings.tempDir ?? tmpdir());
+    const settings = { ...this.settings, onReport: undefined };
+    const filling = Action.perform(
+      [input],
+      settings,
+      (action) =>
+        action.run((_plan, sinks) =>
+          sinks.push(new BlockSink(action.host.environment.memory, (block) => set.append(block))),
+        ),
+      { stop: this.signal },
+    );
+    this.#cleanUps.push(() => filling);
+    try {
+      const report = await filling;
+      this.#report.absorb(report);
+      return { set, rows: report.outputs[0].rows };
+    } catch (error) {
+      set.release();
+      throw error;
+    }
+  }
+
+  async #closeSources(succeeded: boolean): Promise<void> {
+    for (const [node, { bound }] of this.#sources) {
+      this.#sources.delete(node);
+      await bound.close?.(succeeded);
+    }
+  }
+
+  /** Every step is taken whatever became of the one before, and none hides why the action ended. */
+  async #close(): Promise<void> {
+    while (this.#sources.size > 0) await this.#closeSources(false).catch(() => {});
+    for (const cleanUp of this.#cleanUps.toReversed()) await (async () => cleanUp())().catch(() => {});
+  }
+}

@@ -1,0 +1,75 @@
+import { describeOperator, type LogicalNode } from '@millrace/core';
+import type { CachedSet, JobSource } from '@millrace/runtime';
+import { threadHeap } from '../threads.ts';
+
+export interface Filled {
+  readonly set: CachedSet;
+  readonly rows: number;
+}
+
+/** By `cache` node. An entry that is a promise is being filled by some job, which others wait for. */
+const caches = new WeakMap<LogicalNode, Filled | Promise<unknown>>();
+
+function childrenOf(node: LogicalNode): LogicalNode[] {
+  if (node.kind === 'iterate') return [...node.inputs, node.next, ...(node.until ? [node.until] : [])];
+  return node.kind === 'iterateDelta' ? [...node.inputs, node.delta, node.nextWorkset] : [...node.inputs];
+}
+
+function reachable(roots: readonly LogicalNode[], stopsAt: (node: LogicalNode) => boolean): LogicalNode[] {
+  const nodes = new Set(roots);
+  for (const node of nodes) if (!stopsAt(node)) for (const child of childrenOf(node)) nodes.add(child);
+  return [...nodes];
+}
+
+/** Whether a set is the same in every round of the loops around it. Only then can it be cached. */
+function standsAlone(node: LogicalNode): boolean {
+  const below = reachable([node], () => false);
+  const bound = new Set(
+    below.flatMap((loop) => {
+      if (loop.kind === 'iterate') return [loop.current];
+      return loop.kind === 'iterateDelta' ? [loop.solution, loop.workset] : [];
+    }),
+  );
+  return below.every((inner) => inner.kind !== 'loopVariable' || bound.has(inner));
+}
+
+function isFilled(node: LogicalNode): boolean {
+  return caches.has(node) && !(caches.get(node) instanceof Promise);
+}
+
+/** Fills the outermost empty caches under `roots`, each by a job of its own, which fills those further in. */
+export async function fillCaches(
+  roots: readonly LogicalNode[],
+  fill: (input: LogicalNode) => Promise<Filled>,
+): Promise<void> {
+  const isCache = (node: LogicalNode) => node.kind === 'cache' && standsAlone(node);
+  for (const node of reachable(roots, isCache).filter(isCache)) {
+    // If the other job fails, this one tries for itself.
+    while (caches.get(node) instanceof Promise) await caches.get(node);
+    if (caches.has(node)) continue;
+    const filling = fill(node.inputs[0]);
+    const settled = filling.then(
+      (filled) => caches.set(node, filled),
+      () => caches.delete(node),
+    );
+    caches.set(node, settled);
+    await settled;
+    await filling;
+  }
+}
+
+/** The sources and filled caches that a job really reads: what lies behind a filled cache need not even exist. */
+export function leavesOf(roots: readonly LogicalNode[]): LogicalNode[] {
+  return reachable(roots, isFilled).filter((node) => node.kind === 'source' || isFilled(node));
+}
+
+export function bindCache(node: LogicalNode): JobSource {
+  const { set, rows } = caches.get(node) as Filled;
+  return set.bind(describeOperator(node.site), rows, threadHeap());
+}
+
+export async function uncache(node: LogicalNode): Promise<void> {
+  while (caches.get(node) instanceof Promise) await caches.get(node);
+  (caches.get(node) as Filled | undefined)?.set.release();
+  caches.delete(node);
+}

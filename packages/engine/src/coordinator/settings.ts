@@ -1,0 +1,92 @@
+import { availableParallelism } from 'node:os';
+import { resolve } from 'node:path';
+import { inspect } from 'node:util';
+import { MillraceError, type RunOptions, suggestNames } from '@millrace/core';
+import { assembleParts, named, type Parts } from '../assembly/parts.ts';
+import { compileModule } from '../jobs/compile-module.ts';
+import type { CompiledModule } from '../jobs/compiled-module.ts';
+import { isWorker, MOST_THREADS } from '../threads.ts';
+
+const EXECUTORS = ['threads', 'inline'];
+
+/** Run options, checked, with their defaults filled in and their plug-ins loaded. */
+export interface Settings extends Omit<RunOptions, 'plugins'> {
+  readonly parallelism: number;
+  readonly retries: number;
+  readonly shuffle: string;
+  readonly sorter: string;
+  readonly executor: 'threads' | 'inline';
+  readonly optimize: boolean;
+  readonly compile: boolean;
+  readonly plugins: readonly CompiledModule[];
+  readonly parts: Parts;
+}
+
+/** Like any module, a plug-in is read once in a process. */
+const compiled = new Map<string, CompiledModule>();
+
+async function compilePlugin(given: string | URL): Promise<CompiledModule> {
+  const key = String(given).startsWith('file:') ? String(given) : resolve(String(given));
+  const module = compiled.get(key) ?? (await compileModule(given, 'plug-in'));
+  compiled.set(key, module);
+  return module;
+}
+
+function checkOptions(options: RunOptions): void {
+  const check = <Name extends keyof RunOptions>(
+    name: Name,
+    wanted: string,
+    fits: (value: NonNullable<RunOptions[Name]>) => boolean,
+  ) => {
+    const value = options[name];
+    if (value === undefined || (value !== null && fits(value))) return;
+    throw new MillraceError('BAD_OPTION', `${name} must be ${wanted}, but is ${inspect(value, { depth: 0 })}.`);
+  };
+  const isText = (value: unknown) => typeof value === 'string' && value !== '';
+  check(
+    'parallelism',
+    `a whole number from 1 to ${MOST_THREADS}`,
+    (n) => Number.isInteger(n) && n >= 1 && n <= MOST_THREADS,
+  );
+  check('retries', 'a whole number, 0 or more', (n) => Number.isInteger(n) && n >= 0);
+  check('tempDir', 'the path of a folder', isText);
+  for (const name of ['shuffle', 'sorter', 'executor'] as const) check(name, 'a name', isText);
+  for (const name of ['compress', 'compile', 'optimize'] as const)
+    check(name, 'true or false', (on) => typeof on === 'boolean');
+  check(
+    'plugins',
+    'an array of paths or URLs',
+    (all) => Array.isArray(all) && all.every((one) => isText(one) || one instanceof URL),
+  );
+  check('signal', 'an AbortSignal', (signal) => signal instanceof AbortSignal);
+  check('onReport', 'a function', (fn) => typeof fn === 'function');
+  const { executor } = options;
+  if (executor !== undefined && !EXECUTORS.includes(executor)) {
+    throw new MillraceError(
+      'BAD_OPTION',
+      `There is no executor '${executor}'. ${suggestNames(executor, EXECUTORS, 'executors')}`,
+    );
+  }
+}
+
+export async function settle(options: RunOptions): Promise<Settings> {
+  checkOptions(options);
+  const { parallelism = availableParallelism(), retries = 1, shuffle = 'auto', sorter = 'radix' } = options;
+  const { executor = 'threads', optimize = true, compile = true } = options;
+  const plugins = await Promise.all((options.plugins ?? []).map(compilePlugin));
+  const parts = await assembleParts(plugins);
+  if (shuffle !== 'auto') named(parts.shuffles, shuffle, 'shuffle', 'auto');
+  named(parts.sorters, sorter, 'sorter');
+  return {
+    ...options,
+    parallelism,
+    retries,
+    shuffle,
+    sorter,
+    executor: isWorker() ? 'inline' : executor,
+    optimize,
+    compile,
+    plugins,
+    parts,
+  };
+}

@@ -1,0 +1,32 @@
+import { type DataSet, planOf } from '@millrace/api';
+import type { Runner, RunOptions, SourceFacts } from '@millrace/core';
+import { refuseWhileBuilding } from './jobs/build-job.ts';
+
+/** Workers import this module too, for the API, and never need the optimizer or the scheduler. */
+async function actions(action: string) {
+  await refuseWhileBuilding(action);
+  return import('./coordinator/actions.ts');
+}
+
+/** Carries out actions on this engine. */
+export const runner: Runner = {
+  async *stream(node, options) {
+    yield* (await actions('collect, show or for await')).stream(node, options);
+  },
+  count: async (node, options) => (await actions('count')).count(node, options),
+  write: async (outputs, options) => (await actions('write')).write(outputs, options),
+  explain: async (nodes, options) => (await actions('explain')).explain(nodes, options),
+  uncache: async (node) => (await actions('uncache')).uncache(node),
+};
+
+export interface SourceDescription extends Omit<SourceFacts, 'sample'> {
+  /** The name of the format that reads it. */
+  readonly format: string;
+  /** Some of its records. */
+  readonly sample: readonly unknown[];
+}
+
+/** Looks at a set that is a bare source, and runs nothing. What it reads of a pipe is there again for the next action. */
+export async function describeSource(set: DataSet<unknown>, options: RunOptions = {}): Promise<SourceDescription> {
+  return (await actions('describeSource')).describeSource(planOf(set), options);
+}

@@ -1,0 +1,67 @@
+import { readdirSync, type Stats, statSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import { compareStrings, type FileInfo, MillraceError, nearestName } from '@millrace/core';
+import { pacer, TURN_MS } from '../task/pacer.ts';
+import { codeOf, doing, ioFailed } from './io-failed.ts';
+
+export function versionOf({ ino, size, mtimeMs }: Stats): string {
+  return `${ino}:${size}:${mtimeMs}`;
+}
+
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch (cause) {
+    if (['ENOENT', 'ENOTDIR', 'ENAMETOOLONG'].includes(codeOf(cause) ?? '')) return undefined;
+    throw ioFailed('read', path, cause);
+  }
+}
+
+function infoOf(path: string, stats: Stats): FileInfo {
+  // The kernel's own files claim to be empty, and are not.
+  const sized = stats.isFile() && !(stats.size === 0 && path.startsWith('/proc/'));
+  return { path, size: sized ? stats.size : null, version: versionOf(stats) };
+}
+
+const isData = (name: string) => !name.startsWith('.') && name !== '_SUCCESS';
+
+function notFound(path: string): MillraceError {
+  const neighbours = statOf(dirname(path))?.isDirectory() ? doing('read', path, () => readdirSync(dirname(path))) : [];
+  const nearest = nearestName(basename(path), neighbours);
+  const hint = nearest === undefined ? '' : ` Did you mean ${join(dirname(path), nearest)}?`;
+  return new MillraceError('FILE_NOT_FOUND', `There is no file ${path}.${hint}`, { file: path });
+}
+
+/** The files that a path, a folder or a glob names. A folder gives all beneath it but hidden files and `_SUCCESS`. */
+export async function listFiles(pattern: string): Promise<FileInfo[]> {
+  if (pattern === '-' || pattern === '/dev/stdin') return [{ path: '-', size: null, version: '' }];
+  const files: FileInfo[] = [];
+  const pace = pacer(TURN_MS);
+  async function add(path: string, above: readonly string[]): Promise<void> {
+    const stats = statOf(path);
+    if (!stats) throw notFound(path);
+    if (!stats.isDirectory()) return void files.push(infoOf(path, stats));
+    const identity = `${stats.dev}:${stats.ino}`;
+    if (above.includes(identity)) return;
+    for (const name of doing('read', path, () => readdirSync(path)).filter(isData)) {
+      await add(join(path, name), [...above, identity]);
+      await pace();
+    }
+  }
+
+  // A name that exists is itself, whatever brackets it holds.
+  const isGlob = !statOf(pattern) && /[*?[{(]/.test(pattern);
+  if (isGlob) {
+    const { glob } = await import('tinyglobby');
+    const found = await glob(pattern, { absolute: isAbsolute(pattern), expandDirectories: false, onlyFiles: false });
+    for (const path of found) if (basename(path) !== '_SUCCESS') await add(path, []);
+  } else {
+    await add(pattern, []);
+  }
+  if (files.length === 0) {
+    const message = isGlob ? `No file matches ${pattern}.` : `The folder ${pattern} holds no files.`;
+    throw new MillraceError('FILE_NOT_FOUND', message, { file: pattern });
+  }
+  const distinct = new Map(files.map((file) => [file.path, file]));
+  return [...distinct.values()].sort((a, b) => compareStrings(a.path, b.path));
+}

@@ -1,0 +1,17 @@
+import type { FileSystem } from '@millrace/core';
+import { openPlainFile, openStream } from './input-files.ts';
+import { listFiles } from './list-files.ts';
+
+/**
+ * The machine's own files, and `-` for standard input and output. With `peek`, what is read from a pipe is put back for
+ * its next reader.
+ */
+export function localFileSystem({ peek = false } = {}): Required<FileSystem> {
+  return {
+    list: listFiles,
+    open: (file) => (file.size === null ? openStream(file.path, peek) : openPlainFile(file)),
+    // Workers only read, and need not load these.
+    create: async (path) => (await import('./output-files.ts')).createFile(path),
+    createFolder: async (path) => (await import('./output-folder.ts')).createFolder(path),
+  };
+}

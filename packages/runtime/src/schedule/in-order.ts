@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+/** How long a source that is in the middle of a read gets to notice that it is no longer wanted. */
+const LAST_READ_MS = 100;
+
+export interface Window<Work, Flight> {
+  /** The most that may have started and not yet finished. */
+  readonly size: number;
+  start(work: Work): Flight;
+  /** Called for one at a time, in order. With `enough`, the rest are not wanted. */
+  finish(flight: Flight): Promise<'enough' | undefined>;
+  /** Called for each that has started and will not be finished, all at once. */
+  abandon(flight: Flight): Promise<void>;
+}
+
+/**
+ * Starts work a bounded way ahead, and finishes it in order. Work is asked for only when there is room, so a slow finish
+ * slows the source; and a source that is slow to give more does not hold up what has started.
+ */
+export async function inOrder<Work, Flight>(
+  source: AsyncIterable<Work>,
+  window: Window<Work, Flight>,
+  signal: AbortSignal,
+): Promise<void> {
+  const flights: Flight[] = [];
+  const waiting: (() => void)[] = [];
+  const change = () => new Promise<void>((resolve) => waiting.push(resolve));
+  const changed = () => {
+    for (const wake of waiting.splice(0)) wake();
+  };
+  let stopped = false;
+  let end: { error?: unknown } | undefined;
+
+  async function produce(): Promise<void> {
+    try {
+      for await (const work of source) {
+        if (stopped) break;
+        flights.push(window.start(work));
+        changed();
+        while (flights.length >= window.size && !stopped) await change();
+        if (stopped) break;
+      }
+      end = {};
+    } catch (error) {
+      // It is thrown in its turn: what came before it may be enough, or hold an earlier error.
+      end = { error };
+    }
+    changed();
+  }
+
+  signal.addEventListener('abort', changed);
+  const producing = produce();
+  try {
+    for (;;) {
+      while (flights.length === 0 && !end && !signal.aborted) await change();
+      signal.throwIfAborted();
+      if (flights.length === 0) break;
+      const verdict = await window.finish(flights[0]);
+      flights.shift();
+      if (verdict === 'enough') return;
+      changed();
+    }
+    if (end && 'error' in end) throw end.error;
+  } finally {
+    stopped = true;
+    changed();
+    signal.removeEventListener('abort', changed);
+    await Promise.all(flights.map((flight) => window.abandon(flight)));
+    if (!end) {
+      const timer = new AbortController();
+      await Promise.race([producing, sleep(LAST_READ_MS, undefined, timer).catch(() => {})]);
+      timer.abort();
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import type { BoundSource, Stage, StageOutput, TaskPlanner } from '@millrace/core';
+import type { Sink } from '../sinks/sink.ts';
+import type { TaskHost } from '../task/task-host.ts';
+import type { Executor, Parcel } from '../threads/executor.ts';
+import type { ReportBuilder } from './report-builder.ts';
+
+/** A bound source, with the name of the format that reads its splits. */
+export interface JobSource {
+  readonly format: string;
+  readonly bound: BoundSource;
+}
+
+export interface JobSettings {
+  readonly parallelism: number;
+  /** The budget, in bytes. */
+  readonly memory: number;
+  readonly adaptive: boolean;
+  readonly retries: number;
+}
+
+/** What the scheduler needs to run a job graph. */
+export interface Job {
+  readonly settings: JobSettings;
+  /** Its reason is what the job then rejects with. */
+  readonly signal: AbortSignal;
+  /** By a `scan` node's `source`. */
+  readonly sources: ReadonlyMap<number, JobSource>;
+  readonly sinks: readonly Sink[];
+  readonly planTasks: TaskPlanner;
+  /** The coordinator's own thread, where outputs are drained and released. */
+  readonly host: TaskHost;
+  readonly report: ReportBuilder;
+  shuffleFor(exchange: StageOutput & { kind: 'exchange' }): string;
+  /** `bytes` is the size of the stage's input, or Infinity if that is unknown. */
+  executorFor(stage: Stage, bytes: number): Executor;
+}
+
+/** A job while it runs. */
+export interface RunningJob extends Job {
+  /** Some join merges rows whose fields the plan does not know. */
+  readonly needsFields: boolean;
+  /** Tells every thread that no later task names this parcel. */
+  drop(parcel: Parcel): void;
+  /** Work that nothing waits for but the job's end. */
+  inBackground(work: unknown): void;
+}

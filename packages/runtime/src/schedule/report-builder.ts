@@ -1,0 +1,159 @@
+import {
+  describeOperator,
+  type ExchangeReport,
+  type OperatorReport,
+  type PhysicalNode,
+  type Report,
+  type SkippedRow,
+  type Stage,
+  type StageReport,
+} from '@millrace/core';
+import type { MapOutputs } from './map-outputs.ts';
+import { nodesOf } from './nodes.ts';
+import { addTo, type StageTally } from './stage-tally.ts';
+
+const MOST_SKIPPED = 100;
+/** A loop may decide anew in every round, and its report must not grow with them. */
+const MOST_DECISIONS = 16;
+
+type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
+
+/** Each node, and in a chain's place each of its steps, with the rows that went in and came out. */
+function operatorsOf(root: PhysicalNode, rows: ReadonlyMap<number, number>): OperatorReport[] {
+  const out = (id: number) => rows.get(id) ?? 0;
+  return nodesOf(root).flatMap((node): OperatorReport[] => {
+    if (node.kind === 'chain') {
+      return node.steps.map(({ id, site, kind }, i, steps) => ({
+        id,
+        name: nameOf(kind, site),
+        rowsIn: out(i === 0 ? node.inputs[0].id : steps[i - 1].id),
+        rowsOut: out(i === steps.length - 1 ? node.id : id),
+      }));
+    }
+    const rowsIn = node.inputs.length === 0 ? out(node.id) : node.inputs.reduce((sum, { id }) => sum + out(id), 0);
+    const kind = node.kind === 'fold' && node.phase === 'partial' ? 'combine' : node.kind;
+    return [{ id: node.id, name: nameOf(kind, node.site), rowsIn, rowsOut: out(node.id) }];
+  });
+}
+
+function nameOf(kind: string, site: PhysicalNode['site']): string {
+  return kind === site.call || kind === 'scan' ? describeOperator(site) : `${kind} for ${describeOperator(site)}`;
+}
+
+/** Gathers what a job's committed tasks did. A stage that runs in every round of a loop has one entry. */
+export class ReportBuilder {
+  readonly #stages = new Map<number, Mutable<StageReport>>();
+  readonly #exchanges = new Map<number, Mutable<ExchangeReport>>();
+  /** By loop variable, the exchange under which reading it is counted. */
+  readonly #aliases = new Map<number, number>();
+  readonly #counters = new Map<string, number>();
+  readonly #notes = new Set<string>();
+  readonly #skipped = { count: 0, rows: [] as SkippedRow[] };
+
+  note(text: string): void {
+    this.#notes.add(text);
+  }
+
+  skipped(count: number, rows: readonly SkippedRow[]): void {
+    this.#skipped.count += count;
+    this.#skipped.rows.push(...rows.slice(0, MOST_SKIPPED - this.#skipped.rows.length));
+  }
+
+  /** Takes in what a job that ran for this one has to tell the user. */
+  absorb({ counters, notes, skipped }: Report): void {
+    for (const [name, amount] of Object.entries(counters)) addTo(this.#counters, name, amount);
+    for (const note of notes) this.note(note);
+    this.skipped(skipped.count, skipped.rows);
+  }
+
+  alias(variable: number, exchange: number): void {
+    this.#aliases.set(variable, exchange);
+  }
+
+  addRerun({ id }: Stage): void {
+    const stage = this.#stages.get(id);
+    if (stage) stage.retries++;
+  }
+
+  addStage(tally: StageTally, outputs: MapOutputs | undefined): void {
+    const { id, output } = tally.stage;
+    const before = this.#stages.get(id);
+    const operators = new Map(before?.operators.map((operator) => [operator.id, operator]));
+    for (const operator of operatorsOf(tally.plan.root, tally.rows)) {
+      const { rowsIn = 0, rowsOut = 0 } = operators.get(operator.id) ?? {};
+      operators.set(operator.id, {
+        ...operator,
+        rowsIn: rowsIn + operator.rowsIn,
+        rowsOut: rowsOut + operator.rowsOut,
+      });
+    }
+    const decisions = new Map(
+      [...(before?.decisions ?? []), ...tally.plan.decisions].map((made) => [made.description, made]),
+    );
+    const sum = (figure: keyof StageReport & keyof StageTally) => (before?.[figure] ?? 0) + tally[figure];
+    this.#stages.set(id, {
+      id,
+      operators: [...operators.values()],
+      tasks: sum('tasks'),
+      retries: sum('retries'),
+      bytesIn: sum('bytesIn'),
+      bytesOut: sum('bytesOut'),
+      spilledBytes: sum('spilledBytes'),
+      wallMs: (before?.wallMs ?? 0) + performance.now() - tally.began,
+      taskMs: sum('taskMs'),
+      decisions: [...decisions.values()].slice(0, MOST_DECISIONS),
+    });
+    for (const [name, amount] of tally.counters) addTo(this.#counters, name, amount);
+    this.#addReads(tally);
+    if (outputs && output.kind === 'exchange') this.#addWrites(output.id, outputs, tally);
+  }
+
+  finish(rest: Pick<Report, 'wallMs' | 'parallelism' | 'memory' | 'outputs'>): Report {
+    return {
+      ...rest,
+      stages: [...this.#stages.values()],
+      exchanges: [...this.#exchanges.values()],
+      counters: Object.fromEntries(this.#counters),
+      notes: [...this.#notes],
+      skipped: this.#skipped,
+    };
+  }
+
+  #addWrites(id: number, { exchange, shuffle, maps }: MapOutputs, tally: StageTally): void {
+    const report = this.#exchanges.get(id) ?? {
+      id,
+      partitioner: exchange.routing.kind,
+      shuffle,
+      recordsWritten: 0,
+      bytesWritten: 0,
+      recordsRead: 0,
+      bytesRead: 0,
+      blocks: 0,
+      writeMs: 0,
+      fetchWaitMs: 0,
+      spilledBytes: 0,
+      partitionBytes: new Array<number>(exchange.partitions).fill(0),
+    };
+    const partitionBytes = [...report.partitionBytes];
+    for (const { rows, blocks, writeMs, bytes } of maps) {
+      report.recordsWritten += rows;
+      report.blocks += blocks;
+      report.writeMs += writeMs;
+      for (let partition = 0; partition < bytes.length; partition++) partitionBytes[partition] += bytes[partition];
+    }
+    report.partitionBytes = partitionBytes;
+    report.bytesWritten += tally.bytesOut;
+    report.spilledBytes += tally.shuffleSpilledBytes;
+    this.#exchanges.set(id, report);
+  }
+
+  #addReads({ plan, rows, readBytes, readWaitMs }: StageTally): void {
+    for (const node of nodesOf(plan.root)) {
+      const report = node.kind === 'read' && this.#exchanges.get(this.#aliases.get(node.exchange) ?? node.exchange);
+      if (!report) continue;
+      report.recordsRead += rows.get(node.id) ?? 0;
+      report.bytesRead += readBytes.get(node.id) ?? 0;
+      report.fetchWaitMs += readWaitMs.get(node.id) ?? 0;
+    }
+  }
+}

@@ -1,0 +1,184 @@
+import type { Stage, StageOutput } from '@millrace/core';
+import { discard } from '../task/spool.ts';
+import type { MapOutput, SinkOutput, TaskMetrics } from '../task/task.ts';
+import { parcelOf } from '../threads/executor.ts';
+import { Flight, type Launcher, type Work } from './flight.ts';
+import { inOrder } from './in-order.ts';
+import type { RunningJob } from './job.ts';
+import { cannotRecover, MapOutputs } from './map-outputs.ts';
+import { nodesOf } from './nodes.ts';
+import { sampleBounds } from './sample-stage.ts';
+import { StageTally } from './stage-tally.ts';
+import { InputDiffers, StageTasks } from './stage-tasks.ts';
+import type { Contents } from './tracker.ts';
+
+type ExchangeOutput = StageOutput & { kind: 'exchange' };
+
+const MOST_RESTARTS = 8;
+/** Map tasks leave little on the coordinator, so a slow one need not stop the others for a good while. */
+const MAP_TASKS_AHEAD = 16;
+/** Operators whose output order is fixed by their input's, whatever memory they get. */
+const ORDERLY = new Set(['scan', 'read', 'chain', 'project', 'prune', 'union', 'limit', 'sort', 'position']);
+
+let runs = 0;
+
+/** Runs all tasks of a stage. If it writes to an exchange, it returns the outputs, which the caller must release. */
+export async function runStage(
+  job: RunningJob,
+  stage: Stage,
+  contentsOf: (exchange: number) => Contents,
+): Promise<MapOutputs | undefined> {
+  const { output } = stage;
+  let retries = 0;
+  for (let restarts = 0; ; restarts++) {
+    const tasks = new StageTasks(job, stage, contentsOf);
+    const tally = new StageTally(stage, tasks.plan, retries);
+    try {
+      const outputs = await (output.kind === 'sink'
+        ? runResultStage(job, tasks, output.sink, tally)
+        : runMapStage(job, stage, tasks, output, tally));
+      job.report.addStage(tally, outputs);
+      return outputs;
+    } catch (error) {
+      if (!(error instanceof InputDiffers)) throw error;
+      const once = tasks.plan.tasks.some(({ scan }) => scan !== undefined && tasks.source(scan).bound.facts.once);
+      if (once) throw cannotRecover('the stage that needs it reads a stream, which cannot be read again');
+      if (restarts === MOST_RESTARTS) throw cannotRecover('it is lost each time');
+      if (output.kind === 'sink' && !(await job.sinks[output.sink].restart())) {
+        throw cannotRecover('its rows may come in another order, and some have already been delivered');
+      }
+      retries = tally.retries + tally.tasks + 1;
+    } finally {
+      tasks.close();
+    }
+  }
+}
+
+function land(
+  job: RunningJob,
+  tasks: StageTasks,
+  launcher: Launcher,
+  size: number,
+  finish: (flight: Flight) => Promise<'enough' | undefined>,
+): Promise<void> {
+  const start = (work: Work) => new Flight(work, launcher);
+  return inOrder(tasks.works(), { size, start, finish, abandon: (flight) => flight.abandon() }, job.signal);
+}
+
+async function runResultStage(
+  job: RunningJob,
+  tasks: StageTasks,
+  index: number,
+  tally: StageTally,
+): Promise<undefined> {
+  const sink = job.sinks[index];
+  const launcher: Launcher = {
+    job,
+    launch: (work) => tasks.launch(work, sink.target(work.index)),
+    release() {},
+    recover: (lost) => tasks.recover(lost),
+    onRetry: () => tally.retries++,
+  };
+  // Only a task's output takes memory, and the second task on each thread has none yet.
+  await land(job, tasks, launcher, tasks.lanes * 2, async (flight) => {
+    for (;;) {
+      const { output, metrics } = (await flight.land()) as { output: SinkOutput; metrics: TaskMetrics };
+      try {
+        if ((await sink.accept(flight.work.index, output)) === 'redo') continue;
+      } finally {
+        discard(job.host.environment.memory, output.spooled);
+      }
+      tally.commit(metrics, output);
+      return undefined;
+    }
+  });
+}
+
+async function runMapStage(
+  job: RunningJob,
+  stage: Stage,
+  tasks: StageTasks,
+  exchange: ExchangeOutput,
+  tally: StageTally,
+): Promise<MapOutputs> {
+  const { routing, partitions, enough = Infinity } = exchange;
+  const shuffle = job.shuffleFor(exchange);
+  const sampled = routing.kind === 'range' && partitions > 1;
+  const range = sampled ? [parcelOf({ bounds: await sampleBounds(job, tasks, partitions) })] : [];
+  const target = { kind: 'exchange', shuffle, run: ++runs, range: range[0]?.id, allFields: job.needsFields } as const;
+  const launcher: Launcher = {
+    job,
+    launch: (work) => tasks.launch(work, { ...target, maps: tasks.expected }, ...range),
+    release: (output) => job.inBackground(job.host.shuffle(shuffle).release([output])),
+    recover: (lost) => tasks.recover(lost),
+    onRetry: () => tally.retries++,
+  };
+
+  const outputs = new MapOutputs(job, exchange, shuffle);
+  const works: (Work | undefined)[] = [];
+  const streams = tasks.plan.tasks.some(({ scan }) => scan !== undefined && !tasks.source(scan).bound.facts.seekable);
+  const ahead = streams || enough < Infinity ? 2 : MAP_TASKS_AHEAD;
+  let rows = 0;
+  try {
+    await land(job, tasks, launcher, tasks.lanes * ahead, async (flight) => {
+      const { output, metrics } = (await flight.land()) as { output: MapOutput; metrics: TaskMetrics };
+      outputs.maps.push(output);
+      works.push(flight.work.scan?.repeatable === false ? undefined : flight.work);
+      tally.commit(metrics, output);
+      rows += output.rows;
+      return rows >= enough ? 'enough' : undefined;
+    });
+  } catch (error) {
+    outputs.release();
+    throw error;
+  } finally {
+    for (const parcel of range) job.drop(parcel);
+  }
+
+  const byPlace = routing.kind === 'round-robin' || routing.kind === 'forward' || routing.kind === 'single';
+  const orderly = nodesOf(tasks.plan.root).every(({ kind }) => ORDERLY.has(kind));
+  const inputsRepeat = tasks.inputs.every((input) => input.lineage?.repeatable);
+  outputs.lineage = {
+    repeatable: !stage.effects && inputsRepeat && (orderly || (!byPlace && !takesByPlace(tasks))),
+    rerun: (map) => rerunMap(tasks, launcher, works[map], () => job.report.addRerun(stage)),
+  };
+  return outputs;
+}
+
+/** Whether which rows come out of the stage, and not just their order, can depend on the order in which they came. */
+function takesByPlace({ plan }: StageTasks): boolean {
+  return nodesOf(plan.root).some(({ kind }) =>
+    ['limit', 'sample', 'batch', 'topK', 'position', 'firstOfGroup'].includes(kind),
+  );
+}
+
+/** Runs one committed map task again, after making again whatever of its input has been released. */
+async function rerunMap(
+  tasks: StageTasks,
+  launcher: Launcher,
+  work: Work | undefined,
+  count: () => void,
+): Promise<MapOutput> {
+  if (!work) throw cannotRecover('its input was a stream, and is gone');
+  const held: MapOutputs[] = [];
+  let flight: Flight | undefined;
+  try {
+    for (const input of tasks.inputs) {
+      const wasReleased = input.released;
+      if (wasReleased && !input.lineage?.repeatable)
+        throw cannotRecover('its input is gone, and might not come out the same');
+      await input.revive();
+      held.push(input);
+    }
+    count();
+    flight = new Flight(work, launcher);
+    return (await flight.land()).output as MapOutput;
+  } catch (error) {
+    await flight?.abandon();
+    throw error instanceof InputDiffers
+      ? cannotRecover('its input was lost too, and did not come out the same')
+      : error;
+  } finally {
+    for (const input of held) input.release();
+  }
+}

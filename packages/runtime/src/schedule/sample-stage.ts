@@ -1,0 +1,66 @@
+import { KiB } from '@millrace/core';
+import { unlessAborted } from '../task/pacer.ts';
+import type { Attempt } from '../threads/executor.ts';
+import type { Work } from './flight.ts';
+import { inOrder } from './in-order.ts';
+import type { RunningJob } from './job.ts';
+import { rangeBounds, type WeightedKeys } from './range-bounds.ts';
+import type { StageTasks } from './stage-tasks.ts';
+
+const KEYS_A_PARTITION = 24;
+const FEWEST_KEYS = 1000;
+const MOST_KEYS = 40_000;
+/** Input is read in runs of neighbours, which are alike in sorted data, so several rows are read for each key that is kept. */
+const BYTES_A_KEY = 256;
+
+async function* sampleWorks(tasks: StageTasks, bytes: number): AsyncGenerator<Work> {
+  let index = 0;
+  for (const template of tasks.plan.tasks) {
+    if (template.scan === undefined) {
+      yield { index: index++, template };
+      continue;
+    }
+    const { format, bound, node } = tasks.source(template.scan);
+    const scale = Math.max(1, (bound.facts.bytes ?? 0) / bytes);
+    const request = { members: node.members, conditions: node.conditions };
+    for (const split of (await bound.pieces?.(request, tasks.lanes, Math.ceil(bytes / tasks.lanes))) ?? []) {
+      yield { index: index++, template, scan: { format, split, repeatable: true, scale } };
+    }
+  }
+}
+
+/**
+ * Runs a stage on a little of its input, to learn where to cut its range exchange. Any bounds give the right result,
+ * so a task that fails here is only left out: the real run will meet the same fault, and name its place.
+ */
+export async function sampleBounds(job: RunningJob, tasks: StageTasks, partitions: number): Promise<Uint8Array[]> {
+  const wanted = Math.min(MOST_KEYS, Math.max(FEWEST_KEYS, partitions * KEYS_A_PARTITION));
+  const bytes = wanted * BYTES_A_KEY;
+  const exchanged = tasks.inputs.reduce((sum, input) => sum + input.bytes, 0);
+  const stride = Math.max(1, Math.floor(exchanged / Math.max(bytes * 8, 8192 * KiB)));
+  const count = tasks.plan.tasks.reduce((sum, { scan }) => sum + (scan === undefined ? 1 : tasks.lanes), 0);
+  const keys = Math.max(8, Math.ceil(wanted / count));
+  const samples: WeightedKeys[] = [];
+  await inOrder<Work, { work: Work; attempt: Attempt }>(
+    sampleWorks(tasks, bytes),
+    {
+      size: tasks.lanes * 4,
+      start: (work) => ({
+        work,
+        attempt: tasks.launch(work, { kind: 'sample', keys, stride: work.scan ? 1 : stride }),
+      }),
+      async finish({ work, attempt }) {
+        const outcome = await unlessAborted(attempt.outcome, job.signal);
+        if ('error' in outcome || outcome.output.kind !== 'sample') return;
+        const { keys, rows } = outcome.output;
+        samples.push({ keys, weight: (rows * (work.scan?.scale ?? stride)) / keys.length });
+      },
+      async abandon({ attempt }) {
+        attempt.cancel();
+        await attempt.outcome;
+      },
+    },
+    job.signal,
+  );
+  return rangeBounds(samples, partitions);
+}

@@ -1,0 +1,20 @@
+import { KiB, MiB, type SourceFacts, type Stage } from '@millrace/core';
+
+const USUAL = 8 * MiB;
+/** Every map task costs each reader a fetch, so a huge input gets larger tasks and not ever more of them. */
+const MOST_TASKS_A_LANE = 128;
+
+/** About how much of a source one task of `stage` should read. */
+export function splitBytes(stage: Stage, source: SourceFacts, lanes: number, memory: number): number {
+  // A stream's splits hold their bytes, and a result task's output waits in memory: several of each must fit.
+  const held = Math.max(64 * KiB, Math.min(USUAL, memory / lanes / 32));
+  const total = source.bytes;
+  if (total === null) return held;
+  const { output } = stage;
+  let most = Math.max(USUAL, total / lanes / MOST_TASKS_A_LANE);
+  if (!source.seekable || output.kind === 'sink' || output.enough !== undefined) most = held;
+  // The longer a combiner runs, the more rows it folds into each one that it sends; but only while its table fits.
+  else if (stage.combines) most = Math.max(most, memory * 2);
+  const tasks = Math.ceil(total / most / lanes) * lanes;
+  return Math.max(1, Math.ceil(total / Math.max(1, tasks)));
+}

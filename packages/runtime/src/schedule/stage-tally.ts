@@ -1,0 +1,46 @@
+import type { Stage, TaskPlan } from '@millrace/core';
+import type { MapOutput, SinkOutput, TaskMetrics } from '../task/task.ts';
+
+export function addTo<Key>(totals: Map<Key, number>, key: Key, amount: number): void {
+  totals.set(key, (totals.get(key) ?? 0) + amount);
+}
+
+/** The sum of what one run of a stage has committed. It reaches the report only if the run ends. */
+export class StageTally {
+  readonly stage: Stage;
+  readonly plan: TaskPlan;
+  readonly began = performance.now();
+  readonly rows = new Map<number, number>();
+  readonly readBytes = new Map<number, number>();
+  readonly readWaitMs = new Map<number, number>();
+  readonly counters = new Map<string, number>();
+  retries: number;
+  tasks = 0;
+  taskMs = 0;
+  bytesIn = 0;
+  bytesOut = 0;
+  spilledBytes = 0;
+  shuffleSpilledBytes = 0;
+
+  constructor(stage: Stage, plan: TaskPlan, retries: number) {
+    this.stage = stage;
+    this.plan = plan;
+    this.retries = retries;
+  }
+
+  commit(metrics: TaskMetrics, output: MapOutput | SinkOutput): void {
+    this.tasks++;
+    this.taskMs += metrics.ms;
+    this.bytesIn += metrics.scannedBytes;
+    this.spilledBytes += metrics.spilledBytes;
+    this.shuffleSpilledBytes += metrics.shuffleSpilledBytes;
+    for (const bytes of output.kind === 'sink' ? output.spooled.blocks : output.bytes) this.bytesOut += bytes;
+    for (const [node, rows] of metrics.rows) addTo(this.rows, node, rows);
+    for (const [name, amount] of metrics.counters) addTo(this.counters, name, amount);
+    for (const [node, { bytes, waitMs }] of metrics.reads) {
+      this.bytesIn += bytes;
+      addTo(this.readBytes, node, bytes);
+      addTo(this.readWaitMs, node, waitMs);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import { type BlockRange, type ExchangeSizes, MillraceError } from '@millrace/core';
+import type { MapOutput, TaskRead } from '../task/task.ts';
+import type { Parcel } from '../threads/executor.ts';
+import type { MapOutputs } from './map-outputs.ts';
+
+export interface LogSegment {
+  readonly outputs: MapOutputs;
+  /** The last round of a delta loop that it holds; 0 for what the loop began with, and outside loops. */
+  readonly round: number;
+}
+
+/** What an exchange's id stands for: one run's outputs, or for a delta loop's solution several, oldest first. */
+export interface Contents {
+  readonly segments: readonly LogSegment[];
+  /** Set while the segments are a running loop's log. Indexes on it last until this parcel is dropped. */
+  readonly log?: Parcel;
+}
+
+export function wholly(outputs: MapOutputs): Contents {
+  return { segments: [{ outputs, round: 0 }] };
+}
+
+export function rowsOf({ segments }: Contents): number {
+  return segments.reduce((sum, { outputs }) => sum + outputs.rows, 0);
+}
+
+function mapsOf({ segments }: Contents): MapOutput[] {
+  return segments.flatMap(({ outputs }) => outputs.maps);
+}
+
+export function sizesOf(contents: Contents): ExchangeSizes {
+  return { exchange: contents.segments[0].outputs.exchange, maps: mapsOf(contents) };
+}
+
+/** Returns what describes a rectangle of `contents` to a task. */
+export function readerOf(contents: Contents): (range: BlockRange) => TaskRead {
+  const { segments, log } = contents;
+  const fields = new Set<string>();
+  const keyKinds: TaskRead['keyKinds'][number][] = [];
+  for (const map of mapsOf(contents)) {
+    for (const field of map.fields) fields.add(field);
+    map.keyKinds.forEach((kinds, part) => {
+      keyKinds[part] = [...new Set([...(keyKinds[part] ?? []), ...kinds])];
+    });
+  }
+  return ({ maps: [from, to], partitions }) => {
+    let rowsBefore = 0;
+    let bytes = 0;
+    let first = 0;
+    const parts = segments.flatMap(({ outputs, round }) => {
+      const { length } = outputs.maps;
+      const maps = [Math.max(0, from - first), Math.min(length, to - first)] as const;
+      first += length;
+      for (let map = 0; map < maps[1]; map++) {
+        if (map < maps[0]) rowsBefore += outputs.maps[map].rows;
+        else for (let at = partitions[0]; at < partitions[1]; at++) bytes += outputs.maps[map].bytes[at];
+      }
+      return maps[0] < maps[1] ? [{ shuffle: outputs.shuffle, outputs: outputs.parcel.id, maps, round }] : [];
+    });
+    const newest = segments[segments.length - 1].outputs;
+    return {
+      segments: parts,
+      partitions,
+      rowsBefore,
+      bytes,
+      fields: [...fields],
+      keyKinds,
+      broadcast: newest.exchange.routing.kind === 'broadcast',
+      inTurn: newest.exchange.routing.kind === 'range',
+      isLog: log !== undefined,
+      keptWith: (log ?? newest.parcel).id,
+    };
+  };
+}
+
+/** The map-output tracker: says what each exchange id stands for now, and holds those outputs while it does. */
+export class Tracker {
+  readonly #contents = new Map<number, Contents>();
+
+  get(exchange: number): Contents {
+    const contents = this.#contents.get(exchange);
+    if (!contents)
+      throw new MillraceError('BAD_PLAN', `A stage reads exchange ${exchange}, which nothing has written.`);
+    return contents;
+  }
+
+  /** Sets several at once, so that one may take over what another is losing. */
+  set(...entries: (readonly [exchange: number, contents: Contents])[]): void {
+    for (const [, { segments }] of entries) for (const { outputs } of segments) outputs.hold();
+    for (const [exchange, contents] of entries) {
+      this.delete(exchange);
+      this.#contents.set(exchange, contents);
+    }
+  }
+
+  delete(exchange: number): void {
+    for (const { outputs } of this.#contents.get(exchange)?.segments ?? []) outputs.release();
+    this.#contents.delete(exchange);
+  }
+
+  clear(): void {
+    for (const exchange of this.#contents.keys()) this.delete(exchange);
+  }
+}

@@ -1,0 +1,41 @@
+import type { Block, MemoryManager, Soon } from '@millrace/core';
+import { pacer, TURN_MS } from '../task/pacer.ts';
+import { spooledBlocks } from '../task/spool.ts';
+import type { SinkOutput, SinkTarget } from '../task/task.ts';
+import type { Sink } from './sink.ts';
+
+/** Hands the result to `take` as the codec's blocks, each lent until the call settles. While it waits, so does the job. */
+export class BlockSink implements Sink {
+  readonly path = null;
+  rows = 0;
+  bytes = 0;
+  readonly #memory: MemoryManager;
+  readonly #take: (block: Block) => Soon<void>;
+  readonly #pace = pacer(TURN_MS);
+
+  constructor(memory: MemoryManager, take: (block: Block) => Soon<void>) {
+    this.#memory = memory;
+    this.#take = take;
+  }
+
+  target(): SinkTarget {
+    return { kind: 'blocks' };
+  }
+
+  async accept(_task: number, { rows, spooled }: SinkOutput): Promise<undefined> {
+    for (const block of spooledBlocks(this.#memory, spooled)) {
+      this.bytes += block.length;
+      await this.#take(block);
+      await this.#pace();
+    }
+    this.rows += rows;
+  }
+
+  restart(): boolean {
+    return this.bytes === 0;
+  }
+
+  finish(): void {}
+  commit(): void {}
+  abort(): void {}
+}

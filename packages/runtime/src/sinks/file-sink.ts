@@ -1,0 +1,84 @@
+import type { Block, FileAssembly, MemoryManager, OutputFile, Soon } from '@millrace/core';
+import { pacer, TURN_MS, unlessAborted } from '../task/pacer.ts';
+import { spooledBytes } from '../task/spool.ts';
+import type { SinkOutput, SinkTarget } from '../task/task.ts';
+import type { Sink } from './sink.ts';
+
+/** What a sink needs to write files of one format. */
+export interface FileWriting {
+  readonly format: string;
+  readonly memory: MemoryManager;
+  readonly signal: AbortSignal;
+  assemble(path: string): FileAssembly;
+  create(path: string): Soon<OutputFile>;
+}
+
+/** Puts what the tasks have encoded end to end in one file. */
+export class FileSink implements Sink {
+  readonly path: string;
+  rows = 0;
+  bytes = 0;
+  readonly #writing: FileWriting;
+  readonly #pace = pacer(TURN_MS);
+  #assembly: FileAssembly;
+  #file: OutputFile | undefined;
+
+  constructor(path: string, writing: FileWriting) {
+    this.path = path;
+    this.#writing = writing;
+    this.#assembly = writing.assemble(path);
+  }
+
+  /** Calling this first finds a path that cannot be written before any work is done. */
+  async open(): Promise<OutputFile> {
+    this.#file ??= await this.#writing.create(this.path);
+    return this.#file;
+  }
+
+  target(): SinkTarget {
+    return { kind: 'file', format: this.#writing.format, settings: this.#assembly.settings() };
+  }
+
+  async accept(_task: number, { rows, receipt, spooled }: SinkOutput): Promise<'redo' | undefined> {
+    const before = await this.#assembly.accept(receipt);
+    if (before === 'redo') return before;
+    await this.#append(before);
+    await this.#append(spooledBytes(this.#writing.memory, spooled));
+    this.rows += rows;
+  }
+
+  async restart(): Promise<boolean> {
+    if (this.bytes > 0) {
+      if (this.#file?.direct) return false;
+      await this.abort();
+    }
+    this.#assembly = this.#writing.assemble(this.path);
+    this.rows = this.bytes = 0;
+    return true;
+  }
+
+  async finish(): Promise<void> {
+    await this.#append(await this.#assembly.finish());
+  }
+
+  async commit(): Promise<void> {
+    await (await this.open()).commit();
+    this.#file = undefined;
+  }
+
+  async abort(): Promise<void> {
+    const file = this.#file;
+    this.#file = undefined;
+    await file?.abort();
+  }
+
+  async #append(blocks: Iterable<Block>): Promise<void> {
+    const { signal } = this.#writing;
+    const file = await this.open();
+    for (const block of blocks) {
+      this.bytes += block.length;
+      const waiting = file.append(block) ?? this.#pace();
+      if (waiting) await unlessAborted(waiting, signal);
+    }
+  }
+}

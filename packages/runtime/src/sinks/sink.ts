@@ -1,0 +1,43 @@
+import type { Soon } from '@millrace/core';
+import type { SinkOutput, SinkTarget } from '../task/task.ts';
+
+/** Takes one result of a job, on the coordinator, a task at a time and in order. */
+export interface Sink {
+  /** For the report. */
+  readonly path: string | null;
+  readonly rows: number;
+  readonly bytes: number;
+  /** What a task that starts now is to make of its rows. */
+  target(task: number): SinkTarget;
+  /** The output is lent. With `redo`, the task runs again with a new target. */
+  accept(task: number, output: SinkOutput): Soon<'redo' | undefined>;
+  /** Forgets all that it has taken. Returns false if some of that has already left. */
+  restart(): Soon<boolean>;
+  /** Does all that can fail for want of space, so that a job with several results commits all of them or none. */
+  finish(): Soon<void>;
+  commit(): Soon<void>;
+  abort(): Soon<void>;
+}
+
+export class CountSink implements Sink {
+  readonly path = null;
+  readonly bytes = 0;
+  rows = 0;
+
+  target(): SinkTarget {
+    return { kind: 'count' };
+  }
+
+  accept(_task: number, { rows }: SinkOutput): undefined {
+    this.rows += rows;
+  }
+
+  restart(): boolean {
+    this.rows = 0;
+    return true;
+  }
+
+  finish(): void {}
+  commit(): void {}
+  abort(): void {}
+}

@@ -1,0 +1,42 @@
+import type { Arena, Heap } from '@millrace/codec';
+import type {
+  Drivers,
+  FileSystem,
+  Format,
+  MemoryManager,
+  Partitioner,
+  ShuffleFactory,
+  Soon,
+  SorterFactory,
+  UserFunction,
+} from '@millrace/core';
+
+/** The routings whose partitioner needs no function of the user's. */
+export type PartitionerRequest =
+  | { readonly kind: 'hash' }
+  | { readonly kind: 'round-robin'; readonly map: number }
+  | {
+      readonly kind: 'range';
+      readonly bounds: readonly Uint8Array[];
+      /** Set if equal keys may be spread: where the map task is in the input, from 0 to below 1. */
+      readonly position?: number;
+    }
+  | { readonly kind: 'named'; readonly name: string };
+
+/** The implementations that one job uses on one thread. The runtime names none itself. */
+export interface Environment {
+  readonly heap: Heap;
+  readonly memory: MemoryManager;
+  readonly files: FileSystem;
+  readonly sorter: SorterFactory<Arena>;
+  readonly compress?: boolean;
+  readonly drivers: Drivers<Arena>;
+  shuffle(name: string): ShuffleFactory;
+  format(name: string): Soon<Format<unknown, unknown, Arena>>;
+  partitioner(request: PartitionerRequest, arena: Arena): Partitioner;
+  /** Makes these functions available to `fn`. */
+  loadFunctions(ids: readonly number[]): Soon<void>;
+  fn(id: number): UserFunction;
+  /** Called when the job has no more tasks for this thread. */
+  close?(): void;
+}

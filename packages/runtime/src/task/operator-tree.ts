@@ -1,0 +1,201 @@
+import { type Arena, BatchBuilder, BlockReader } from '@millrace/codec';
+import {
+  type Batch,
+  type Batches,
+  type Block,
+  type Driver,
+  describeOperator,
+  isMillraceError,
+  MillraceError,
+  type NodeOf,
+  type PhysicalNode,
+  type TaskContext,
+  type Workspace,
+} from '@millrace/core';
+import { OWN_READERS } from '../sources/readers.ts';
+import type { LostOutput, Segment, Task, TaskMetrics, TaskRead } from './task.ts';
+import type { TaskHost } from './task-host.ts';
+
+/** How whoever runs a task reaches into it. */
+export interface TaskControl {
+  readonly lane: number;
+  readonly signal: AbortSignal;
+  /** Throws if the task was cancelled, and now and then lets the event loop turn. */
+  pause(): Promise<void> | undefined;
+}
+
+/** Looks past the operators that only reorder, narrow or annotate their input's rows. */
+function sameRowsAs(node: PhysicalNode): PhysicalNode {
+  const passes =
+    node.kind === 'chain'
+      ? node.steps.every(({ kind }) => kind === 'evaluate')
+      : node.kind === 'sort' || node.kind === 'prune' || node.kind === 'position';
+  return passes ? sameRowsAs(node.inputs[0]) : node;
+}
+
+/** Turns a stage's plan into running operators. Nothing starts, and nothing is allocated, before it is iterated. */
+export class OperatorTree {
+  /** What the scan left for `Scan.settle`. */
+  receipt: unknown;
+  lost: LostOutput | undefined;
+  readonly #task: Task;
+  readonly #host: TaskHost;
+  readonly #control: TaskControl;
+  readonly #metrics: TaskMetrics;
+  readonly #running = new Set<AsyncGenerator<Batch>>();
+
+  constructor(task: Task, host: TaskHost, control: TaskControl, metrics: TaskMetrics) {
+    this.#task = task;
+    this.#host = host;
+    this.#control = control;
+    this.#metrics = metrics;
+  }
+
+  output(node: PhysicalNode): Batches {
+    return this.#lazy(node.id, (workspace) => {
+      if (node.kind === 'scan') return this.#scan(node, workspace);
+      if (node.kind === 'union') return this.output(node.inputs[this.#task.branches[node.id]]);
+      if (node.kind === 'read') return this.#read(node.id, this.#task.reads[node.id].segments, workspace);
+      const driver = this.#host.environment.drivers[node.kind] as Driver<PhysicalNode['kind'], Arena> | undefined;
+      if (!driver)
+        throw new MillraceError('BAD_PLAN', `No driver runs the ${node.kind} of ${describeOperator(node.site)}.`);
+      const inputs = node.inputs.map((input) => this.output(input));
+      return driver(node, inputs, this.#context(node, workspace));
+    });
+  }
+
+  /** Ends the operators that their readers left unfinished, readers first. */
+  async close(): Promise<void> {
+    for (const operator of this.#running) await Promise.allSettled([operator.return(undefined)]);
+  }
+
+  #lazy(id: number, start: (workspace: Workspace<Arena>) => Batches): Batches {
+    return {
+      [Symbol.asyncIterator]: () => {
+        const operator = this.#run(id, start, () => this.#running.delete(operator));
+        this.#running.add(operator);
+        return operator;
+      },
+    };
+  }
+
+  async *#run(id: number, start: (workspace: Workspace<Arena>) => Batches, onEnd: () => void): AsyncGenerator<Batch> {
+    const workspace = this.#host.workspace();
+    try {
+      for await (const batch of start(workspace)) {
+        this.#count(id, batch.length);
+        const turn = this.#control.pause();
+        if (turn) await turn;
+        if (batch.length > 0) yield batch;
+      }
+    } finally {
+      workspace.close();
+      onEnd();
+    }
+  }
+
+  #count(id: number, rows: number): void {
+    this.#metrics.rows.set(id, (this.#metrics.rows.get(id) ?? 0) + rows);
+  }
+
+  #context(node: PhysicalNode, workspace: Workspace<Arena>): TaskContext<Arena> {
+    const { environment } = this.#host;
+    const { index, lanes, reads } = this.#task;
+    const { lane, signal, pause } = this.#control;
+    return {
+      arena: workspace.arena,
+      memory: workspace.memory,
+      sorter: workspace.sorter,
+      task: { index, lane, lanes },
+      files: environment.files,
+      signal,
+      pause,
+      countRows: (step, rows) => this.#count(step, rows),
+      fn: (id) => environment.fn(id),
+      exchangeInput: (input) => {
+        const { id } = sameRowsAs(node.inputs[input]);
+        const read: TaskRead | undefined = reads[id];
+        if (!read?.isLog) return read;
+        const log = read.segments.map((segment) => ({
+          round: segment.round,
+          read: () => this.#lazy(id, (space) => this.#read(id, [segment], space)),
+        }));
+        return { ...read, log };
+      },
+      keep: (input, make) => {
+        const read: TaskRead | undefined = reads[sameRowsAs(node.inputs[input]).id];
+        if (!read?.broadcast && !read?.isLog) return make(workspace);
+        return this.#host.keep(read.keptWith, `${node.id} ${input} ${read.partitions}`, make);
+      },
+    };
+  }
+
+  async *#scan(node: NodeOf<'scan'>, { arena, memory, sorter }: Workspace<Arena>): AsyncGenerator<Batch> {
+    const { scan } = this.#task;
+    if (!scan) return;
+    const { environment } = this.#host;
+    const format = OWN_READERS.get(scan.format) ?? (await environment.format(scan.format));
+    const pieces = format.read(
+      scan.split,
+      { members: node.members, conditions: node.conditions },
+      {
+        arena,
+        memory,
+        sorter,
+        files: environment.files,
+        receipt: (receipt) => {
+          this.receipt = receipt;
+        },
+        advance: (bytes) => {
+          this.#metrics.scannedBytes += bytes;
+        },
+      },
+    );
+    let builder: BatchBuilder | undefined;
+    for await (const piece of pieces) {
+      if ('columns' in piece) yield piece;
+      else {
+        builder ??= new BatchBuilder(arena, describeOperator(node.site));
+        yield* builder.batches(piece);
+      }
+    }
+  }
+
+  /** The reduce side of a shuffle: fetches a rectangle of the grid of blocks, and decodes it. */
+  async *#read(id: number, segments: readonly Segment[], { arena }: Workspace<Arena>): AsyncGenerator<Batch> {
+    const { reads, target } = this.#task;
+    const { partitions, broadcast, inTurn } = reads[id];
+    const [first, end] = partitions;
+    const runs = inTurn ? Array.from({ length: end - first }, (_, i) => [first + i, first + i + 1]) : [partitions];
+    const fetches = runs.flatMap(([from, to]) => segments.map((segment) => ({ ...segment, from, to })));
+    const stride = target.kind === 'sample' && !broadcast ? target.stride : 1;
+    const totals = this.#metrics.reads.get(id) ?? { bytes: 0, waitMs: 0 };
+    this.#metrics.reads.set(id, totals);
+    const reader = new BlockReader(arena);
+    let seen = 0;
+    for (const { shuffle, outputs, maps, from, to } of fetches) {
+      let blocks: Iterator<Block> | AsyncIterator<Block> | undefined;
+      try {
+        const mapOutputs = this.#host.parcel<unknown[]>(outputs).slice(...maps);
+        const source = this.#host.shuffle(shuffle).reader(mapOutputs, from, to);
+        blocks = Symbol.iterator in source ? source[Symbol.iterator]() : source[Symbol.asyncIterator]();
+        for (;;) {
+          const asked = performance.now();
+          const coming = blocks.next();
+          const { done, value: block } = 'then' in coming ? await coming : coming;
+          totals.waitMs += performance.now() - asked;
+          if (done) break;
+          totals.bytes += block.length;
+          if (seen++ % stride === 0) for (const batch of reader.add(block)) yield batch;
+        }
+      } catch (error) {
+        const map = isMillraceError(error) && error.code === 'BLOCK_LOST' ? error.place.map : undefined;
+        if (map !== undefined) this.lost = { outputs, map: maps[0] + map };
+        throw error;
+      } finally {
+        await blocks?.return?.();
+      }
+    }
+    yield* reader.finish();
+  }
+}

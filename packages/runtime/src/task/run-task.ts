@@ -1,0 +1,88 @@
+import { type Arena, HeapFullError } from '@millrace/codec';
+import { type Batches, countingInto, MillraceError, type Workspace } from '@millrace/core';
+import { Census } from './census.ts';
+import { OperatorTree, type TaskControl } from './operator-tree.ts';
+import { createRouter } from './router.ts';
+import { sampleKeys } from './sample-keys.ts';
+import type { RangeBounds, StagePlan, Task, TaskMetrics, TaskOutcome, TaskOutput } from './task.ts';
+import type { TaskHost } from './task-host.ts';
+import { writeExchange } from './write-exchange.ts';
+import { writeSink } from './write-sink.ts';
+
+/**
+ * Runs one attempt at a task: pulls the stage's operators dry, into the shuffle or towards the sink. It knows nothing of
+ * threads, and changes nothing that others see: its output counts only if the scheduler commits it. It never rejects.
+ */
+export async function runTask(task: Task, host: TaskHost, control: TaskControl): Promise<TaskOutcome> {
+  const began = performance.now();
+  const before = { ...host.spilled };
+  const metrics: TaskMetrics = {
+    rows: new Map(),
+    reads: new Map(),
+    counters: new Map(),
+    scannedBytes: 0,
+    spilledBytes: 0,
+    shuffleSpilledBytes: 0,
+    ms: 0,
+  };
+  const workspace = host.workspace();
+  let tree: OperatorTree | undefined;
+  try {
+    const stage = host.parcel<StagePlan>(task.stage);
+    await host.environment.loadFunctions(stage.functions);
+    tree = new OperatorTree(task, host, control, metrics);
+    const input = tree.output(stage.root);
+    const work = () => deliver(input, () => metrics.rows.get(stage.root.id) ?? 0, task, stage, host, workspace);
+    // Following a task across its awaits makes every promise on the thread dearer, so only those that can count pay.
+    const output = await (stage.counts ? countingInto(metrics.counters, work) : work());
+    await tree.close();
+    metrics.shuffleSpilledBytes = host.spilled.shuffles - before.shuffles;
+    metrics.spilledBytes = metrics.shuffleSpilledBytes + host.spilled.operators - before.operators;
+    metrics.ms = performance.now() - began;
+    return { output, metrics, receipt: tree.receipt };
+  } catch (error) {
+    await tree?.close();
+    // What a driver kept may be half made, or half brought up to date.
+    for (const read of Object.values(task.reads)) host.forgetKept(read.keptWith);
+    return { error: explained(error), receipt: tree?.receipt, lost: tree?.lost };
+  } finally {
+    workspace.close();
+  }
+}
+
+function deliver(
+  input: Batches,
+  rows: () => number,
+  { target, index, attempt }: Task,
+  { output }: StagePlan,
+  host: TaskHost,
+  workspace: Workspace<Arena>,
+): Promise<TaskOutput> {
+  const { arena } = workspace;
+  if (target.kind !== 'exchange' && target.kind !== 'sample') {
+    return writeSink(input, rows, target, workspace, host.environment);
+  }
+  if (output.kind !== 'exchange') throw new MillraceError('BAD_PLAN', 'A result stage cannot write to an exchange.');
+  const { routing, partitions } = output;
+  if (target.kind === 'sample')
+    return sampleKeys(input, routing.kind === 'range' ? routing.order : [], target.keys, arena);
+
+  const bounds = target.range === undefined ? [] : host.parcel<RangeBounds>(target.range).bounds;
+  const route = createRouter(output, { map: index, maps: target.maps, bounds }, arena, host.environment);
+  const census = new Census(arena, routing.kind === 'hash' ? routing.key : [], target.allFields);
+  const writer = host.shuffle(target.shuffle).writer({ shuffle: target.run, map: index, attempt }, partitions);
+  return writeExchange(input, { partitions, route, census }, writer, workspace);
+}
+
+function explained(error: unknown): unknown {
+  if (error instanceof HeapFullError) {
+    const cure = 'A broadcast set, one group or one record is too large: shrink it, or use a join that can spill.';
+    return new MillraceError('OUT_OF_MEMORY', `${error.message} ${cure}`, { cause: error });
+  }
+  if (error instanceof Error && 'syscall' in error) {
+    const cure =
+      'code' in error && error.code === 'ENOSPC' ? ' Free some space, or point tempDir at a larger disk.' : '';
+    return new MillraceError('IO_FAILED', `A task could not use a file: ${error.message}.${cure}`, { cause: error });
+  }
+  return error;
+}

@@ -1,0 +1,116 @@
+import { closeSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { copyBytes } from '@millrace/codec';
+import { type Block, type MemoryManager, MiB, MillraceError, type Reservation } from '@millrace/core';
+
+/** A result task's bytes while they wait for their turn: whole pages first, and the rest in a file. */
+export interface Spooled {
+  readonly pages: readonly number[];
+  readonly pagedBytes: number;
+  readonly path?: string;
+  /** The length of each block. */
+  readonly blocks: readonly number[];
+}
+
+export const NOTHING_SPOOLED: Spooled = { pages: [], pagedBytes: 0, blocks: [] };
+
+/** Writes blocks end to end, where another thread can read them. */
+export class Spool {
+  readonly #memory: MemoryManager;
+  readonly #reservation: Reservation;
+  readonly #pages: number[] = [];
+  readonly #blocks: number[] = [];
+  #pagedBytes = 0;
+  #page: Buffer = Buffer.alloc(0);
+  #used = 0;
+  #file: { path: string; fd: number } | undefined;
+
+  constructor(memory: MemoryManager) {
+    this.#memory = memory;
+    this.#reservation = memory.reserve('output that waits to be written');
+  }
+
+  append(block: Block): void {
+    this.#blocks.push(block.length);
+    let at = 0;
+    while (at < block.length && !this.#file && (this.#used < this.#page.length || this.#turnPage())) {
+      const piece = block.subarray(at, at + this.#page.length - this.#used);
+      copyBytes(piece, this.#page, this.#used);
+      this.#used += piece.length;
+      this.#pagedBytes += piece.length;
+      at += piece.length;
+    }
+    if (at === block.length) return;
+    if (!this.#file) {
+      const path = this.#memory.tempPath();
+      this.#file = { path, fd: openSync(path, 'wx', 0o600) };
+    }
+    writeFileSync(this.#file.fd, block.subarray(at));
+    this.#memory.countSpill(block.length - at);
+  }
+
+  /** From here on the bytes belong to whoever gets the result, who must `discard` them. */
+  finish(): Spooled {
+    if (this.#file) closeSync(this.#file.fd);
+    this.#reservation.close();
+    return { pages: this.#pages, pagedBytes: this.#pagedBytes, path: this.#file?.path, blocks: this.#blocks };
+  }
+
+  #turnPage(): boolean {
+    const page = this.#reservation.page();
+    if (page === null) return false;
+    this.#pages.push(page);
+    const view = this.#memory.view(page);
+    this.#page = Buffer.from(view.buffer, view.byteOffset, view.length);
+    this.#used = 0;
+    return true;
+  }
+}
+
+export function discard(memory: MemoryManager, { pages, path }: Spooled): void {
+  for (const page of pages) memory.free(page);
+  if (path !== undefined) rmSync(path, { force: true });
+}
+
+/** The bytes in order, in pieces of any length. Each is lent until the next is asked for. */
+export function* spooledBytes(memory: MemoryManager, { pages, pagedBytes, path, blocks }: Spooled): Generator<Block> {
+  let left = pagedBytes;
+  for (const page of pages) {
+    const piece = memory.view(page).subarray(0, left);
+    left -= piece.length;
+    yield piece;
+  }
+  if (path === undefined) return;
+  const fd = openSync(path, 'r');
+  try {
+    left = blocks.reduce((sum, length) => sum + length, 0) - pagedBytes;
+    const buffer = Buffer.allocUnsafe(Math.min(left, MiB / 4));
+    while (left > 0) {
+      const length = readSync(fd, buffer);
+      if (length === 0) throw new MillraceError('IO_FAILED', `The temporary file ${path} was cut short.`);
+      left -= length;
+      yield buffer.subarray(0, length);
+    }
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** The blocks as they were appended. Each is lent until the next is asked for. */
+export function* spooledBlocks(memory: MemoryManager, spooled: Spooled): Generator<Block> {
+  const { blocks } = spooled;
+  const joined = Buffer.allocUnsafe(blocks.reduce((most, length) => Math.max(most, length), 0));
+  let block = 0;
+  let filled = 0;
+  for (const piece of spooledBytes(memory, spooled)) {
+    for (let at = 0; at < piece.length; ) {
+      const part = piece.subarray(at, at + blocks[block] - filled);
+      at += part.length;
+      copyBytes(part, joined, filled);
+      filled += part.length;
+      if (filled < blocks[block]) continue;
+      yield joined.subarray(0, filled);
+      block++;
+      filled = 0;
+    }
+  }
+}

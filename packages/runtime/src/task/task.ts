@@ -1,0 +1,131 @@
+import type { ExchangeInput, PhysicalNode, StageOutput, ValueKind } from '@millrace/core';
+import type { Spooled } from './spool.ts';
+
+// Everything here is cloneable, so a task can run wherever its description can be sent.
+
+/** Names a value that many tasks share, and that therefore travels to each thread only once. */
+export type ParcelId = number;
+
+/** What all tasks of a stage have in common. */
+export interface StagePlan {
+  readonly root: PhysicalNode;
+  readonly output: StageOutput;
+  readonly functions: readonly number[];
+  /** It runs a function or a command, which may add to counters. */
+  readonly counts: boolean;
+}
+
+/** Neighbouring map outputs of one exchange. An input is one of these, unless it is a delta loop's log. */
+export interface Segment {
+  readonly shuffle: string;
+  /** The outputs of all the exchange's map tasks. */
+  readonly outputs: ParcelId;
+  readonly maps: readonly [from: number, to: number];
+  readonly round: number;
+}
+
+export interface TaskRead extends Omit<ExchangeInput, 'log'> {
+  readonly segments: readonly Segment[];
+  readonly partitions: readonly [from: number, to: number];
+  readonly isLog: boolean;
+  /** Partitions must not interleave, since a key may go on from one range into the next. */
+  readonly inTurn: boolean;
+  /** What a driver keeps of this input lasts until this parcel is dropped. */
+  readonly keptWith: ParcelId;
+}
+
+export interface RangeBounds {
+  /** The key bytes at which each partition but the last ends. */
+  readonly bounds: readonly Uint8Array[];
+}
+
+export type SinkTarget =
+  | { readonly kind: 'count' | 'blocks' }
+  | { readonly kind: 'file'; readonly format: string; readonly settings: unknown };
+
+export interface ExchangeTarget {
+  readonly kind: 'exchange';
+  readonly shuffle: string;
+  /** Differs from round to round of a loop, unlike the exchange's id. */
+  readonly run: number;
+  readonly range?: ParcelId;
+  /** About how many map tasks there are. */
+  readonly maps: number;
+  /** Somebody needs the fields even of records that differ in shape, which takes decoding them. */
+  readonly allFields: boolean;
+}
+
+/** Keeps about `keys` keys, and reads only one in `stride` blocks of the exchanges that are not broadcast. */
+export interface SampleTarget {
+  readonly kind: 'sample';
+  readonly keys: number;
+  readonly stride: number;
+}
+
+export type TaskTarget = SinkTarget | ExchangeTarget | SampleTarget;
+
+/** One attempt at one task. */
+export interface Task {
+  readonly stage: ParcelId;
+  readonly index: number;
+  readonly attempt: number;
+  readonly lanes: number;
+  /** Without it, a `scan` node gives no rows. */
+  readonly scan?: { readonly format: string; readonly split: unknown };
+  /** By the id of a `read` node, and of a `union` node. */
+  readonly reads: Readonly<Record<number, TaskRead>>;
+  readonly branches: Readonly<Record<number, number>>;
+  readonly target: TaskTarget;
+}
+
+export interface MapOutput {
+  readonly kind: 'exchange';
+  /** The shuffle manager's own account of where the blocks are. */
+  readonly output: unknown;
+  readonly rows: number;
+  readonly bytes: Float64Array;
+  readonly blocks: number;
+  readonly fields: readonly string[];
+  readonly keyKinds: readonly (readonly ValueKind[])[];
+  readonly writeMs: number;
+}
+
+export interface SinkOutput {
+  readonly kind: 'sink';
+  readonly rows: number;
+  readonly spooled: Spooled;
+  readonly receipt?: unknown;
+}
+
+export interface KeySample {
+  readonly kind: 'sample';
+  readonly rows: number;
+  readonly keys: readonly Uint8Array[];
+}
+
+export type TaskOutput = MapOutput | SinkOutput | KeySample;
+
+export interface TaskMetrics {
+  /** The rows that came out of each node and each step of a chain. */
+  readonly rows: Map<number, number>;
+  /** By the id of a `read` node. */
+  readonly reads: Map<number, { bytes: number; waitMs: number }>;
+  readonly counters: Map<string, number>;
+  scannedBytes: number;
+  spilledBytes: number;
+  /** The part of that which the shuffle spilled. */
+  shuffleSpilledBytes: number;
+  ms: number;
+}
+
+/** An attempt has a receipt from its scan even if it failed, since it may have failed by starting in the wrong place. */
+export type TaskOutcome = { readonly receipt?: unknown } & (
+  | { readonly output: TaskOutput; readonly metrics: TaskMetrics }
+  | { readonly error: unknown; readonly lost?: LostOutput }
+);
+
+/** The map output behind a `BLOCK_LOST`. */
+export interface LostOutput {
+  readonly outputs: ParcelId;
+  readonly map: number;
+}

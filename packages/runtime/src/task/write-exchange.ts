@@ -1,0 +1,66 @@
+import { type Arena, BlockWriter } from '@millrace/codec';
+import { type Batches, KiB, MiB, type ShuffleWriter, type Workspace } from '@millrace/core';
+import type { Census } from './census.ts';
+import type { Router } from './router.ts';
+import type { MapOutput } from './task.ts';
+
+const LEAST_BUFFER = 256 * KiB;
+
+/** Enough for blocks of a useful size, and no more: rows are scattered on the way out, which is fastest in cache. */
+function bufferBytes(partitions: number, share: number): number {
+  const wanted = Math.max(Math.min(partitions * 48 * KiB, 4 * MiB), partitions * 2 * KiB);
+  return Math.max(LEAST_BUFFER, Math.min(wanted, share / 4));
+}
+
+/** The map side of a shuffle: routes each row, packs the rows of a partition into blocks, and hands those over. */
+export async function writeExchange(
+  input: Batches,
+  { partitions, route, census }: { partitions: number; route: Router | undefined; census: Census },
+  writer: ShuffleWriter,
+  { arena, memory }: Workspace<Arena>,
+): Promise<MapOutput> {
+  const waiting = new BlockWriter(arena, partitions);
+  const reservation = memory.reserve('rows that wait for the shuffle');
+  const most = bufferBytes(partitions, memory.share);
+  const bytes = new Float64Array(partitions);
+  let claimed = LEAST_BUFFER;
+  let rows = 0;
+  let blocks = 0;
+  let writeMs = 0;
+
+  const hasRoom = () => {
+    if (waiting.bytes < claimed) return true;
+    const more = Math.min(most, waiting.bytes * 2);
+    if (more <= waiting.bytes || !reservation.resize(more)) return false;
+    claimed = more;
+    return true;
+  };
+  const flush = async () => {
+    const began = performance.now();
+    for (const { partition, block } of waiting.flush()) {
+      bytes[partition] += block.length;
+      blocks++;
+      const written = writer.write(partition, block);
+      if (written) await written;
+    }
+    writeMs += performance.now() - began;
+  };
+
+  try {
+    for await (const batch of input) {
+      census.add(batch);
+      waiting.add(batch, route?.(batch));
+      rows += batch.length;
+      if (!hasRoom()) await flush();
+    }
+    await flush();
+    const began = performance.now();
+    const output = await writer.commit();
+    writeMs += performance.now() - began;
+    return { kind: 'exchange', output, rows, bytes, blocks, writeMs, fields: census.fields, keyKinds: census.keyKinds };
+  } catch (error) {
+    // What stopped the task matters more than a clean-up that fails after it.
+    await Promise.allSettled([(async () => writer.abort())()]);
+    throw error;
+  }
+}

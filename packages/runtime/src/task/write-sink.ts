@@ -1,0 +1,48 @@
+import { type Arena, BLOCK_BYTES, BlockWriter } from '@millrace/codec';
+import { type Batches, type Block, MillraceError, type Workspace } from '@millrace/core';
+import type { Environment } from './environment.ts';
+import { discard, NOTHING_SPOOLED, Spool } from './spool.ts';
+import type { SinkOutput, SinkTarget } from './task.ts';
+
+async function* encodeBlocks(input: Batches, arena: Arena): AsyncGenerator<Block, undefined> {
+  const writer = new BlockWriter(arena);
+  for await (const batch of input) {
+    writer.add(batch);
+    if (writer.bytes >= 4 * BLOCK_BYTES) for (const { block } of writer.flush()) yield block;
+  }
+  for (const { block } of writer.flush()) yield block;
+}
+
+/** Encodes a result task's rows and spools them. `rows` says how many have passed. */
+export async function writeSink(
+  input: Batches,
+  rows: () => number,
+  target: SinkTarget,
+  workspace: Workspace<Arena>,
+  environment: Environment,
+): Promise<SinkOutput> {
+  if (target.kind === 'count') {
+    for await (const _batch of input);
+    return { kind: 'sink', rows: rows(), spooled: NOTHING_SPOOLED };
+  }
+  let blocks: AsyncGenerator<Block, unknown>;
+  if (target.kind === 'file') {
+    const { writer } = await environment.format(target.format);
+    if (!writer) throw new MillraceError('UNSUPPORTED', `The format '${target.format}' cannot be written.`);
+    blocks = writer.encode(input, target.settings, workspace);
+  } else {
+    blocks = encodeBlocks(input, workspace.arena);
+  }
+  const spool = new Spool(workspace.memory);
+  try {
+    for (;;) {
+      const next = await blocks.next();
+      if (next.done) return { kind: 'sink', rows: rows(), spooled: spool.finish(), receipt: next.value };
+      spool.append(next.value);
+    }
+  } catch (error) {
+    discard(workspace.memory, spool.finish());
+    await blocks.return(undefined);
+    throw error;
+  }
+}

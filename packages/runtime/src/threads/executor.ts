@@ -1,0 +1,42 @@
+import type { ParcelId, Task, TaskOutcome } from '../task/task.ts';
+
+/** A value that tasks name by its id. An executor sends it to each thread once, and holds it there until it is dropped. */
+export interface Parcel<T = unknown> {
+  readonly id: ParcelId;
+  readonly value: T;
+}
+
+let parcels = 0;
+
+export function parcelOf<T>(value: T): Parcel<T> {
+  return { id: ++parcels, value };
+}
+
+export interface Submission {
+  readonly task: Task;
+  /** All that the task names. */
+  readonly parcels: readonly Parcel[];
+  /** The lane that it should run in, because that thread has kept something for it. */
+  readonly lane?: number;
+}
+
+export interface Attempt {
+  /** Never rejects. It settles soon after `cancel`, even if a function never returns. */
+  readonly outcome: Promise<TaskOutcome>;
+  cancel(): void;
+  /** Keeps later tasks off the thread that ran this one, whose state may be why it failed. */
+  distrust(): void;
+}
+
+/** Runs one job's tasks, in about the order in which they are submitted. */
+export interface Executor {
+  /** How many tasks it runs at once. */
+  readonly lanes: number;
+  submit(submission: Submission): Attempt;
+  drop(parcel: Parcel): void;
+  /** Every attempt must have settled. */
+  close(): void;
+}
+
+/** How long a cancelled task has to reach its next batch before it is given up on. */
+export const GRACE_MS = 400;

@@ -1,0 +1,52 @@
+import { aborted, pacer, TURN_MS } from '../task/pacer.ts';
+import { runTask } from '../task/run-task.ts';
+import type { TaskOutcome } from '../task/task.ts';
+import type { TaskHost } from '../task/task-host.ts';
+import { type Attempt, type Executor, GRACE_MS, type Parcel, type Submission } from './executor.ts';
+
+/** Runs tasks on the calling thread, one after another, and lets its event loop turn every few milliseconds. */
+export class InlineExecutor implements Executor {
+  readonly lanes = 1;
+  readonly #host: TaskHost;
+  readonly #pace = pacer(TURN_MS);
+  #last: Promise<unknown> = Promise.resolve();
+
+  constructor(host: TaskHost) {
+    this.#host = host;
+  }
+
+  submit({ task, parcels }: Submission): Attempt {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const pause = () => {
+      signal.throwIfAborted();
+      return this.#pace();
+    };
+    const run = (settle: (outcome: TaskOutcome) => void) => {
+      if (signal.aborted) return settle({ error: signal.reason });
+      for (const { id, value } of parcels) this.#host.receive(id, value);
+      let timer: NodeJS.Timeout | undefined;
+      const giveUp = () => {
+        timer = setTimeout(settle, GRACE_MS, { error: signal.reason });
+      };
+      signal.addEventListener('abort', giveUp);
+      runTask(task, this.#host, { lane: 0, signal, pause }).then((outcome) => {
+        signal.removeEventListener('abort', giveUp);
+        clearTimeout(timer);
+        settle(outcome);
+      });
+    };
+    const outcome = this.#last.then(this.#pace).then(() => new Promise<TaskOutcome>(run));
+    // A promise that held the outcome would keep it alive until the next task.
+    this.#last = outcome.then(() => {});
+    return { outcome, cancel: () => controller.abort(aborted()), distrust() {} };
+  }
+
+  drop({ id }: Parcel): void {
+    this.#host.drop(id);
+  }
+
+  close(): void {
+    this.#host.close();
+  }
+}

@@ -1,0 +1,80 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { Environment } from '../task/environment.ts';
+import { aborted, pacer } from '../task/pacer.ts';
+import { runTask } from '../task/run-task.ts';
+import type { TaskOutcome } from '../task/task.ts';
+import { TaskHost } from '../task/task-host.ts';
+import { type FromWorker, packError, QUEUED, RUNNING, type TaskMessage, type ToWorker, WITHDRAWN } from './messages.ts';
+
+/** Nobody waits for a worker's event loop but timers and `console.log` in functions. */
+const WORKER_TURN_MS = 100;
+
+/**
+ * A worker thread's life: it handles the pool's messages one at a time. `start` gets what all jobs share, and returns
+ * what assembles each job's environment from its setup.
+ */
+export function serveTasks<Shared, Setup>(
+  port: MessagePort,
+  start: (shared: Shared) => (setup: Setup) => Promise<Environment>,
+): void {
+  const hosts = new Map<number, TaskHost | { readonly error: unknown }>();
+  const pace = pacer(WORKER_TURN_MS);
+  let assemble: ReturnType<typeof start>;
+  let running: { id: number; controller: AbortController } | undefined;
+  let queue = Promise.resolve();
+
+  async function run({ id, job, task, lane, state, parcels }: TaskMessage): Promise<void> {
+    const host = hosts.get(job) ?? { error: aborted() };
+    if (host instanceof TaskHost) for (const parcel of parcels) host.receive(parcel.id, parcel.value);
+    if (Atomics.compareExchange(state, 0, QUEUED, RUNNING) !== QUEUED) return;
+    const controller = new AbortController();
+    const pause = () => {
+      if (Atomics.load(state, 0) !== WITHDRAWN) return pace();
+      controller.abort(aborted());
+      throw controller.signal.reason;
+    };
+    running = { id, controller };
+    const outcome: TaskOutcome =
+      host instanceof TaskHost ? await runTask(task, host, { lane, signal: controller.signal, pause }) : host;
+    running = undefined;
+    const reply = (outcome: TaskOutcome) => port.postMessage({ id, outcome } satisfies FromWorker);
+    try {
+      reply('error' in outcome ? { ...outcome, error: packError(outcome.error) } : outcome);
+    } catch (error) {
+      // A plug-in's output or receipt was not cloneable.
+      reply({ error: packError(error) });
+    }
+  }
+
+  async function handle(message: ToWorker): Promise<void> {
+    const host = 'job' in message ? hosts.get(message.job) : undefined;
+    switch (message.kind) {
+      case 'start':
+        assemble = start(message.shared as Shared);
+        break;
+      case 'open': {
+        const opened = assemble(message.setup as Setup).then((environment) => new TaskHost(environment));
+        hosts.set(message.job, await opened.catch((error) => ({ error })));
+        break;
+      }
+      case 'task':
+        return run(message);
+      case 'drop':
+        if (host instanceof TaskHost) host.drop(message.parcel);
+        break;
+      case 'close':
+        hosts.delete(message.job);
+        if (!(host instanceof TaskHost)) break;
+        host.close();
+        host.environment.close?.();
+        break;
+      case 'exit':
+        process.exit();
+    }
+  }
+
+  port.on('message', (message: ToWorker) => {
+    if (message.kind !== 'cancel') queue = queue.then(() => handle(message));
+    else if (running?.id === message.id) running.controller.abort(aborted());
+  });
+}

@@ -1,0 +1,159 @@
+import { Worker } from 'node:worker_threads';
+import { MillraceError, messageOf } from '@millrace/core';
+import type { ParcelId, TaskOutcome } from '../task/task.ts';
+import type { Submission } from './executor.ts';
+import { type FromWorker, type PackedError, QUEUED, type ToWorker, unpackError, WITHDRAWN } from './messages.ts';
+
+/** Functions make many short-lived records; a larger nursery lets nearly all of them die before a collection. */
+const YOUNG_GENERATION_MB = 48;
+
+/** One attempt, from its submission until it settles. */
+export interface Ticket extends Submission {
+  readonly id: number;
+  readonly job: { readonly id: number; readonly setup: unknown };
+  readonly settle: (outcome: TaskOutcome) => void;
+  cancelled: boolean;
+  /** The thread that has it, or that ran it. */
+  thread?: WorkerThread;
+}
+
+export interface ThreadEvents {
+  /** It has room for another task. */
+  onRoom(): void;
+  /** It has ended, and these attempts are not to blame, so they can run elsewhere. */
+  onExit(thread: WorkerThread, blameless: Ticket[]): void;
+}
+
+function deathOf(cause: unknown, exitCode: number): MillraceError {
+  if (cause instanceof Error && 'code' in cause && cause.code === 'ERR_WORKER_OUT_OF_MEMORY') {
+    const message =
+      'A worker thread ran out of JavaScript heap, which the memory budget does not cover. ' +
+      'Keep less in functions, lists and broadcast sets, or raise --max-old-space-size.';
+    return new MillraceError('WORKER_FAILED', message, { cause });
+  }
+  const how = cause === undefined ? `exited with status ${exitCode}` : `failed: ${messageOf(cause)}`;
+  return new MillraceError('WORKER_FAILED', `A worker thread ${how}`, { cause });
+}
+
+/** The coordinator's side of one worker: what it has been sent, and which attempts it holds. */
+export class WorkerThread {
+  readonly #worker: Worker;
+  readonly #held = new Map<Ticket, Int32Array>();
+  /** By job, the parcels that it has. */
+  readonly #known = new Map<number, Set<ParcelId>>();
+  #killed = false;
+
+  constructor(entry: URL, shared: () => unknown, events: ThreadEvents) {
+    this.#worker = new Worker(entry, {
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
+      // A worker that inherits `--input-type` from `node -e` refuses to load a file.
+      execArgv: inheritedFlags(),
+    });
+    this.#post({ kind: 'start', shared: shared() });
+    let failure: unknown;
+    this.#worker.on('error', (error) => {
+      failure = error;
+    });
+    this.#worker.on('message', ({ id, outcome }: FromWorker) => {
+      const ticket = [...this.#held.keys()].find((held) => held.id === id);
+      if (!ticket) return;
+      this.#release(ticket);
+      ticket.settle('error' in outcome ? { ...outcome, error: unpackError(outcome.error as PackedError) } : outcome);
+      events.onRoom();
+    });
+    this.#worker.on('exit', (exitCode) => {
+      const tickets = [...this.#held.keys()];
+      // If it died before starting any, the first takes the blame, or a worker that cannot start would restart for ever.
+      const blamed = this.#killed ? undefined : tickets[0];
+      this.#held.clear();
+      events.onExit(
+        this,
+        tickets.filter((ticket) => ticket !== blamed && !ticket.cancelled),
+      );
+      for (const ticket of tickets) {
+        if (ticket === blamed || ticket.cancelled) ticket.settle({ error: deathOf(failure, exitCode) });
+      }
+    });
+    this.#worker.unref();
+  }
+
+  /** The attempts that it holds, running or queued, oldest first. */
+  get tickets(): Ticket[] {
+    return [...this.#held.keys()];
+  }
+
+  get load(): number {
+    return this.#held.size;
+  }
+
+  /** Throws if the task is not cloneable. */
+  send(ticket: Ticket, lane: number): void {
+    const { id, job, task } = ticket;
+    let known = this.#known.get(job.id);
+    if (!known) {
+      this.#post({ kind: 'open', job: job.id, setup: job.setup });
+      known = new Set();
+      this.#known.set(job.id, known);
+    }
+    const parcels = [...new Set(ticket.parcels)].filter((parcel) => !known.has(parcel.id));
+    const state = new Int32Array(new SharedArrayBuffer(4));
+    this.#post({ kind: 'task', id, job: job.id, task, lane, state, parcels });
+    for (const parcel of parcels) known.add(parcel.id);
+    ticket.thread = this;
+    this.#held.set(ticket, state);
+    this.#worker.ref();
+  }
+
+  /** Takes an attempt back, unless it has started. */
+  withdraw(ticket: Ticket): boolean {
+    const state = this.#held.get(ticket);
+    if (!state || Atomics.compareExchange(state, 0, QUEUED, WITHDRAWN) !== QUEUED) return false;
+    this.#release(ticket);
+    ticket.thread = undefined;
+    return true;
+  }
+
+  /** Asks a running attempt to stop at its next batch. */
+  interrupt(ticket: Ticket): void {
+    const state = this.#held.get(ticket);
+    if (state) Atomics.store(state, 0, WITHDRAWN);
+    this.#post({ kind: 'cancel', id: ticket.id });
+  }
+
+  drop(job: number, parcel: ParcelId): void {
+    if (this.#known.get(job)?.delete(parcel)) this.#post({ kind: 'drop', job, parcel });
+  }
+
+  closeJob(job: number): void {
+    if (this.#known.delete(job)) this.#post({ kind: 'close', job });
+  }
+
+  /** Lets it finish what it holds, give its memory back and end. */
+  retire(): void {
+    for (const job of this.#known.keys()) this.closeJob(job);
+    this.#post({ kind: 'exit' });
+  }
+
+  kill(): void {
+    this.#killed = true;
+    void this.#worker.terminate();
+  }
+
+  #release(ticket: Ticket): void {
+    this.#held.delete(ticket);
+    if (this.#held.size === 0) this.#worker.unref();
+  }
+
+  #post(message: ToWorker): void {
+    this.#worker.postMessage(message);
+  }
+}
+
+/** Undefined inherits all of them, which is the only way to pass on V8's own flags without an error. */
+function inheritedFlags(): string[] | undefined {
+  const flags = process.execArgv;
+  if (!flags.some((flag) => flag.startsWith('--input-type'))) return undefined;
+  const wanted = /^(--(import|require|conditions|enable-source-maps|no-warnings)|-r|-C)(=|$)/;
+  const takesValue = /^(--(import|require|conditions)|-r|-C)$/;
+  return flags.filter((flag, i) => wanted.test(flag) || takesValue.test(flags[i - 1] ?? ''));
+}

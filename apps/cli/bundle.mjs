@@ -2,9 +2,9 @@
 import { rmSync } from 'node:fs';
 import { build } from 'esbuild';
 
-process.chdir(import.meta.dirname);
-rmSync('dist', { recursive: true, force: true });
+rmSync(new URL('dist', import.meta.url), { recursive: true, force: true });
 await build({
+  absWorkingDir: import.meta.dirname,
   entryPoints: ['src/index.ts'],
   outdir: 'dist',
   bundle: true,

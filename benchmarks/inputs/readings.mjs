@@ -11,7 +11,7 @@ function plain(random) {
   return (out) => out.bytes(random.pick(names)).comma().decimal(tenths(random), 1);
 }
 
-export const stations = file('stations.csv', 20e6, HEADER, plain);
+export const stations = file('stations.csv', 15e6, HEADER, plain);
 
 export const gzipped = file('stations.csv.gz', 10e6, HEADER, plain);
 

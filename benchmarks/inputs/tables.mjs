@@ -12,8 +12,8 @@ const questionTable = (name, count) =>
     };
   });
 
-export const questions = questionTable('questions.csv', 7e6);
-export const fewerQuestions = questionTable('questions-short.csv', 2.5e6);
+export const questions = questionTable('questions.csv', 6e6);
+export const fewerQuestions = questionTable('questions-short.csv', 2e6);
 
 const CUSTOMERS = 800_000;
 
@@ -68,7 +68,7 @@ const salesTable = (name, count) =>
   });
 
 export const sales = salesTable('sales.csv', 5e6);
-export const fewerSales = salesTable('sales-short.csv', 2e6);
+export const fewerSales = salesTable('sales-short.csv', 1.5e6);
 
 export const events = file('events.jsonl', 2e6, null, (random, rows) => {
   const pages = random.words(5000, 6, 18);

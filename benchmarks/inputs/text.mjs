@@ -11,7 +11,7 @@ export const words = file('words.txt', 2e6, null, (random, _rows, scale) => {
   };
 });
 
-const LINES = 4e6;
+const LINES = 3e6;
 
 function letters(out, random, count) {
   for (let i = 0; i < count; i++) out.byte(97 + random.below(26));

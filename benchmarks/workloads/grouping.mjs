@@ -36,7 +36,7 @@ export const grouping = [
     goal: 0.5,
     others: [polars('stations')],
   }),
-  question(3, 'a sum and a mean for 70,000 keys', 'SELECT id3, sum(v1), avg(v3) FROM t GROUP BY id3', {
+  question(3, 'a sum and a mean for 60,000 keys', 'SELECT id3, sum(v1), avg(v3) FROM t GROUP BY id3', {
     name: 'groupby',
     goal: 0.5,
     inexact: [2],
@@ -114,7 +114,7 @@ export const grouping = [
   question(4, 'three means for 100 keys', 'SELECT id4, avg(v1), avg(v2), avg(v3) FROM t GROUP BY id4', {
     inexact: [1, 2, 3],
   }),
-  question(5, 'three sums for 70,000 keys', 'SELECT id6, sum(v1), sum(v2), sum(v3) FROM t GROUP BY id6', {
+  question(5, 'three sums for 60,000 keys', 'SELECT id6, sum(v1), sum(v2), sum(v3) FROM t GROUP BY id6', {
     inexact: [3],
   }),
   question(6, 'a median and a standard deviation', 'SELECT id4, id5, median(v3), stddev(v3) FROM t GROUP BY ALL', {

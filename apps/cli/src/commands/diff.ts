@@ -54,7 +54,10 @@ export function diffCommand(): Command {
     };
 
     if (!showsTable(flags) && !isDelimited(outputFormat(older, flags))) {
-      return refine({ rows: changes([]), columns: columnsNamed(['change', 'before', 'after']) }, flags);
+      return refine(
+        { rows: changes([]).map((change): Row => change), columns: columnsNamed(['change', 'before', 'after']) },
+        flags,
+      );
     }
     const numbers = others.filter((name) => [older, newer].every((input) => canStayText(input, name, flags)));
     const rows = changes(numbers).flatMap(withConstants(flatRows, { key, others, numbers }));

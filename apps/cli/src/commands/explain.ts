@@ -1,4 +1,4 @@
-import { explainAll, isDataSet, loadJob } from '@millrace/engine';
+import { explainAll, isDataSet, type JobResult, loadJob } from '@millrace/engine';
 import { Command, Option } from 'commander';
 import { addEngineFlags, type EngineFlags, runOptions } from '../engine-flags.ts';
 import { print } from '../output/print.ts';
@@ -12,7 +12,7 @@ export function explainCommand(): Command {
     .addHelpText('after', '\nExample:\n  millrace explain wordcount.ts book.txt --format json')
     .action(async (path: string, args: string[], flags: EngineFlags & { format: 'text' | 'json' }) => {
       const options = runOptions(flags);
-      const job = await loadJob(path, args, options);
+      const job = await loadJob<JobResult>(path, args, options);
       await print(await explainAll(isDataSet(job) ? [job] : Object.values(job), { ...options, format: flags.format }));
     });
   return addEngineFlags(command);

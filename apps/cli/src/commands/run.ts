@@ -1,4 +1,4 @@
-import { type DataSet, isDataSet, loadJob, suggestNames } from '@millrace/engine';
+import { type DataSet, isDataSet, type JobResult, loadJob, type Row, suggestNames } from '@millrace/engine';
 import { Command } from 'commander';
 import { addEngineFlags, type EngineFlags, runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
@@ -19,17 +19,17 @@ export function runCommand(): Command {
     .argument('[args...]', "the job's arguments; put -- before any that look like flags")
     .addHelpText('after', EXAMPLES)
     .action(async (path: string, args: string[], flags: OutputFlags & EngineFlags) => {
-      const job = await loadJob(path, args, runOptions(flags));
-      const results = new Map<string, DataSet<unknown>>(isDataSet(job) ? [['', job]] : Object.entries(job));
+      const job = await loadJob<JobResult>(path, args, runOptions(flags));
+      const results = new Map<string, DataSet<Row>>(isDataSet(job) ? [['', job]] : Object.entries(job));
       await deliver(outputsOf(results, flags.output ?? [STANDARD_OUTPUT]), flags);
     });
   return addEngineFlags(addOutputFlags(command));
 }
 
 /** Pairs each `-o` with a result. One that no `-o` names is not computed. */
-function outputsOf(results: ReadonlyMap<string, DataSet<unknown>>, targets: readonly string[]) {
+function outputsOf(results: ReadonlyMap<string, DataSet<Row>>, targets: readonly string[]) {
   const names = [...results.keys()];
-  const outputs = new Map<string, DataSet<unknown>>();
+  const outputs = new Map<string, DataSet<Row>>();
   for (const target of targets) {
     // A path may hold a `=`, as in `country=NO/x.csv`, so with one result only its own name counts as a name.
     const pair = splitPair(target);

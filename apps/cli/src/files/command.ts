@@ -1,4 +1,5 @@
-import { type DataSet, formatOf, isMillraceError } from '@millrace/engine';
+import { extname } from 'node:path';
+import { isMillraceError, type Row } from '@millrace/engine';
 import { Argument, type Command } from 'commander';
 import { runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
@@ -26,10 +27,12 @@ export function fileCommand<Flags extends FileFlags>(
   build: (open: Open, flags: Flags) => Promise<Result>,
 ): Command {
   return addFileFlags(command).action(async () => {
+    const flags = command.opts<Flags>();
     try {
-      await carryOut(build, command.opts<Flags>());
+      await carryOut(build, flags);
     } catch (error) {
-      if (isMillraceError(error)) error.message = inFlagTerms(error.message);
+      if (!isMillraceError(error)) throw error;
+      error.message = inFlagTerms(error.message, flags.output?.includes(error.place.file ?? '') ? 'to' : 'from');
       throw error;
     }
   });
@@ -55,25 +58,30 @@ async function carryOut<Flags extends FileFlags>(build: (open: Open, flags: Flag
 
   // Lines of text come out as lines while they are the only column, and as TSV once there are more.
   let format = outputFormat(inputs[0], flags);
-  let records: DataSet<unknown> = rows;
   if (format === 'text' && !areStrings) {
-    if (columns.length === 1 && !showsTable(flags)) records = rows.map(cellAsLine(columns[0]));
+    if (columns.length === 1 && !showsTable(flags)) rows = rows.map(cellAsLine(columns[0]));
     else if (flags.to === undefined && flags.output === undefined) format = 'tsv';
   }
 
-  if (flags.explain) return print(withoutCallSites(await records.explain(runOptions(flags))));
+  if (flags.explain) return print(withoutCallSites(await rows.explain(runOptions(flags))));
   const written: FileFlags = {
     ...(isDelimited(format) && csvLike(inputs[0], result, flags)),
     ...flags,
-    to: showsTable(flags) ? undefined : format,
+    // The engine goes by the extension, where there is one.
+    to: flags.to ?? (showsTable(flags) || extensionOf(path) !== '' ? undefined : format),
     partitionBy: flags.partitionBy && result.columns.resolve(flags.partitionBy, '--partition-by'),
   };
-  await deliver(new Map([[path, records]]), written, inFlagTerms);
+  await deliver(new Map([[path, rows]]), written, inFlagTerms);
 }
 
 /** By `--to`, or else by the output's extension, or else the input's. */
 export function outputFormat({ source }: Input, { to, output: [path = STANDARD_OUTPUT] = [] }: FileFlags): string {
-  return to ?? formatOf(path) ?? (source.format === 'json' ? 'jsonl' : source.format);
+  const extension = extensionOf(path);
+  return to ?? ((extension === 'txt' ? 'text' : extension) || (source.format === 'json' ? 'jsonl' : source.format));
+}
+
+function extensionOf(path: string): string {
+  return path.endsWith('/') ? '' : extname(path.toLowerCase().replace(/\.gz$/, '')).slice(1);
 }
 
 /** What CSV output takes from the input, unless flags say otherwise. */
@@ -87,6 +95,6 @@ function csvLike(input: Input, { needsHeader }: Result, flags: FileFlags): Parti
   return { outHeader, outDelimiter: dialect.delimiter, outDecimal: dialect.decimal };
 }
 
-function cellAsLine(column: string): (row: object) => unknown {
+function cellAsLine(column: string): (row: Row) => Row {
   return functionFrom(`(row) => row[${JSON.stringify(column)}] ?? ''`);
 }

@@ -1,5 +1,4 @@
-/** The options that messages from the readers and writers name, and whose flag is not the same word with dashes. */
-const RENAMED: Record<string, string> = { format: 'from' };
+/** The options that messages from the readers and writers name. */
 const OPTIONS =
   'bom columns dateFormat decimal decimals delimiter encoding escapeFormulas fileColumn format header keepEmptyRows ' +
   'keepText maxRecordSize nulls onBadRow partitionBy quote skip thousands trim types';
@@ -9,9 +8,9 @@ const MENTION = new RegExp(`\`(${OPTIONS.replaceAll(' ', '|')})(?:: ([^\`]+))?\`
 const CALL_SITE = / at (?:index|chunk-\w+)\.js:\d+:\d+/g;
 
 /** Puts a message from the engine in the terms of the command line: "`nulls: ['n/a']`" becomes "--nulls n/a". */
-export function inFlagTerms(message: string): string {
+export function inFlagTerms(message: string, formatFlag: 'from' | 'to' = 'from'): string {
   return withoutCallSites(message).replace(MENTION, (_, option: string, value: string | undefined) => {
-    const flag = RENAMED[option] ?? option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    const flag = option === 'format' ? formatFlag : option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
     if (value === undefined || value === 'true') return `--${flag}`;
     if (value === 'false') return `--no-${flag}`;
     if (option === 'onBadRow' && value.startsWith('{')) return '--bad-rows FILE';

@@ -1,4 +1,11 @@
-import { type DataSet, describeSource, type ReadOptions, type Row, read, readText } from '@millrace/engine';
+import {
+  type DataSet,
+  describeSource,
+  type ReadOptions,
+  type Row,
+  read,
+  type SourceDescription,
+} from '@millrace/engine';
 import { runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
 import { printNote } from '../output/print.ts';
@@ -6,11 +13,9 @@ import { Columns } from './columns.ts';
 import { type FileFlags, readOptions } from './flags.ts';
 import type { Table } from './table.ts';
 
-type Source = Awaited<ReturnType<typeof describeSource>>;
-
 /** Files whose first rows have been looked at. */
 export interface Input extends Table {
-  readonly source: Source;
+  readonly source: SourceDescription;
   /** As the reader gives them: for text, strings rather than rows. */
   readonly records: DataSet<Row>;
   /** The same files, with those of these columns that were inferred as numbers left as text. */
@@ -40,13 +45,13 @@ export async function openInput(paths: readonly string[], flags: FileFlags): Pro
   return inputOf(paths, options, source, columns);
 }
 
-function inputOf(paths: readonly string[], options: ReadOptions, source: Source, columns: Columns): Input {
+function inputOf(paths: readonly string[], options: ReadOptions, source: SourceDescription, columns: Columns): Input {
   const records: DataSet<Row> = read(paths, options);
   return {
     source,
     records,
     columns,
-    rows: source.format === 'text' ? records.map((line) => ({ line })) : records,
+    rows: source.format === 'text' ? records.map((line): Row => ({ line })) : records,
     withText(names) {
       const declared = { ...options.columns, ...(options.types === 'string' ? {} : options.types) };
       const numbers = names.filter((name) => columns.types.get(name) === 'number' && !Object.hasOwn(declared, name));
@@ -63,7 +68,7 @@ function inputOf(paths: readonly string[], options: ReadOptions, source: Source,
 /** Standard input has no extension. It is JSON if it begins as an object or an array of them does, and else CSV. */
 async function formatOfStandardInput(flags: FileFlags): Promise<string> {
   const { sample } = await describeSource(
-    readText('-', { encoding: flags.encoding, onBadRow: 'skip' }),
+    read('-', { format: 'text', encoding: flags.encoding, onBadRow: 'skip' }),
     runOptions(flags),
   );
   const start = sample.slice(0, 10).join('');
@@ -71,7 +76,7 @@ async function formatOfStandardInput(flags: FileFlags): Promise<string> {
   return /^\s*\[\s*[{\]]/.test(start) ? 'json' : 'csv';
 }
 
-function columnsOf({ format, schema, sample, sampleIsAll }: Source, flags: FileFlags): Columns {
+function columnsOf({ format, schema, sample, sampleIsAll }: SourceDescription, flags: FileFlags): Columns {
   if (format === 'text') return new Columns([['line', 'string']]);
   if (schema !== null && schema.shape.kind !== 'value') {
     const { shape, types } = schema;

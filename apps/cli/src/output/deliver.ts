@@ -1,4 +1,4 @@
-import { type DataSet, type Report, type RunOptions, writeAll } from '@millrace/engine';
+import { type DataSet, type Report, type Row, type RunOptions, writeAll } from '@millrace/engine';
 import { type EngineFlags, runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
 import { type OutputFlags, writeOptions } from './flags.ts';
@@ -10,7 +10,7 @@ const TABLE_ROWS = 100;
 
 /** Runs a job, and sends each of its results to its path. `reword` puts a note in the command's own terms. */
 export async function deliver(
-  outputs: ReadonlyMap<string, DataSet<unknown>>,
+  outputs: ReadonlyMap<string, DataSet<Row>>,
   flags: OutputFlags & EngineFlags,
   reword = (note: string) => note,
 ): Promise<void> {
@@ -28,7 +28,7 @@ export async function deliver(
   else if (outputs.size > 1) throw new UsageError('Only a job with one result can write it to standard output.');
   else if (flags.partitionBy !== undefined) throw new UsageError('--partition-by needs a folder, as in -o out/.');
   else if (showsTable(flags)) await printed.show({ rows: TABLE_ROWS, ...run });
-  else await printed.write(STANDARD_OUTPUT, { format: 'jsonl', ...writeOptions(flags), ...run });
+  else await printed.write(STANDARD_OUTPUT, { ...writeOptions(flags), format: flags.to ?? 'jsonl', ...run });
 
   if (report === undefined) return;
   if (flags.report !== undefined) saveReport(flags.report, report);

@@ -11,7 +11,7 @@ import {
 } from '@millrace/core';
 import { coalesce, taskBytes } from './adaptive/coalesce.ts';
 import { lateBroadcast } from './adaptive/late-broadcast.ts';
-import { findOpenJoin, mayRepeat, type Side } from './adaptive/open-join.ts';
+import { buildsWrongSide, findOpenJoin, otherSide, type Side } from './adaptive/open-join.ts';
 import { splitSkew } from './adaptive/split-skew.ts';
 import { PartitionedInput, type Range, total } from './partitioned-input.ts';
 import { nodesOf } from './stage-tree.ts';
@@ -89,14 +89,11 @@ function cutPartitions(operators: PhysicalNode[], inputs: PartitionedInput[], pl
   const join = stage.keeps === undefined ? findOpenJoin(operators, inputs) : undefined;
   const late = join && lateBroadcast(join, settings);
   if (join && late) {
-    builds.set(join.node.id, late.build);
+    if (late.build !== join.node.build) builds.set(join.node.id, late.build);
     decisions.push(late.decision);
     return late.tasks;
   }
-  if (join?.node.strategy === 'hash') {
-    const smaller = join.left.bytes < join.right.bytes ? 'left' : 'right';
-    if (smaller !== join.node.build && mayRepeat(join.node.type, smaller)) builds.set(join.node.id, smaller);
-  }
+  if (join && buildsWrongSide(join)) builds.set(join.node.id, otherSide(join.node.build));
 
   const bytes = Array.from({ length: count }, (_, at) => total(inputs.map((input) => input.partitionBytes[at] ?? 0)));
   const target = taskBytes(total(bytes), settings.parallelism, planning.callsFunctions);

@@ -17,8 +17,15 @@ import {
  */
 export type Operator = { readonly site: Site; readonly inputs: readonly Operator[] } & OneKindEach<
   | Exclude<LogicalOperator, { kind: 'source' | 'loopVariable' | 'iterate' | 'iterateDelta' }>
-  /** With `rereadable`, nobody could tell if it were read once for each of its readers. */
-  | { readonly kind: 'scan'; readonly source: number; readonly facts: SourceFacts; readonly rereadable: boolean }
+  | {
+      readonly kind: 'scan';
+      readonly source: number;
+      readonly facts: SourceFacts;
+      /** Nobody could tell if it were read once for each of its readers. */
+      readonly rereadable: boolean;
+      /** Its records are already in memory, so they come whole, whatever is asked for. */
+      readonly whole: boolean;
+    }
   | { readonly kind: 'topK'; readonly order: Order<Selector>; readonly count: number }
   /** Its input is its first value. A delta loop's solution has a `key`. */
   | { readonly kind: 'variable'; readonly loop: number; readonly key?: Key<Selector> }
@@ -64,7 +71,8 @@ export function importPlan(
     const facts = sources.get(node);
     if (facts) {
       const rereadable = !facts.once && !reportsBadRows(node);
-      return { kind: 'scan', source: numbers.of(node), facts, rereadable, site, inputs };
+      const whole = node.kind !== 'source' || node.source.kind !== 'files';
+      return { kind: 'scan', source: numbers.of(node), facts, rereadable, whole, site, inputs };
     }
     switch (node.kind) {
       case 'source':

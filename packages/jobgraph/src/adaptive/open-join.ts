@@ -1,4 +1,4 @@
-import type { JoinType, NodeOf, PhysicalNode } from '@millrace/core';
+import { type JoinType, MiB, type NodeOf, type PhysicalNode } from '@millrace/core';
 import type { PartitionedInput } from '../partitioned-input.ts';
 import { needsClusters } from '../reliance.ts';
 import { firstInput } from '../stage-tree.ts';
@@ -35,4 +35,11 @@ export function findOpenJoin(
     if (left && right) return { node, left, right };
   }
   return undefined;
+}
+
+/** The estimates were wrong by enough to matter: the side meant for the hash table is much the larger. */
+export function buildsWrongSide(join: OpenJoin): boolean {
+  const { strategy, build, type } = join.node;
+  if (strategy !== 'hash' || type === 'semi' || type === 'anti') return false;
+  return join[build].bytes > Math.max(MiB, 2 * join[otherSide(build)].bytes);
 }

@@ -2,31 +2,42 @@ import { fieldOf } from '@millrace/core';
 import type { ColumnType } from './columns.ts';
 
 const MOST_SAMPLED = 8192;
+/** With fewer repeats than this, a sample says only that there are many keys. */
+const FEWEST_REPEATS = 3;
+const COUNTLESS = 2_000_000;
 
 /**
- * Estimates how many different keys a source has, if all the key's columns come from one.
- *
- * A sample holds few of the keys, but its repeats show how many it missed: with `once` keys seen once and `twice`
- * seen twice, about `once² / (2 × twice)` more exist (Chao's estimator). With no repeats at all, nothing bounds them.
+ * Estimates how many different keys a source has, if all the key's columns come from one and its sample can tell.
+ * It is infinite where nothing suggests that keys repeat at all.
  */
 export function estimateDistinct(key: readonly ColumnType[]): number | undefined {
   const source = key[0]?.origin?.source;
   const members = key.flatMap(({ origin }) => (origin && origin.source === source ? [origin.member] : []));
   if (!source || members.length < key.length) return undefined;
   const sample = source.sample().slice(0, MOST_SAMPLED);
-  if (sample.length === 0) return undefined;
+  const columns = members.map((member) => sample.map((record) => fieldOf(record, member)?.valueOf() ?? null));
+  const isNested = (value: unknown) => typeof value === 'object' && value !== null;
+  if (sample.length === 0 || columns.some((values) => values.some(isNested))) return undefined;
 
-  const counts = new Map<string, number>();
-  for (const record of sample) {
-    const values = members.map((member) => fieldOf(record, member));
-    if (values.some((value) => typeof value === 'object' && value !== null && !(value instanceof Date)))
-      return undefined;
-    const text = JSON.stringify(values.map((value) => String(value?.valueOf())));
-    counts.set(text, (counts.get(text) ?? 0) + 1);
+  // Two keys that this glues into one only make the estimate a little low.
+  const keys = extrapolate(sample.map((_, row) => columns.map((values) => values[row]).join('\0')));
+  if (keys.repeats >= FEWEST_REPEATS) return keys.distinct;
+  // Each column alone may still repeat, and together they bound the keys better than the sample's size does.
+  const combinations = columns.reduce((product, values) => product * extrapolate(values).distinct, 1);
+  return combinations > COUNTLESS ? Number.POSITIVE_INFINITY : undefined;
+}
+
+/**
+ * A sample holds few of the values, but its repeats show how many it missed: with `once` values seen once and `twice`
+ * seen twice, about `once² / (2 × twice)` more exist. This is Chao's estimator, in its form that allows for no repeats.
+ */
+function extrapolate(values: readonly unknown[]): { distinct: number; repeats: number } {
+  const counts = new Map<unknown, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
+  let [once, twice] = [0, 0];
+  for (const count of counts.values()) {
+    if (count === 1) once++;
+    else if (count === 2) twice++;
   }
-  if (source.sampleIsAll && sample.length < MOST_SAMPLED) return counts.size;
-  if (counts.size === sample.length) return Number.POSITIVE_INFINITY;
-  const seen = (times: number) => [...counts.values()].filter((count) => count === times).length;
-  const once = seen(1);
-  return counts.size + (once * (once - 1)) / (2 * (seen(2) + 1));
+  return { distinct: counts.size + (once * (once - 1)) / (2 * (twice + 1)), repeats: values.length - counts.size };
 }

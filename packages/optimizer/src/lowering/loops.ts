@@ -37,7 +37,9 @@ export function lowerVariable(builder: Builder, { loop, key }: OperatorOf<'varia
   const selected = selectKey(builder, initial, key.parts);
   const wanted = Math.min(MOST_SOLUTION_PARTITIONS, Math.ceil(initial.size.bytes / SOLUTION_PARTITION_BYTES));
   const partitions = Math.max(builder.plan.settings.parallelism, wanted);
-  const stream = begin(byHash(builder, selected.stream, selected.key, { partitions, fixed: true, reason }));
+  const hashed = byHash(builder, selected.stream, selected.key, { partitions, fixed: true, reason });
+  // Its partitions are fixed for the sake of the index, not because the user can see them.
+  const stream = begin({ ...hashed, layout: { ...hashed.layout, arranged: false } });
   const solution = builder.dropSlots(latest(builder, stream, selected.key));
   return { ...solution, log: { stream, selectors: key.parts, key: selected.key } };
 }

@@ -50,7 +50,8 @@ export function lower(
 /** What to prune an operator's output to, unless it is known to hold no more than that. */
 function surplusOf({ needs, types }: Planning, operator: Operator, stream: Stream): Stream['pruneTo'] {
   const needed = needs.get(operator);
-  if (!needed || operator.kind === 'scan') return undefined;
+  if (!needed) return undefined;
+  if (operator.kind === 'scan') return operator.whole ? needed : undefined;
   const input = inputOf(operator);
   const passesOn = operator.inputs.length === 1 && types.of(input) === types.of(operator) && !('fn' in operator);
   return passesOn && !stream.pruneTo && needs.get(input)?.length === needed.length ? undefined : needed;

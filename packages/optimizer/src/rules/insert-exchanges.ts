@@ -113,14 +113,14 @@ export function requireClustered(builder: Builder, stream: Stream, key: readonly
 export function requireOrdered(builder: Builder, stream: Stream, order: Order<Part>, spreadTies: boolean): Stream {
   if (order.length === 0) return stream;
   const { bytes, open } = stream.size;
-  let ranged = stream;
   if (isRanged(builder.layoutOf(stream), orderTerms(order))) return requireSorted(builder, stream, order);
-  if (builder.plan.settings.optimize && !open && bytes <= TINY_SORT_BYTES) {
-    ranged = requireSingle(builder, stream, { reason: 'so few rows are sorted soonest by one task' });
-  } else {
-    const reason = 'each partition is a range of the order, small enough to sort in cache';
-    ranged = byRange(builder, stream, order, spreadTies, { partitions: partitionsFor(builder, bytes), reason });
-  }
+  const ranged =
+    builder.plan.settings.optimize && !open && bytes <= TINY_SORT_BYTES
+      ? requireSingle(builder, stream, { reason: 'so few rows are sorted soonest by one task' })
+      : byRange(builder, stream, order, spreadTies, {
+          partitions: partitionsFor(builder, bytes),
+          reason: 'each partition is a range of the order, small enough to sort in cache',
+        });
   return requireSorted(builder, ranged, order);
 }
 

@@ -10,8 +10,11 @@ async function actions(action: string) {
 
 /** Carries out actions on this engine. */
 export const runner: Runner = {
-  async *stream(node, options) {
-    yield* (await actions('collect, show or for await')).stream(node, options);
+  stream(node, options) {
+    const loading = actions('collect, show or for await');
+    return (async function* () {
+      yield* (await loading).stream(node, options);
+    })();
   },
   count: async (node, options) => (await actions('count')).count(node, options),
   write: async (outputs, options) => (await actions('write')).write(outputs, options),

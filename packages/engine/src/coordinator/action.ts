@@ -106,6 +106,11 @@ export class Action {
     );
   }
 
+  /** What has not come back to the budget yet, in words. */
+  leaks(): string[] {
+    return this.#budget.leaks();
+  }
+
   /** Binds every source that the job reads. With `warm`, workers start meanwhile if the job looks like needing them. */
   async bind(warm = false): Promise<ReadonlyMap<LogicalNode, JobSource>> {
     const { signal, files, settings } = this;
@@ -221,20 +226,18 @@ export class Action {
   async #fill(input: LogicalNode): Promise<Filled> {
     const set = new CachedSet(this.settings.tempDir ?? tmpdir());
     const settings = { ...this.settings, onReport: undefined };
-    const filling = Action.perform(
-      [input],
-      settings,
-      (action) =>
-        action.run((_plan, sinks) =>
-          sinks.push(new BlockSink(action.host.environment.memory, (block) => set.append(block))),
-        ),
-      { stop: this.signal },
-    );
+    let fields: Filled['fields'] = null;
+    const work = (action: Action) =>
+      action.run((plan, sinks) => {
+        fields = plan.sinks[0].fields;
+        sinks.push(new BlockSink(action.host.environment.memory, (block) => set.append(block)));
+      });
+    const filling = Action.perform([input], settings, work, { stop: this.signal });
     this.#cleanUps.push(() => filling);
     try {
       const report = await filling;
       this.#report.absorb(report);
-      return { set, rows: report.outputs[0].rows };
+      return { set, fields, rows: report.outputs[0].rows };
     } catch (error) {
       set.release();
       throw error;

@@ -5,6 +5,8 @@ import { threadHeap } from '../threads.ts';
 export interface Filled {
   readonly set: CachedSet;
   readonly rows: number;
+  /** The fields of its records, if the plan knew them. */
+  readonly fields: readonly string[] | null;
 }
 
 /** By `cache` node. An entry that is a promise is being filled by some job, which others wait for. */
@@ -64,8 +66,9 @@ export function leavesOf(roots: readonly LogicalNode[]): LogicalNode[] {
 }
 
 export function bindCache(node: LogicalNode): JobSource {
-  const { set, rows } = caches.get(node) as Filled;
-  return set.bind(describeOperator(node.site), rows, threadHeap());
+  const { set, rows, fields } = caches.get(node) as Filled;
+  const schema = fields && { shape: { kind: 'object', fields } as const, types: fields.map(() => 'unknown' as const) };
+  return set.bind({ description: describeOperator(node.site), schema, rows }, threadHeap());
 }
 
 export async function uncache(node: LogicalNode): Promise<void> {

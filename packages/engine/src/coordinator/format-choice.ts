@@ -10,6 +10,6 @@ export function formatByExtension(path: string, { formats }: Parts): string | un
 
 export function unknownFormat(path: string, { formats }: Parts): MillraceError {
   const name = path === '-' ? 'Standard input or output has no extension to say' : `The name ${path} does not say`;
-  const message = `${name} what its format is. Set format to one of: ${Object.keys(formats).join(', ')}.`;
+  const message = `${name} what its format is. Set \`format\` to one of: ${Object.keys(formats).join(', ')}.`;
   return new MillraceError('BAD_OPTION', message, { file: path });
 }

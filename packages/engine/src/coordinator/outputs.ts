@@ -23,7 +23,7 @@ export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): De
     if ('partitionBy' in options && options.partitionBy !== undefined) {
       throw new MillraceError(
         'UNSUPPORTED',
-        'partitionBy is not supported. Filter the set for each value, and use writeAll.',
+        '`partitionBy` is not supported. Filter the set for each value, and use writeAll.',
       );
     }
     const usual = isFolder(path) ? 'jsonl' : undefined;

@@ -40,7 +40,7 @@ function checkOptions(options: RunOptions): void {
   ) => {
     const value = options[name];
     if (value === undefined || (value !== null && fits(value))) return;
-    throw new MillraceError('BAD_OPTION', `${name} must be ${wanted}, but is ${inspect(value, { depth: 0 })}.`);
+    throw new MillraceError('BAD_OPTION', `\`${name}\` must be ${wanted}, but is ${inspect(value, { depth: 0 })}.`);
   };
   const isText = (value: unknown) => typeof value === 'string' && value !== '';
   check(

@@ -26,7 +26,7 @@ function formatOf(files: readonly FileInfo[], parts: Parts): string {
   if (first === undefined) throw unknownFormat(files[0].path, parts);
   const other = files.find((_, i) => names[i] !== first);
   if (!other) return first;
-  const message = `${files[0].path} and ${other.path} differ in format. Narrow the paths, or set format to read all alike.`;
+  const message = `${files[0].path} and ${other.path} differ in format. Narrow the paths, or set \`format\` to read all alike.`;
   throw new MillraceError('AMBIGUOUS_INPUT', message, { file: other.path });
 }
 

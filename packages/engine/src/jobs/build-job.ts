@@ -53,6 +53,17 @@ async function withoutActions<T>({ path }: CompiledModule, work: () => Promise<T
   }
 }
 
+/** Operators are named from stacks. Test runners format those their own way, and do not know the job's source map. */
+function withNodeStacks<T>(work: () => T): T {
+  const theirs = Error.prepareStackTrace;
+  Reflect.set(Error, 'prepareStackTrace', undefined);
+  try {
+    return work();
+  } finally {
+    Reflect.set(Error, 'prepareStackTrace', theirs);
+  }
+}
+
 /** Imports a job module and calls it. */
 export function buildJob(module: CompiledModule, args: unknown): Promise<JobResult> {
   const bad = (problem: string, cause?: unknown) =>
@@ -65,7 +76,7 @@ export function buildJob(module: CompiledModule, args: unknown): Promise<JobResu
     if (typeof job !== 'function') {
       throw bad('must default-export a function that returns a DataSet, such as (files) => readCsv(files).');
     }
-    const result: unknown = await (async () => job(args))().catch(failed('building its plan'));
+    const result: unknown = await (async () => withNodeStacks(() => job(args)))().catch(failed('building its plan'));
     const sets = isPlainObject(result) ? Object.values(result) : [result];
     if (sets.length === 0 || !sets.every(isDataSet)) throw bad('must return a DataSet, or an object of them.');
     return result as JobResult;

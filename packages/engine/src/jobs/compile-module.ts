@@ -11,8 +11,9 @@ export const ENGINE_NAMES = /^(millrace|@millrace\/engine)$/;
 const LEADING = /\s*(?:\/\/.*|\/\*[\s\S]*?\*\/|(import\s[\w$\s,*{}]+?from\s*)(['"])([\w@/:]+)\2;?)/gy;
 const MAY_IMPORT = /\b(import|require)\b|\bfrom\s*['"/]/;
 
-function dataUrl(code: string): string {
-  return `data:text/javascript;base64,${Buffer.from(code).toString('base64')}`;
+/** The fragment names the file even in a stack that some tool formats without heeding `sourceURL`. */
+function dataUrl(code: string, file: string): string {
+  return `data:text/javascript;base64,${Buffer.from(code).toString('base64')}#${pathToFileURL(file).pathname}`;
 }
 
 /**
@@ -49,7 +50,7 @@ export async function compileModule(given: string | URL, what: string, thorough 
   }
   const code = !thorough && /\.m?js$/.test(file) ? relinked(text) : undefined;
   if (code !== undefined)
-    return { path, url: dataUrl(`${code}\n//# sourceURL=${pathToFileURL(file)}`), hasSourceMap: false };
+    return { path, url: dataUrl(`${code}\n//# sourceURL=${pathToFileURL(file)}`, file), hasSourceMap: false };
   const { bundleModule } = await import('./bundle-module.ts');
-  return { path, url: dataUrl(await bundleModule(file, `${what} ${path}`)), hasSourceMap: true };
+  return { path, url: dataUrl(await bundleModule(file, `${what} ${path}`), file), hasSourceMap: true };
 }

@@ -42,16 +42,23 @@ function descriptorOf(path: string): number | undefined {
 /** Through the process's own stream, so that it stays in order with `console.log` and never blocks on a full pipe. */
 function standardStream(stream: NodeJS.WriteStream, path: string): OutputFile {
   const ignore = () => {};
+  let failed = false;
   // A failed write tells its callback first, and emits the error later.
-  if (!stream.listeners('error').length) stream.on('error', ignore);
+  stream.on('error', ignore);
   return {
     direct: true,
     append: (block) =>
       new Promise((done, fail) => {
-        stream.write(Buffer.from(block), (cause) => (cause ? fail(ioFailed('write', path, cause)) : done()));
+        stream.write(Buffer.from(block), (cause) => {
+          failed ||= Boolean(cause);
+          if (cause) fail(ioFailed('write', path, cause));
+          else done();
+        });
       }),
-    commit: ignore,
-    abort: ignore,
+    commit: () => void stream.off('error', ignore),
+    abort() {
+      if (!failed) stream.off('error', ignore);
+    },
   };
 }
 

@@ -99,6 +99,6 @@ export class MapOutputs {
 }
 
 export function cannotRecover(why: string): MillraceError {
-  const message = `A shuffle block was lost or damaged, and cannot be made again: ${why}. Check the disk under tempDir, and run the job again.`;
+  const message = `A shuffle block was lost or damaged, and cannot be made again: ${why}. Check the disk under \`tempDir\`, and run the job again.`;
   return new MillraceError('BLOCK_LOST', message);
 }

@@ -59,6 +59,8 @@ export class FileSink implements Sink {
 
   async finish(): Promise<void> {
     await this.#append(await this.#assembly.finish());
+    // A named pipe waits for its reader at the first append, and here the job can still be stopped.
+    if (this.bytes === 0) await this.#append([new Uint8Array(0)]);
   }
 
   async commit(): Promise<void> {

@@ -1,7 +1,7 @@
 import { close, mkdirSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Arena, BlockReader, type Heap, recordsOf } from '@millrace/codec';
-import { type Block, type BoundSource, type Format, MillraceError } from '@millrace/core';
+import { type Block, type BoundSource, type Format, MillraceError, type SourceFacts } from '@millrace/core';
 import { ioFailed } from '../files/io-failed.ts';
 import type { JobSource } from '../schedule/job.ts';
 
@@ -68,7 +68,10 @@ export class CachedSet {
   }
 
   /** The set as a source of `rows` records, which holds it until it is closed. */
-  bind(description: string, rows: number, heap: Heap): JobSource {
+  bind(
+    { description, schema, rows }: Pick<SourceFacts, 'description' | 'schema'> & { rows: number },
+    heap: Heap,
+  ): JobSource {
     this.#holders++;
     const fd = this.#fd;
     const all = this.#blocks;
@@ -87,7 +90,7 @@ export class CachedSet {
     const bound: BoundSource<CacheSplit> = {
       facts: {
         description,
-        schema: null,
+        schema,
         bytes: this.#bytes,
         rows,
         sample,

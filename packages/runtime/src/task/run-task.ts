@@ -81,7 +81,7 @@ function explained(error: unknown): unknown {
   }
   if (error instanceof Error && 'syscall' in error) {
     const cure =
-      'code' in error && error.code === 'ENOSPC' ? ' Free some space, or point tempDir at a larger disk.' : '';
+      'code' in error && error.code === 'ENOSPC' ? ' Free some space, or point `tempDir` at a larger disk.' : '';
     return new MillraceError('IO_FAILED', `A task could not use a file: ${error.message}.${cure}`, { cause: error });
   }
   return error;

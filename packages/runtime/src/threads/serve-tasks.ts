@@ -37,6 +37,10 @@ export function serveTasks<Shared, Setup>(
     const outcome: TaskOutcome =
       host instanceof TaskHost ? await runTask(task, host, { lane, signal: controller.signal, pause }) : host;
     running = undefined;
+    // What a function has printed goes through the main thread, which may exit as soon as it has the outcome.
+    for (const stream of [process.stdout, process.stderr]) {
+      if (stream.writableLength > 0) await new Promise((flushed) => stream.write('', flushed));
+    }
     const reply = (outcome: TaskOutcome) => port.postMessage({ id, outcome } satisfies FromWorker);
     try {
       reply('error' in outcome ? { ...outcome, error: packError(outcome.error) } : outcome);

@@ -1,0 +1,115 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { count, from, range } from 'millrace';
+import { expect, it } from 'vitest';
+import { failure, numbers, sandbox } from './sandbox.fixture.ts';
+
+function endless() {
+  const state = { given: 0, closed: false };
+  function* values() {
+    try {
+      for (;;) yield state.given++;
+    } finally {
+      state.closed = true;
+    }
+  }
+  return { state, set: from(values()) };
+}
+
+it('aborts a function that never returns, while another job on the same workers finishes', async () => {
+  const { path, names, tempDir } = sandbox();
+  const options = { parallelism: 2, tempDir };
+  const stuck = range(10)
+    .map(() => {
+      for (;;);
+    })
+    .write(path('out.jsonl'), { ...options, signal: AbortSignal.timeout(300) });
+  const other = sleep(100).then(() =>
+    range(1000)
+      .map((n) => n + 1)
+      .collect(options),
+  );
+  expect((await failure(stuck)).code).toBe('ABORTED');
+  expect(await other).toEqual(numbers(1001).slice(1));
+  expect(names()).toEqual([]);
+});
+
+it('aborts on the calling thread too, where a promise never settles or the input is huge', async () => {
+  const options = () => ({ executor: 'inline', signal: AbortSignal.timeout(50) });
+  expect(
+    (
+      await failure(
+        range(3)
+          .mapAsync(() => new Promise(() => {}))
+          .count(options()),
+      )
+    ).code,
+  ).toBe('ABORTED');
+  expect((await failure(range(1e13).count(options()))).code).toBe('ABORTED');
+});
+
+it('runs nothing under a signal that has already aborted', async () => {
+  const { state, set } = endless();
+  const error = await failure(set.count({ signal: AbortSignal.abort('why') }));
+  expect([error.code, error.cause, state.given]).toEqual(['ABORTED', 'why', 0]);
+});
+
+it('stops reading an endless source at a limit', async () => {
+  const { state, set } = endless();
+  expect(await set.limit(5).collect()).toEqual(numbers(5));
+  expect(state.closed).toBe(true);
+});
+
+it('reads only a bounded way ahead of a slow consumer, and frees everything when it leaves', async () => {
+  const { tempDir } = sandbox();
+  const { state, set } = endless();
+  for await (const first of set.stream({ parallelism: 2, tempDir })) {
+    expect(first).toBe(0);
+    await sleep(200);
+    break;
+  }
+  expect(state.given).toBeLessThan(2000);
+  expect(state.closed).toBe(true);
+});
+
+it('gives twenty jobs at once their own results', async () => {
+  const { tempDir } = sandbox();
+  const jobs = numbers(20).map((job) =>
+    range(3000 * (job + 1))
+      .map((n) => ({ key: n % 3 }))
+      .groupBy('key')
+      .aggregate({ n: count() })
+      .sortBy('key')
+      .collect({ parallelism: 1 + (job % 3), tempDir }),
+  );
+  expect(await Promise.all(jobs)).toEqual(
+    numbers(20).map((job) => numbers(3).map((key) => ({ key, n: 1000 * (job + 1) }))),
+  );
+});
+
+it('lets a script exit by itself, with all that its functions printed', async () => {
+  const { script } = sandbox();
+  const { stdout, status } = await script(
+    'await m.range(50).filter((n) => console.log(String(n))).count({ parallelism: 1 });',
+  );
+  expect([status, stdout]).toEqual([0, `${numbers(50).join('\n')}\n`]);
+});
+
+it.each(['SIGTERM', 'SIGKILL'])(
+  'keeps the old output, and leaves nothing once the next job has run, after %s',
+  async (signal) => {
+    const { script, file, path, names, tempDir } = sandbox();
+    file('out.jsonl', 'old\n');
+    const running = script(
+      "await m.range(5).map(() => { console.log('in'); for (;;); }).write('out.jsonl', { parallelism: 1 });",
+    );
+    await once(running.child.stdout, 'data');
+    expect(names()).toHaveLength(2);
+    running.child.kill(signal);
+    await running;
+    expect(readFileSync(path('out.jsonl'), 'utf8')).toBe('old\n');
+    if (signal === 'SIGKILL') await range(1).write(path('out.jsonl'), { tempDir });
+    expect(names()).toEqual(['out.jsonl']);
+  },
+);

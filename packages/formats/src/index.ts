@@ -1,1 +1,2 @@
-export {};
+export { matchColumn } from './csv/column-names.ts';
+export { type FormatName, formatOfPath, formats } from './formats.ts';

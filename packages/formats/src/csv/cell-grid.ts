@@ -1,0 +1,124 @@
+import type { Arena, Scratch } from '@millrace/codec';
+import { BATCH_ROWS, type Spans } from '@millrace/core';
+import { ScanReport } from '../reading/scan-report.ts';
+import type { Dialect } from './dialect.ts';
+
+export type Grammar = Pick<Dialect, 'delimiter' | 'quote' | 'width' | 'trailing'>;
+
+/** Few enough for the marks and their text to stay in cache. */
+const BATCH_CELLS = 32 * 1024;
+/** The kernel marks a whole block of separators at a time. */
+const SPARE_MARKS = 80;
+// As in `assembly/csv-cells.ts`.
+const FOUND_NULL = 1;
+const FOUND_PADDING = 2;
+const FOUND_HARD = 4;
+
+/** With no quote, it is a byte that UTF-8 never has. */
+export function quoteByte({ quote }: Grammar): number {
+  return quote === '' ? 0xff : quote.charCodeAt(0);
+}
+
+export interface TextCells {
+  readonly spans: Spans;
+  readonly nulls: Uint8Array;
+  readonly hasNulls: boolean;
+  /** Some cell's value is not its text. */
+  readonly altered: boolean;
+}
+
+/** Where the cells of one batch of rows lie, and the kernels that turn a column of them into values. */
+export class CellGrid {
+  rows = 0;
+  readonly report: ScanReport;
+  readonly #scratch: Scratch;
+  readonly #arena: Arena;
+  #marks: Int32Array;
+  #stride = 0;
+  #width = 0;
+  #quote = 0;
+  /** From a cell to the room for its copy without doubled quotes. Only the pages that get one are touched. */
+  #mirror = 0;
+
+  constructor(scratch: Scratch) {
+    this.#scratch = scratch;
+    this.#arena = scratch.arena;
+    this.report = new ScanReport(this.#arena);
+    this.#marks = this.#arena.i32(0);
+  }
+
+  /** Finds the next batch of rows, and takes back all that was made of the last. */
+  index(grammar: Grammar, keepEmpty: boolean, at: number, stop: number, end: number): void {
+    const { kernels } = this.#arena;
+    const { width } = grammar;
+    const { address, faultsAddress } = this.report;
+    const trailing = Number(grammar.trailing);
+    const most = Math.min(BATCH_ROWS, Math.ceil(BATCH_CELLS / width));
+    const delimiter = grammar.delimiter.charCodeAt(0);
+    const quote = quoteByte(grammar);
+    this.#scratch.reset();
+    this.#marks = this.#arena.grown(this.#marks, most * (width + 1) + SPARE_MARKS);
+    const marks = this.#marks.byteOffset;
+    this.#stride = width + trailing;
+    this.rows = kernels.csvIndexRegular(at, stop, end, delimiter, quote, this.#stride, trailing, most, marks, address);
+    if (this.rows === 0) {
+      this.#stride = width + 1;
+      this.rows = kernels.csvIndex(
+        at,
+        stop,
+        end,
+        delimiter,
+        quote,
+        width,
+        trailing,
+        Number(keepEmpty),
+        most,
+        marks,
+        faultsAddress,
+        address,
+      );
+    }
+    this.#width = width;
+    this.#quote = quote;
+    this.#mirror = this.#scratch.allocate(this.report.next - at) - at;
+  }
+
+  rowStart(row: number): number {
+    return this.#marks[row * this.#stride] + 1;
+  }
+
+  rowEnd(row: number): number {
+    return this.#marks[row * this.#stride + this.#width];
+  }
+
+  /** `nullWords` are on the heap. */
+  text(column: number, trim: boolean, nullWords: readonly Uint8Array[]): TextCells {
+    const { kernels } = this.#arena;
+    const { rows } = this;
+    const spans = this.#scratch.spans(rows);
+    const nulls = this.#scratch.u8(rows);
+    const cells = [this.#marks.byteOffset + column * 4, this.#stride, rows, this.#quote] as const;
+    const [starts, ends] = [spans.start.byteOffset, spans.end.byteOffset];
+    const found = kernels.csvSpans(...cells, Number(trim), starts, ends, nulls.byteOffset, this.#mirror);
+    let words = 0;
+    for (const word of nullWords)
+      words |= kernels.csvNullWord(...cells, starts, ends, word.byteOffset, word.length, nulls.byteOffset);
+    return { spans, nulls, hasNulls: (found & FOUND_NULL) + words > 0, altered: (found & FOUND_PADDING) + words > 0 };
+  }
+
+  /** A cell that the kernel leaves is NaN, and then `hard` is true. */
+  numbers(column: number, trim: boolean, decimal: string) {
+    const { rows } = this;
+    const values = this.#scratch.f64(rows);
+    const nulls = this.#scratch.u8(rows);
+    const cells = [this.#marks.byteOffset + column * 4, this.#stride, rows, this.#quote] as const;
+    const found = this.#arena.kernels.csvNumbers(
+      ...cells,
+      Number(trim),
+      decimal.charCodeAt(0),
+      values.byteOffset,
+      nulls.byteOffset,
+    );
+    return { values, nulls, hasNulls: (found & FOUND_NULL) !== 0, hard: (found & FOUND_HARD) !== 0 };
+  }
+}

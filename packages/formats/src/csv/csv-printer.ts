@@ -1,0 +1,92 @@
+import { columnValues, encodeStrings, type Scratch, totalLength } from '@millrace/codec';
+import type { Block, Column, Spans, Value } from '@millrace/core';
+import { plainText } from '../writing/json-text.ts';
+import { joinCells, printNumbers } from '../writing/printing.ts';
+
+export interface CellStyle {
+  readonly delimiter: string;
+  /** Where it is given, it also holds for numbers that have kept their text. */
+  readonly decimal?: string;
+  readonly escapeFormulas?: boolean;
+}
+
+const FORMULA = /^[=+\-@\t\r]/;
+
+function quoted(
+  scratch: Scratch,
+  column: Column,
+  text: Spans,
+  length: number,
+  { delimiter, escapeFormulas }: CellStyle,
+): Spans {
+  const { arena } = scratch;
+  const cells = scratch.spans(length);
+  const value = column.kind === 'utf8' ? column.values : text === column.text ? undefined : text;
+  arena.kernels.csvQuote(
+    text.start.byteOffset,
+    text.end.byteOffset,
+    column.nulls?.byteOffset ?? 0,
+    length,
+    delimiter.charCodeAt(0),
+    Number(escapeFormulas === true && column.kind === 'utf8'),
+    Number(text === column.text),
+    value?.start.byteOffset ?? 0,
+    value?.end.byteOffset ?? 0,
+    scratch.allocate(totalLength(arena, text, length) * 2 + length * 3),
+    cells.start.byteOffset,
+    cells.end.byteOffset,
+  );
+  return cells;
+}
+
+function cellText(
+  value: Value | undefined,
+  digits: number | undefined,
+  { decimal = '.', escapeFormulas }: CellStyle,
+): string {
+  if (typeof value === 'number')
+    return (digits === undefined ? String(value) : value.toFixed(digits)).replace('.', decimal);
+  if (typeof value === 'string' && escapeFormulas && FORMULA.test(value)) return `'${value}`;
+  return plainText(value ?? '');
+}
+
+/** A column's cells as CSV has them. `digits` fixes the decimals of its numbers. */
+export function csvCells(scratch: Scratch, column: Column, length: number, style: CellStyle, digits?: number): Spans {
+  const { decimal = '.', delimiter } = style;
+  const restyled = column.kind === 'f64' && (digits !== undefined || style.decimal !== undefined);
+  if (column.text && !restyled) return quoted(scratch, column, column.text, length, style);
+  if (column.kind === 'utf8') return quoted(scratch, column, column.values, length, style);
+  if (column.kind === 'f64' && digits === undefined) {
+    const printed = printNumbers(scratch, column, length, decimal, String);
+    return delimiter === decimal || /[\w+-]/.test(delimiter)
+      ? quoted(scratch, column, printed, length, style)
+      : printed;
+  }
+  const values = columnValues(scratch.arena, column, length);
+  const texts = Array.from({ length }, (_, row) => cellText(values[row], digits, style));
+  return quoted(scratch, column, encodeStrings(scratch, texts), length, style);
+}
+
+export function csvRows(scratch: Scratch, cells: readonly Spans[], length: number, delimiter: string): Block {
+  const prefixes = encodeStrings(
+    scratch,
+    cells.map((_, i) => (i === 0 ? '' : delimiter)),
+  );
+  return joinCells(
+    scratch,
+    cells.map((each) => ({ cells: each })),
+    length,
+    { prefixes, tail: '\n' },
+  );
+}
+
+/** Quotes whatever could make a reader take the header for a comment, or settle on another delimiter. */
+export function csvHeader(names: readonly string[], { delimiter, escapeFormulas }: CellStyle): string {
+  const cells = names.map((name) => {
+    const text = escapeFormulas && FORMULA.test(name) ? `'${name}` : name;
+    return /^$|^[ #\ufeff]|^sep=| $|[",;|\t\r\n]/.test(text) || text.includes(delimiter)
+      ? `"${text.replaceAll('"', '""')}"`
+      : text;
+  });
+  return `${cells.join(delimiter)}\n`;
+}

@@ -1,0 +1,190 @@
+import { type Arena, columnOf, nullColumn, recordsOf, type Scratch } from '@millrace/codec';
+import {
+  type Batch,
+  type Block,
+  type Column,
+  type FormatWriter,
+  fieldOf,
+  isPlainObject,
+  MISSING,
+  MillraceError,
+  unknownField,
+} from '@millrace/core';
+import {
+  badOption,
+  CHARACTER,
+  type Checked,
+  checkOptions,
+  DECIMAL,
+  FLAG,
+  HEADER,
+  NAMES,
+  option,
+  rule,
+  wholeNumber,
+} from '../options.ts';
+import { blocksOfText, isGzipPath, printBatches, refuseLoneSurrogates, WRITE_RULES } from '../writing/blocks.ts';
+import { type CellStyle, csvCells, csvHeader, csvRows } from './csv-printer.ts';
+
+const DIGITS = wholeNumber(0, 100);
+const RULES = {
+  delimiter: CHARACTER,
+  header: HEADER,
+  columns: NAMES,
+  decimal: DECIMAL,
+  decimals: rule<Record<string, number>>(
+    `${DIGITS.expected} for some columns`,
+    (value) => isPlainObject(value) && Object.values(value).every(DIGITS.accepts),
+  ),
+  bom: FLAG,
+  escapeFormulas: FLAG,
+  ...WRITE_RULES,
+};
+
+/** The column that records which are neither objects nor arrays go in. */
+const VALUE_COLUMN = 'value';
+
+interface Settings extends CellStyle, Pick<Checked<typeof RULES>, 'decimals'> {
+  readonly path: string;
+  /** Null until the plan or the first task with records has said. Arrays have no names. */
+  readonly fields: readonly string[] | null;
+  /** The user chose the fields, so others are left out on purpose. */
+  readonly chosen: boolean;
+}
+
+interface Receipt {
+  /** The fields that it wrote, or null if it had no records. */
+  readonly written: readonly string[] | null;
+  /** Every field that it met. If these are more, its blocks are not whole. */
+  readonly met: readonly string[];
+}
+
+/** Rows that can be printed together: named columns, or those of arrays of one length. */
+interface Table {
+  readonly length: number;
+  readonly named: ReadonlyMap<string, Column> | null;
+  readonly columns: readonly Column[];
+}
+
+function tablesOf(scratch: Scratch, batch: Batch): Table[] {
+  const { shape, columns, length } = batch;
+  if (shape.kind === 'array') return [{ length, named: null, columns }];
+  if (shape.kind === 'object' || columns[0].kind !== 'encoded') {
+    const fields = shape.kind === 'object' ? shape.fields : [VALUE_COLUMN];
+    const isAbsent = ({ nulls }: Column) =>
+      shape.kind === 'object' && nulls?.subarray(0, length).every((state) => state === MISSING);
+    const entries = fields.map((field, i) => [field, columns[i]] as const).filter(([, column]) => !isAbsent(column));
+    return [{ length, named: new Map(entries), columns }];
+  }
+  const runs: unknown[][] = [];
+  const widthOf = (record: unknown) => (Array.isArray(record) ? record.length : -1);
+  for (const record of recordsOf(scratch.arena, batch)) {
+    const row = Array.isArray(record) || isPlainObject(record) ? record : { [VALUE_COLUMN]: record };
+    if (runs.length > 0 && widthOf(runs[runs.length - 1][0]) === widthOf(row)) runs[runs.length - 1].push(row);
+    else runs.push([row]);
+  }
+  return runs.map((rows) => {
+    const column = (member: string | number) =>
+      columnOf(
+        scratch,
+        rows.map((row) => fieldOf(row, member)),
+        'Writing CSV',
+      );
+    if (Array.isArray(rows[0]))
+      return { length: rows.length, named: null, columns: Array.from(rows[0].keys(), column) };
+    const fields = [...new Set(rows.flatMap((row) => Object.keys(row as object)))];
+    return { length: rows.length, named: new Map(fields.map((field) => [field, column(field)])), columns: [] };
+  });
+}
+
+function lateField(path: string, field: string, fields: readonly string[]): MillraceError {
+  const message = `A record for ${path} has the field '${field}', which the first records lack, and the header is already written. Name all the columns with ${option('columns', [...fields, field])}, or write JSON Lines.`;
+  return new MillraceError('BAD_VALUE', message, { file: path, column: field });
+}
+
+/**
+ * Where the plan does not know the fields, tasks start on a guess: the fields of their first batch. The first task with
+ * records settles them for the file, and one that guessed otherwise runs again.
+ */
+export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Settings, Receipt, Arena> {
+  return {
+    assemble(path, given, known) {
+      const {
+        delimiter = usualDelimiter,
+        header = true,
+        columns,
+        bom,
+        decimal,
+        decimals,
+        escapeFormulas,
+      } = checkOptions(given, RULES, `Writing ${name}`);
+      if (delimiter === '"') throw badOption('delimiter', delimiter, 'another character than the quote');
+      const gzip = isGzipPath(path);
+      const style = { delimiter, decimal, escapeFormulas };
+      const check = (names: readonly string[], among: readonly string[], asker: string) => {
+        for (const each of names) if (!among.includes(each)) throw unknownField(each, among, option(asker));
+      };
+      if (known && columns) check(columns, known, 'columns');
+      let fields = columns ?? known;
+      let begun = false;
+      const begin = () => {
+        const names = typeof header === 'boolean' ? (header && fields) || [] : header;
+        if (fields?.length && names.length > 0 && names.length !== fields.length)
+          throw badOption('header', header, `${fields.length} names, one for each column`);
+        if (fields?.length) check(Object.keys(decimals ?? {}), fields, 'decimals');
+        begun = true;
+        return blocksOfText((bom ? '\ufeff' : '') + (names.length > 0 ? csvHeader(names, style) : ''), gzip);
+      };
+      return {
+        settings: () => ({ ...style, decimals, path, fields, chosen: columns !== undefined }),
+        accept({ written, met }) {
+          if (written === null) return [];
+          const settled = fields ?? met;
+          fields = settled;
+          if (columns && !known && !begun && met.length > 0 && !columns.some((column) => met.includes(column)))
+            check(columns, met, 'columns');
+          const late = columns ? undefined : met.find((field) => !settled.includes(field));
+          if (late !== undefined) throw lateField(path, late, settled);
+          if (written.length !== settled.length || written.some((field, i) => field !== settled[i])) return 'redo';
+          return begun ? [] : begin();
+        },
+        finish: () => (begun ? [] : begin()),
+      };
+    },
+
+    async *encode(input, settings, workspace) {
+      const { path, delimiter, chosen } = settings;
+      const digits = new Map(Object.entries(settings.decimals ?? {}));
+      const met = new Set<string>();
+      let written: readonly string[] | null = null;
+      let fieldSet = new Set<string>();
+      let whole = true;
+
+      function print(scratch: Scratch, { length, named, columns }: Table): Block[] {
+        for (const field of named?.keys() ?? []) met.add(field);
+        if (written === null) {
+          written = settings.fields ?? [...met];
+          fieldSet = new Set(written);
+        }
+        const late = chosen ? undefined : [...(named?.keys() ?? [])].find((field) => !fieldSet.has(field));
+        if (late !== undefined && settings.fields) throw lateField(path, late, written);
+        whole &&= late === undefined;
+        if (!whole) return [];
+        const fields = written;
+        const row = named ? fields.map((field) => named.get(field) ?? nullColumn(scratch, length)) : columns;
+        const cells = row.map((column, i) =>
+          csvCells(scratch, column, length, settings, digits.get(fields[i] ?? String(i))),
+        );
+        return [refuseLoneSurrogates(csvRows(scratch, cells, length, delimiter), path)];
+      }
+
+      yield* printBatches(
+        input,
+        workspace,
+        isGzipPath(path),
+        (scratch) => (batch) => tablesOf(scratch, batch).flatMap((table) => print(scratch, table)),
+      );
+      return { written, met: [...met] };
+    },
+  };
+}

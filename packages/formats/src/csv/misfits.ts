@@ -1,0 +1,36 @@
+import { excerpt, option } from '../options.ts';
+import type { CsvColumn } from './csv-settings.ts';
+import { readNumber } from './numbers.ts';
+
+function numberCure(text: string, { member, style }: CsvColumn): string | undefined {
+  if (/^[+-]?\d{16,}$/.test(text))
+    return `It is too large to be an exact number. Set ${option('types', { [member]: 'bigint' })}`;
+  const loose = { ...style, among: 'declared' } as const;
+  if (readNumber(text, loose) !== undefined) {
+    return `As a number it would not be what is written. If that does no harm, set ${option('types', { [member]: 'number?' })}`;
+  }
+  const decimal = style.decimal === '.' ? ',' : '.';
+  const cures: string[] = [];
+  if (readNumber(text, { among: 'declared', decimal }) !== undefined) cures.push(option('decimal', decimal));
+  for (const thousands of [decimal, ' ', "'"]) {
+    if (readNumber(text, { ...loose, thousands }) !== undefined) cures.push(option('thousands', thousands));
+  }
+  if (readNumber(text, { among: 'declared', decimal, thousands: style.decimal }) !== undefined && cures.length === 0) {
+    cures.push(option('thousands', style.decimal));
+  }
+  return cures.length > 0 ? `To read it, set ${cures.join(' or ')}` : undefined;
+}
+
+/** Why a cell does not fit its column, and the options that would mend that. `text` is null for a null. */
+export function misfitReason(text: string | null, column: CsvColumn): string {
+  const { member, type, style } = column;
+  if (text === null)
+    return `The cell is empty, and its type is ${type}. To allow that, declare it as '${type}?' in ${option('columns')} or ${option('types')}.`;
+  const asNull = `If it means null, set ${option('nulls', [excerpt(text, 40)])}`;
+  let cure = asNull;
+  if (type === 'number') cure = numberCure(text, column) ?? asNull;
+  if (type === 'date') cure = `If it is written in another way, set ${option('dateFormat')}. ${asNull}`;
+  const inferred = style.among === 'declared' ? '' : ', as the rows that were sampled are';
+  const what = type === 'number' && inferred ? 'plain number' : type;
+  return `'${excerpt(text, 80)}' is not a ${what}${inferred}. ${cure}. To read the column as text, set ${option('types', { [member]: 'string' })}.`;
+}

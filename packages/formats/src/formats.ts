@@ -1,0 +1,52 @@
+import type { Arena } from '@millrace/codec';
+import type { Format } from '@millrace/core';
+import { csvSyntax } from './csv/csv-syntax.ts';
+import { csvWriter } from './csv/csv-writer.ts';
+import { jsonLinesSyntax, jsonSyntax } from './json/json-syntax.ts';
+import { jsonArrayWriter, jsonLinesWriter } from './json/json-writer.ts';
+import { bindSource } from './reading/binding.ts';
+import type { Receipt, Split } from './reading/split.ts';
+import { SplitReader } from './reading/split-reader.ts';
+import type { Syntax } from './reading/syntax.ts';
+import { textSyntax } from './text/text-syntax.ts';
+import { textWriter } from './text/text-writer.ts';
+
+/** The name of a built-in format. */
+export type FormatName = 'text' | 'csv' | 'tsv' | 'jsonl' | 'json';
+
+type AnyFormat = Format<unknown, unknown, Arena>;
+
+function formatOf<Settings, Layout>(syntax: Syntax<Settings, Layout>, writer: AnyFormat['writer']): AnyFormat {
+  const format: Format<Split<Settings, Layout>, Receipt, Arena> = {
+    bind: (files, options, context) => bindSource(syntax, files, options, context),
+    read: (split, request, context) => new SplitReader(syntax, split, request, context).batches(),
+    writer,
+  };
+  return format;
+}
+
+/** The text formats, each with its reader and its writer. All of them undo gzip, and write it to a path that ends in `.gz`. */
+export const formats: Readonly<Record<FormatName, AnyFormat>> = {
+  text: formatOf(textSyntax, textWriter),
+  csv: formatOf(csvSyntax('CSV'), csvWriter('CSV', ',')),
+  tsv: formatOf(csvSyntax('TSV', '\t'), csvWriter('TSV', '\t')),
+  jsonl: formatOf(jsonLinesSyntax, jsonLinesWriter),
+  json: formatOf(jsonSyntax, jsonArrayWriter),
+};
+
+const EXTENSIONS = new Map<string, FormatName>([
+  ['txt', 'text'],
+  ['text', 'text'],
+  ['log', 'text'],
+  ['csv', 'csv'],
+  ['tsv', 'tsv'],
+  ['tab', 'tsv'],
+  ['jsonl', 'jsonl'],
+  ['ndjson', 'jsonl'],
+  ['json', 'json'],
+]);
+
+/** The format that a path's extension stands for, with or without `.gz` after it. */
+export function formatOfPath(path: string): FormatName | undefined {
+  return EXTENSIONS.get(/\.(\w+?)(\.gz)?$/.exec(path.toLowerCase())?.[1] ?? '');
+}

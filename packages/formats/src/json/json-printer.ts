@@ -1,0 +1,60 @@
+import { isUtf8 } from 'node:buffer';
+import { columnValues, encodeStrings, Scratch, totalLength } from '@millrace/codec';
+import { type Batch, type Block, type Column, MISSING, NULL, type Shape, type Spans, sameShape } from '@millrace/core';
+import { jsonText } from '../writing/json-text.ts';
+import { joinCells, printNumbers } from '../writing/printing.ts';
+
+function cellsOf(scratch: Scratch, column: Column, length: number): Spans {
+  const { arena } = scratch;
+  if (column.kind === 'f64') return printNumbers(scratch, column, length, '.', JSON.stringify);
+  if (column.kind === 'encoded')
+    return encodeStrings(scratch, Array.from(columnValues(arena, column, length), jsonText));
+  const { start, end } = column.values;
+  const cells = scratch.spans(length);
+  const out = scratch.allocate(totalLength(arena, column.values, length) * 6 + length * 2);
+  arena.kernels.jsonQuote(start.byteOffset, end.byteOffset, length, out, cells.start.byteOffset, cells.end.byteOffset);
+  return cells;
+}
+
+/** The kernel copies a lone surrogate as it is stored. They are rare, so they are looked for afterwards. */
+function escapeLoneSurrogates(block: Block): Block {
+  if (isUtf8(block)) return block;
+  const escaped = (bytes: string) =>
+    `\\u${(0xd000 | ((bytes.charCodeAt(1) & 0x3f) << 6) | (bytes.charCodeAt(2) & 0x3f)).toString(16)}`;
+  return Buffer.from(
+    Buffer.from(block)
+      .toString('latin1')
+      .replace(/\xed[\xa0-\xbf][\x80-\xbf]/g, escaped),
+    'latin1',
+  );
+}
+
+function prefixesOf(shape: Shape): string[] {
+  if (shape.kind === 'object') return shape.fields.map((field) => `,${JSON.stringify(field)}:`);
+  return shape.kind === 'array' ? Array(shape.length).fill(',') : [''];
+}
+
+/** Prints each record as JSON, with `separator` after it. */
+export function jsonPrinter(scratch: Scratch, separator: string): (batch: Batch) => Block {
+  const lasting = new Scratch(scratch.arena);
+  let known: { shape: Shape; prefixes: Spans } | undefined;
+  return ({ length, shape, columns }) => {
+    if (!known || !sameShape(known.shape, shape)) {
+      lasting.reset();
+      known = { shape, prefixes: encodeStrings(lasting, prefixesOf(shape)) };
+    }
+    const printed = columns.map((column) => {
+      let { nulls } = column;
+      // Only an object can leave a value out.
+      if (nulls && shape.kind !== 'object' && nulls.subarray(0, length).includes(MISSING)) {
+        nulls = scratch.u8(length);
+        for (let row = 0; row < length; row++) nulls[row] = column.nulls?.[row] ? NULL : 0;
+      }
+      return { cells: cellsOf(scratch, column, length), nulls };
+    });
+    const [opening, closing = ''] = { object: '{}', array: '[]', value: '' }[shape.kind];
+    return escapeLoneSurrogates(
+      joinCells(scratch, printed, length, { prefixes: known.prefixes, opening, tail: closing + separator }),
+    );
+  };
+}

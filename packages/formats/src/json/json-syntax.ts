@@ -1,0 +1,66 @@
+import type { Arena } from '@millrace/codec';
+import { MillraceError } from '@millrace/core';
+import { type Checked, wholeNumber } from '../options.ts';
+import type { Chunks } from '../reading/byte-source.ts';
+import { refuseUtf16 } from '../reading/opening.ts';
+import type { Syntax } from '../reading/syntax.ts';
+import { JsonParser, type JsonSettings } from './json-parser.ts';
+
+/** The codec stores nothing deeper. */
+const DEEPEST = 1000;
+const RULES = { maxDepth: wholeNumber(1, DEEPEST) };
+
+/** One value a line. */
+export const jsonLinesSyntax: Syntax<JsonSettings, null> = {
+  name: 'JSON Lines',
+  rules: RULES,
+  loneCr: true,
+  settle: async ({ maxDepth = 500 }: Checked<typeof RULES>) => ({ settings: { maxDepth }, schema: null }),
+  preamble: () => ({ bytes: 0, layout: null }),
+  parser: (arena, settings, members) => new JsonParser(arena, settings, members),
+};
+
+// As in `assembly/json-array.ts`.
+const IN_ARRAY = 1;
+const TEXT_AFTER_ARRAY = 4;
+const TAB = 0x09;
+const BOM = [0xef, 0xbb, 0xbf];
+
+async function* recordLines(chunks: Chunks, parent: Arena, file: string): Chunks {
+  const arena = parent.child();
+  const { kernels, heap } = arena;
+  try {
+    const position = arena.i32(3).fill(0);
+    let room = arena.u8(0);
+    let line = 1;
+    let seen = 0;
+    const fail = (reason: string) => new MillraceError('BAD_ROW', `${file}, line ${line}: ${reason}`, { file, line });
+    for await (let chunk of chunks) {
+      if (seen === 0) refuseUtf16(chunk, file);
+      for (; seen < BOM.length && chunk.length > 0; seen++) {
+        if (chunk[0] === BOM[seen]) chunk = chunk.subarray(1);
+        else seen = BOM.length;
+      }
+      room = arena.grown(room, chunk.length * 3 + 16);
+      room.set(chunk);
+      const out = room.byteOffset + chunk.length;
+      const end = kernels.jsonToLines(room.byteOffset, out, out, position.byteOffset);
+      line += kernels.countLineEnds(out, end, TAB, 0);
+      if (position[0] === TEXT_AFTER_ARRAY) {
+        throw fail("There is more after the array's closing bracket. If each line is a record, read it as JSON Lines.");
+      }
+      yield Buffer.from(heap.bytes.subarray(out, end));
+    }
+    if (position[0] === IN_ARRAY)
+      throw fail('The file ends before its array does. It is cut short, or a bracket or quote is not closed.');
+  } finally {
+    arena.close();
+  }
+}
+
+/** An array of records, or objects one after another, laid out in any way. */
+export const jsonSyntax: Syntax<JsonSettings, null> = {
+  ...jsonLinesSyntax,
+  name: 'JSON',
+  recoding: { lineMark: TAB, recode: recordLines },
+};

@@ -1,0 +1,167 @@
+import { isUtf8 } from 'node:buffer';
+import { dirname } from 'node:path';
+import { type Arena, recordsOf } from '@millrace/codec';
+import { type BindContext, type BoundSource, type FileInfo, KiB } from '@millrace/core';
+import { checkOptions } from '../options.ts';
+import { BadRowLog } from './bad-row-log.ts';
+import { fileSource } from './byte-source.ts';
+import { inflatedSize, piecesOf, splitsOf } from './cutting.ts';
+import { HEAD_BYTES, OpenFile } from './opening.ts';
+import { READ_RULES, readOptions } from './read-options.ts';
+import { Settler } from './settling.ts';
+import type { Source } from './source.ts';
+import type { Receipt, Split } from './split.ts';
+import type { Head, Syntax } from './syntax.ts';
+import { Window } from './window.ts';
+
+const MOST_OTHER_HEADS = 16;
+const GLIMPSE_BYTES = 16 * KiB;
+const SAMPLE_ROWS = 1000;
+
+function describe(files: readonly FileInfo[]): string {
+  if (files.length === 1) return files[0].path === '-' ? 'standard input' : files[0].path;
+  const folders = new Set(files.map(({ path }) => dirname(path)));
+  return `${folders.size === 1 ? `${[...folders][0]}/` : (files[0]?.path ?? '')} (${files.length} files)`;
+}
+
+/** Whole lines from the middle and the end of a file. */
+async function glimpses({ file, input, source, window }: OpenFile): Promise<Buffer[]> {
+  if (!source.seekable || window.done || file.size === null) return [];
+  const pieces: Buffer[] = [];
+  for (const position of [Math.floor(file.size / 2), Math.max(0, file.size - GLIMPSE_BYTES)]) {
+    const bytes = Buffer.allocUnsafe(GLIMPSE_BYTES);
+    const piece = bytes.subarray(0, await fileSource(input, file.size, position).read(bytes));
+    pieces.push(piece.subarray(piece.indexOf('\n') + 1, piece.lastIndexOf('\n') + 1));
+  }
+  return pieces;
+}
+
+/** The records in a head, less the bad ones. */
+function recordsIn<Settings, Layout>({ syntax, settings, arena: parent }: Source<Settings, Layout>, head: Head) {
+  const preamble = syntax.preamble(settings, { ...head, isAll: true });
+  const records: unknown[] = [];
+  if (!preamble || !isUtf8(head.bytes)) return records;
+  const arena = parent.child();
+  try {
+    const start = arena.allocate(head.bytes.length);
+    const end = start + head.bytes.copy(arena.heap.bytes, start);
+    const parser = syntax.parser(arena, settings, null);
+    parser.begin(preamble.layout, head.path);
+    for (let at = start + preamble.bytes; at < end && (head.isAll || records.length < SAMPLE_ROWS); ) {
+      const { batch, next } = parser.parse(at, end, end);
+      if (next === at) break;
+      if (batch) records.push(...recordsOf(arena, batch));
+      at = next;
+    }
+    return records;
+  } finally {
+    arena.close();
+  }
+}
+
+/** Settles a source from the head of its first file and a glimpse of a few more, so 5,000 files bind as fast as five. */
+export async function bindSource<Settings, Layout>(
+  syntax: Syntax<Settings, Layout>,
+  files: readonly FileInfo[],
+  given: object,
+  context: BindContext<Arena>,
+): Promise<BoundSource<Split<Settings, Layout>, Receipt>> {
+  const options = readOptions(checkOptions(given, { ...syntax.rules, ...READ_RULES }, `Reading ${syntax.name}`));
+  const arena = context.arena.child();
+  const log = new BadRowLog(context, options);
+  const opened = new Set<OpenFile>();
+  /** Streams that binding has begun to read, and that the scan goes on with. */
+  const begun = new Map<FileInfo, OpenFile>();
+
+  async function open(file: FileInfo, wanted = HEAD_BYTES): Promise<OpenFile> {
+    const stream = begun.get(file);
+    if (stream && begun.delete(file)) return stream;
+    const window = new Window(arena.child(), syntax, options.maxRecordSize);
+    const fresh = await OpenFile.open(context.files, file, options.encoding, syntax, window, wanted);
+    opened.add(fresh);
+    return fresh;
+  }
+
+  async function release(file: OpenFile): Promise<void> {
+    opened.delete(file);
+    await file.close();
+    file.window.arena.close();
+  }
+
+  async function closeFiles(): Promise<void> {
+    for (const file of opened) await release(file);
+    arena.close();
+  }
+
+  async function others(after: number): Promise<Head[]> {
+    const rest = files.slice(after + 1).filter(({ size }) => size);
+    const count = Math.min(rest.length, MOST_OTHER_HEADS);
+    const heads: Head[] = [];
+    for (let i = 1; i <= count; i++) {
+      const file = await open(rest[Math.floor((i * rest.length) / count) - 1], GLIMPSE_BYTES);
+      heads.push({ ...file.head, bytes: Buffer.from(file.head.bytes) });
+      await release(file);
+    }
+    return heads;
+  }
+
+  try {
+    let first: OpenFile | undefined;
+    let index = 0;
+    for (; index < files.length; index++) {
+      first = await open(files[index]);
+      if (first.file.size === null) begun.set(first.file, first);
+      const { bytes, isAll } = first.head;
+      if (index === files.length - 1 || !isAll || bytes.some((byte) => byte > 0x20)) break;
+      if (first.file.size !== null) await release(first);
+    }
+    if (!first) throw new RangeError('A source needs at least one file.');
+    const file = first;
+    const { settings, ...known } = await file.study((head) => {
+      const note = (text: string) => log.note(text);
+      return syntax.settle(given, { arena, head, note, others: () => others(index), later: () => glimpses(file) });
+    });
+    const head = { ...file.head, bytes: Buffer.from(file.head.bytes) };
+    const headLines = file.window.countLines(file.window.at, file.window.end);
+    if (head.bytes.length === 0) log.note(`${describe(files)} is empty.`);
+    if (file.file.size !== null) await release(file);
+
+    const source: Source<Settings, Layout> = { syntax, settings, options, files, context, arena, open, release };
+    const once = files.some(({ size }) => size === null);
+    const sampleIsAll = files.length === 1 && head.isAll;
+    const bytes = sampleIsAll
+      ? head.bytes.length
+      : once
+        ? null
+        : files.reduce((sum, each) => sum + (inflatedSize(each) ?? 0), 0);
+    let sample: unknown[] | undefined;
+    return {
+      facts: {
+        ...known,
+        description: describe(files),
+        bytes,
+        rows: bytes === null ? null : Math.round((bytes * headLines) / Math.max(1, head.bytes.length)),
+        sample() {
+          sample ??= recordsIn(source, head);
+          return sample;
+        },
+        sampleIsAll: sampleIsAll && isUtf8(head.bytes),
+        seekable: file.source.seekable && files.every((each) => inflatedSize(each) === each.size) && !once,
+        once,
+      },
+      scan(request) {
+        syntax.require?.(settings, request.members);
+        const settler = new Settler(source, log);
+        return { splits: splitsOf(source, request), settle: (split, receipt) => settler.settle(split, receipt) };
+      },
+      pieces: (_request, count, size) => piecesOf(source, count, size),
+      async close(succeeded) {
+        await closeFiles();
+        await log.close(succeeded);
+      },
+    };
+  } catch (error) {
+    await closeFiles();
+    throw error;
+  }
+}

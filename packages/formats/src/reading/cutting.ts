@@ -1,0 +1,181 @@
+import { type FileInfo, KiB, MiB, type SplitRequest } from '@millrace/core';
+import { fileSource } from './byte-source.ts';
+import { type OpenFile, tooLongError } from './opening.ts';
+import type { Source } from './source.ts';
+import type { Carried, Part, Range, Split } from './split.ts';
+import type { Syntax } from './syntax.ts';
+import type { Window } from './window.ts';
+
+/** Opening a file takes about as long as reading this much of it. */
+const FILE_COST = 16 * KiB;
+/** Splits that carry their bytes wait in memory, so they stay small. */
+const MOST_CARRIED = 8 * MiB;
+const GZIP_RATIO = 4;
+
+/** About how many bytes a file holds once it is inflated. */
+export function inflatedSize({ path, size }: FileInfo): number | null {
+  return size === null ? null : size * (/\.gz$/i.test(path) ? GZIP_RATIO : 1);
+}
+
+/**
+ * Moves a window to the first record that starts at or after `position`, and shows `pass` each stretch on the way. It
+ * stops short, with false, at a record that is too long.
+ */
+export async function walkRecords<Layout>(
+  syntax: Syntax<unknown, Layout>,
+  layout: Layout,
+  window: Window,
+  position: number,
+  pass?: (start: number, end: number) => void,
+): Promise<boolean> {
+  for (;;) {
+    const { at, end } = window;
+    const stop = window.addressOf(position);
+    if (at < stop) {
+      window.at = syntax.skipRecords?.(window.arena, layout, at, stop, end) ?? window.afterLine(stop - 1);
+      // What is left at the end is a record that never closes, which is for a task to report.
+      if (window.done && window.at < stop) window.at = end;
+      pass?.(at, window.at);
+    }
+    if (window.position >= position || window.done) return true;
+    if (!(await window.fill())) return false;
+  }
+}
+
+async function* ranges<Settings, Layout>(
+  { syntax }: Source<Settings, Layout>,
+  { file, window, input }: OpenFile,
+  layout: Layout,
+  linesAbove: number,
+  request: SplitRequest,
+): AsyncGenerator<Range<Layout>> {
+  const size = file.size as number;
+  const start = window.position;
+  const step = Math.ceil((size - start) / Math.max(1, Math.round((size - start) / request.bytes)));
+  // Where no record can hold a line end, the first one is the end of a record, and the guess is always right.
+  const scans = request.exact && syntax.skipRecords !== undefined;
+  if (scans) window.open(fileSource(input, size, start), start);
+  for (let from = start; from < size; ) {
+    let to = from + step;
+    // The task that meets a record over the limit reports it.
+    if (scans && to < size) to = (await walkRecords(syntax, layout, window, to)) ? window.position : size;
+    const range = { kind: 'range', file, layout, from, to: Math.min(to, size) } as const;
+    yield from === start ? { ...range, guess: false, linesAbove } : { ...range, guess: !scans };
+    from = to;
+  }
+}
+
+async function* carried<Settings, Layout>(
+  { syntax }: Source<Settings, Layout>,
+  { file, window }: OpenFile,
+  layout: Layout,
+  linesAbove: number,
+  request: SplitRequest,
+): AsyncGenerator<Carried<Layout>> {
+  const size = Math.min(request.bytes, MOST_CARRIED);
+  const heap = window.arena.heap.bytes;
+  for (let lines = linesAbove, last = false; !last; ) {
+    const above = lines;
+    let bytes = Buffer.allocUnsafeSlow(size + Math.min(size, 4 * KiB));
+    let length = 0;
+    const fits = await walkRecords(syntax, layout, window, window.position + size, (start, end) => {
+      const needed = length + end - start;
+      if (needed > bytes.length) bytes = Buffer.concat([bytes.subarray(0, length)], needed);
+      length += heap.copy(bytes, length, start, end);
+      lines += window.countLines(start, end);
+    });
+    if (!fits) throw tooLongError(window, file.path, lines + 1);
+    last = window.done && window.at === window.end;
+    yield { kind: 'bytes', file, layout, bytes: bytes.subarray(0, length), last, linesAbove: above };
+  }
+}
+
+/** The parts of each split: small files together, and a large one in ranges or, if it cannot be sought in, as bytes. */
+async function* partsOf<Settings, Layout>(
+  source: Source<Settings, Layout>,
+  request: SplitRequest,
+): AsyncGenerator<Part<Layout>[]> {
+  const { syntax, settings, files, context } = source;
+  // With enough gzip files to go round, inflating each in a task of its own beats one reader for all.
+  const largestWhole = (file: FileInfo) =>
+    request.bytes * (files.length >= 4 && inflatedSize(file) !== file.size ? 8 : 1);
+  let small: Part<Layout>[] = [];
+  let smallBytes = 0;
+  for (const file of files) {
+    const size = inflatedSize(file);
+    const whole = size !== null && size <= largestWhole(file);
+    if (small.length > 0 && (!whole || smallBytes + size > request.bytes)) {
+      yield small;
+      [small, smallBytes] = [[], 0];
+    }
+    if (whole) {
+      small.push({ kind: 'file', file });
+      smallBytes += size + FILE_COST;
+      continue;
+    }
+    const opened = await source.open(file);
+    try {
+      const { layout, lines, notes } = await opened.skipPreamble(syntax, settings);
+      for (const note of notes) context.note(note);
+      const cut = opened.source.seekable ? ranges : carried;
+      for await (const part of cut(source, opened, layout, lines, request)) {
+        context.signal.throwIfAborted();
+        yield [part];
+      }
+    } finally {
+      await source.release(opened);
+    }
+  }
+  if (small.length > 0) yield small;
+}
+
+export async function* splitsOf<Settings, Layout>(
+  source: Source<Settings, Layout>,
+  request: SplitRequest,
+): AsyncGenerator<Split<Settings, Layout>> {
+  const { options, settings } = source;
+  let index = 0;
+  for await (const parts of partsOf(source, { ...request, bytes: Math.max(1, Math.ceil(request.bytes)) })) {
+    yield { index: index++, options, settings, parts };
+  }
+}
+
+const MOST_PIECES_A_SPLIT = 16;
+const SMALLEST_PIECE = 4 * KiB;
+
+/** `count` splits of about `bytes` each, whose pieces lie evenly over all the files. */
+export async function piecesOf<Settings, Layout>(
+  source: Source<Settings, Layout>,
+  count: number,
+  bytes: number,
+): Promise<Split<Settings, Layout>[]> {
+  const { syntax, settings, options, files } = source;
+  const each = Math.max(1, Math.min(MOST_PIECES_A_SPLIT, Math.floor(bytes / SMALLEST_PIECE)));
+  const length = Math.ceil(bytes / each);
+  const total = files.reduce((sum, file) => sum + (file.size ?? 0), 0);
+  const step = Math.max(length, total / (count * each));
+  const parts: Part<Layout>[] = [];
+  let next = 0;
+  for (const file of files) {
+    const size = file.size ?? 0;
+    if (next < size) {
+      const opened = await source.open(file);
+      try {
+        const { layout } = await opened.skipPreamble(syntax, settings);
+        const start = opened.window.position;
+        for (; next < size; next += step) {
+          const from = start + Math.floor(next);
+          if (opened.source.seekable)
+            parts.push({ kind: 'range', file, layout, from, to: Math.min(size, from + length), guess: from > start });
+        }
+      } finally {
+        await source.release(opened);
+      }
+    }
+    next -= size;
+  }
+  const partsAt = (index: number) => Math.floor((index * parts.length) / count);
+  return Array.from({ length: count }, (_, index) => {
+    return { index, options, settings, parts: parts.slice(partsAt(index), partsAt(index + 1)), sample: true };
+  });
+}

@@ -1,0 +1,93 @@
+import type { MillraceError } from '@millrace/core';
+import { option } from '../options.ts';
+import type { BadRowLog } from './bad-row-log.ts';
+import { fileSource } from './byte-source.ts';
+import { walkRecords } from './cutting.ts';
+import type { Source } from './source.ts';
+import { badRowError, endsFile, type Range, type Receipt, type Split } from './split.ts';
+import { Window } from './window.ts';
+
+/** How far into a file the settled tasks have come. `position` is always the start of a record. */
+interface Progress {
+  readonly position: number;
+  readonly lines: number;
+  readonly emptyRows: number;
+}
+
+const START: Progress = { position: 0, lines: 0, emptyRows: 0 };
+
+/**
+ * Judges one scan's tasks, in order. A task that guessed where its first record starts was right only if the task before
+ * it ended there. Adding up their lines on the way gives each bad row its true number.
+ */
+export class Settler<Settings, Layout> {
+  readonly #source: Source<Settings, Layout>;
+  readonly #log: BadRowLog;
+  /** A split comes again when its task is redone or retried, so what held before it is kept until the next one comes. */
+  #index = -1;
+  #before = START;
+  #after = START;
+
+  constructor(source: Source<Settings, Layout>, log: BadRowLog) {
+    this.#source = source;
+    this.#log = log;
+  }
+
+  async settle(
+    split: Split<Settings, Layout>,
+    receipts: Receipt | undefined,
+  ): Promise<{ redo: Split<Settings, Layout> } | { fail: MillraceError } | undefined> {
+    if (split.sample) return undefined;
+    if (split.index !== this.#index) [this.#index, this.#before] = [split.index, this.#after];
+    for (const [i, part] of split.parts.entries()) {
+      const receipt = receipts?.[i];
+      const { path } = part.file;
+      if (part.kind === 'file') this.#before = START;
+      else if (part.kind === 'bytes') this.#before = { ...this.#before, lines: part.linesAbove };
+      else if (part.linesAbove !== undefined) this.#before = { ...START, position: part.from, lines: part.linesAbove };
+      else if (this.#before.position < part.from) this.#before = await this.#catchUp(part);
+      const before = this.#before;
+      this.#after = before;
+      if (!receipt) break;
+      if (
+        part.kind === 'range' &&
+        Math.min(receipt.start ?? before.position, part.to) !== Math.min(before.position, part.to)
+      ) {
+        return { redo: { ...split, parts: [{ ...part, from: before.position, guess: false }] } };
+      }
+      if (receipt.failure) return { fail: badRowError(path, before.lines + receipt.failure.line, receipt.failure) };
+      await this.#log.add(path, before.lines, receipt);
+      for (const note of receipt.notes) this.#log.note(note);
+      if (receipt.end === undefined) break;
+      const emptyRows = before.emptyRows + receipt.emptyRows;
+      const position = part.kind === 'range' && before.position >= part.to ? before.position : receipt.end;
+      this.#after = endsFile(part) ? START : { position, lines: before.lines + receipt.lines, emptyRows };
+      if (emptyRows > 0 && endsFile(part)) {
+        const rows = emptyRows === 1 ? '1 row' : `${emptyRows} rows`;
+        this.#log.note(
+          `${path}: left out ${rows} with only empty cells. To keep such rows, set ${option('keepEmptyRows', true)}.`,
+        );
+      }
+    }
+    return undefined;
+  }
+
+  /** The task before this one stopped early, as under a `limit`, so nobody has yet found where its records end. */
+  async #catchUp({ file, layout, from }: Range<Layout>): Promise<Progress> {
+    const { syntax, options, context } = this.#source;
+    let { position, lines, emptyRows } = this.#before;
+    const input = await context.files.open(file);
+    const arena = this.#source.arena.child();
+    try {
+      const window = new Window(arena, syntax, options.maxRecordSize);
+      window.open(fileSource(input, file.size, position), position);
+      await walkRecords(syntax, layout, window, from, (start, end) => {
+        lines += window.countLines(start, end);
+      });
+      return { position: window.position, lines, emptyRows };
+    } finally {
+      arena.close();
+      await input.close();
+    }
+  }
+}

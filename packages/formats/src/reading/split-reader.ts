@@ -1,0 +1,172 @@
+import { isUtf8 } from 'node:buffer';
+import type { Arena } from '@millrace/codec';
+import { type Batch, KiB, type ReadContext, type Reservation, type ScanRequest } from '@millrace/core';
+import { option } from '../options.ts';
+import { bytesSource, fileSource } from './byte-source.ts';
+import { OpenFile, tooLong } from './opening.ts';
+import { type BadRow, badRowError, endsFile, type Part, type PartReceipt, type Receipt, type Split } from './split.ts';
+import type { Fault, Parsed, Parser, Syntax } from './syntax.ts';
+import { Window } from './window.ts';
+
+/** How far past a range to read at first, for the record that crosses its end. */
+const OVERRUN = 4 * KiB;
+const MOST_KEPT = 100;
+const EXCERPT_BYTES = 800;
+const NOT_UTF8 = `The text is not UTF-8. Name the file's encoding, such as ${option('encoding', 'windows-1252')}.`;
+const UNCLOSED = `A quote is never closed. If quotes are ordinary text in this file, set ${option('quote', false)}.`;
+
+/** Runs in a task: slides a window over each part of a split, and has the syntax's parser make batches of it. */
+export class SplitReader<Settings, Layout> {
+  readonly #syntax: Syntax<Settings, Layout>;
+  readonly #split: Split<Settings, Layout>;
+  readonly #context: ReadContext<Receipt, Arena>;
+  readonly #arena: Arena;
+  readonly #reservation: Reservation;
+  readonly #window: Window;
+  readonly #parser: Parser<Layout>;
+  readonly #receipts: PartReceipt[] = [];
+  #kept = 0;
+
+  constructor(
+    syntax: Syntax<Settings, Layout>,
+    split: Split<Settings, Layout>,
+    { members }: ScanRequest,
+    context: ReadContext<Receipt, Arena>,
+  ) {
+    this.#syntax = syntax;
+    this.#split = split;
+    this.#context = context;
+    this.#arena = context.arena.child();
+    this.#reservation = context.memory.reserve(`reading ${syntax.name}`);
+    this.#window = new Window(this.#arena, syntax, split.options.maxRecordSize);
+    this.#parser = syntax.parser(this.#arena, split.settings, members);
+  }
+
+  async *batches(): AsyncGenerator<Batch> {
+    const { files } = this.#context;
+    const { options, settings, parts } = this.#split;
+    const window = this.#window;
+    try {
+      for (const part of parts) {
+        const receipt: PartReceipt = { lines: 0, emptyRows: 0, skippedLines: [], skipped: [], notes: [] };
+        this.#receipts.push(receipt);
+        // It is the same array throughout, so the runtime has the latest even if it never resumes this generator.
+        this.#context.receipt(this.#receipts);
+        let opened: { close(): unknown } | undefined;
+        try {
+          let layout: Layout;
+          if (part.kind === 'file') {
+            const file = await OpenFile.open(files, part.file, options.encoding, this.#syntax, window);
+            opened = file;
+            const preamble = await file.skipPreamble(this.#syntax, settings);
+            layout = preamble.layout;
+            receipt.lines = preamble.lines;
+            receipt.notes.push(...preamble.notes);
+          } else if (part.kind === 'bytes') {
+            layout = part.layout;
+            window.open(bytesSource(part.bytes), 0);
+          } else {
+            layout = part.layout;
+            const input = await files.open(part.file);
+            opened = input;
+            const from = part.guess ? part.from - 1 : part.from;
+            window.open(fileSource(input, part.file.size, from), from);
+            if (part.guess) await window.skipLine(part.to, Math.max(0, part.to - from) + OVERRUN);
+            receipt.start = window.position;
+          }
+          this.#parser.begin(layout, part.file.path);
+          yield* this.#records(part, layout, receipt);
+          if (part.kind === 'file') this.#context.advance(part.file.size ?? 0);
+        } finally {
+          await opened?.close();
+        }
+      }
+    } finally {
+      this.#arena.close();
+      this.#reservation.close();
+    }
+  }
+
+  async *#records(part: Part<Layout>, layout: Layout, receipt: PartReceipt): AsyncGenerator<Batch> {
+    const window = this.#window;
+    const to = part.kind === 'range' ? part.to : Number.POSITIVE_INFINITY;
+    let lastLine = '';
+    for (;;) {
+      const first = window.at;
+      const stop = window.addressOf(to);
+      let valid = this.#endOfValid();
+      while (window.at < stop) {
+        const { at } = window;
+        const parsed = this.#parser.parse(at, Math.min(stop, valid), valid);
+        if (parsed.next > at) {
+          receipt.emptyRows += parsed.emptyRows;
+          this.#consume(part, receipt, parsed);
+          if (parsed.batch) yield parsed.batch;
+          continue;
+        }
+        if (valid === window.end) break;
+        const end = this.#syntax.skipRecords?.(this.#arena, layout, at, at + 1, window.end) ?? window.afterLine(at);
+        if (end === at) break;
+        const fault: Fault = { start: at, end, reason: NOT_UTF8, code: 'BAD_ENCODING' };
+        this.#consume(part, receipt, { next: end, lines: -1, faults: [fault] });
+        valid = this.#endOfValid();
+      }
+      if (part.kind !== 'file') this.#context.advance(window.at - first);
+      if (this.#syntax.remarkOnLast) lastLine = window.lastLine(first) || lastLine;
+      if (window.position >= to || window.done) break;
+      if (!(await window.fill(to - window.position + OVERRUN))) {
+        const end = window.at + Math.min(window.rest.length, EXCERPT_BYTES);
+        const fault: Fault = { start: window.at, end, reason: tooLong(window), code: 'LIMIT_EXCEEDED', fatal: true };
+        this.#consume(part, receipt, { next: end, lines: 0, faults: [fault] });
+        return;
+      }
+      this.#reservation.resize(this.#arena.bytes);
+    }
+    if (window.at < window.addressOf(to)) {
+      const fatal = window.afterLine(window.at) < window.end;
+      const fault: Fault = { start: window.at, end: window.end, reason: UNCLOSED, fatal };
+      this.#consume(part, receipt, { next: window.end, lines: -1, faults: [fault] });
+    }
+    receipt.end = window.position;
+    const remark = endsFile(part) ? this.#syntax.remarkOnLast?.(layout, lastLine) : undefined;
+    if (remark) receipt.notes.push(`${part.file.path} ${remark}`);
+  }
+
+  /** The start of the window's first line that is not UTF-8, or its end. */
+  #endOfValid(): number {
+    const window = this.#window;
+    if (isUtf8(window.wholeLines)) return window.end;
+    for (let at = window.at, next = at; ; at = next) {
+      next = window.afterLine(at);
+      if (!isUtf8(this.#arena.heap.bytes.subarray(at, next))) return at;
+    }
+  }
+
+  #consume(
+    part: Part<Layout>,
+    receipt: PartReceipt,
+    { next, lines, faults }: Omit<Parsed, 'batch' | 'emptyRows'>,
+  ): void {
+    const window = this.#window;
+    const { options, sample } = this.#split;
+    let counted = window.at;
+    let line = receipt.lines + 1;
+    for (const { start, end, code = 'BAD_ROW', ...fault } of sample ? [] : faults) {
+      line += window.countLines(counted, start);
+      counted = start;
+      const fails = fault.fatal || options.onBadRow === 'fail';
+      const whole = !fails && options.onBadRow !== 'skip';
+      const text = this.#arena.heap.bytes.toString('utf8', start, whole ? end : Math.min(end, start + EXCERPT_BYTES));
+      const row: BadRow = { ...fault, code, line, text: text.replace(/\r?\n$|\r$/, '') };
+      if (fails) {
+        receipt.failure = row;
+        const above = part.kind === 'file' ? 0 : part.linesAbove;
+        throw badRowError(part.file.path, above === undefined ? undefined : above + line, row);
+      }
+      receipt.skippedLines.push(line);
+      if (whole || this.#kept++ < MOST_KEPT) receipt.skipped.push(row);
+    }
+    receipt.lines += lines < 0 || this.#syntax.recoding ? window.countLines(window.at, next) : lines;
+    window.at = next;
+  }
+}

@@ -1,0 +1,78 @@
+import { type ErrorCode, type FileInfo, MillraceError } from '@millrace/core';
+import { excerpt, option } from '../options.ts';
+import type { ReadOptions } from './read-options.ts';
+
+/** The records of a seekable file that start in `[from, to)`. */
+export interface Range<Layout> {
+  readonly kind: 'range';
+  readonly file: FileInfo;
+  readonly layout: Layout;
+  readonly from: number;
+  readonly to: number;
+  /** A record may not start at `from`, so the task takes the first line end for the end of one. */
+  readonly guess: boolean;
+  /** On a file's first part: the lines above its first record. */
+  readonly linesAbove?: number;
+}
+
+/** Whole records that the coordinator has cut from what only one reader can read. */
+export interface Carried<Layout> {
+  readonly kind: 'bytes';
+  readonly file: FileInfo;
+  readonly layout: Layout;
+  readonly bytes: Uint8Array;
+  readonly last: boolean;
+  readonly linesAbove: number;
+}
+
+export type Part<Layout> = { readonly kind: 'file'; readonly file: FileInfo } | Range<Layout> | Carried<Layout>;
+
+export function endsFile(part: Part<unknown>): boolean {
+  return part.kind === 'file' || (part.kind === 'bytes' ? part.last : part.to === part.file.size);
+}
+
+/** One part of a large file, many whole small ones, or the pieces of a sample. */
+export interface Split<Settings = unknown, Layout = unknown> {
+  readonly index: number;
+  readonly options: ReadOptions;
+  readonly settings: Settings;
+  readonly parts: readonly Part<Layout>[];
+  /** It is only a sample, which may start anywhere, so nothing that is wrong in it counts. */
+  readonly sample?: boolean;
+}
+
+export interface BadRow {
+  /** From 1, within its part. */
+  readonly line: number;
+  readonly reason: string;
+  readonly text: string;
+  readonly code: ErrorCode;
+  readonly column?: string;
+  readonly fatal?: boolean;
+}
+
+/** What a task found in one part. */
+export interface PartReceipt {
+  /** For a range: where its first record starts. */
+  start?: number;
+  /** Once all of the part is read: where the record after it starts. */
+  end?: number;
+  lines: number;
+  emptyRows: number;
+  /** The line of every row that was skipped, and more about those that are kept. */
+  readonly skippedLines: number[];
+  readonly skipped: BadRow[];
+  failure?: BadRow;
+  readonly notes: string[];
+}
+
+export type Receipt = readonly PartReceipt[];
+
+/** `line` is undefined for a task in the middle of a file, which cannot know it. */
+export function badRowError(file: string, line: number | undefined, row: BadRow): MillraceError {
+  const place = `${file}${line === undefined ? '' : `, line ${line}`}${row.column === undefined ? '' : `, column '${row.column}'`}`;
+  const skipping =
+    row.fatal || row.code === 'BAD_ENCODING' ? '' : ` To leave such rows out, set ${option('onBadRow', 'skip')}.`;
+  const message = `${place}: ${row.reason}${skipping}\n  ${excerpt(row.text)}`;
+  return new MillraceError(row.code, message, { file, line, column: row.column });
+}

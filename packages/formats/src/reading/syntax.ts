@@ -1,0 +1,93 @@
+import type { Arena } from '@millrace/codec';
+import type { Batch, ErrorCode, Member, SourceFacts } from '@millrace/core';
+import type { Rule } from '../options.ts';
+import type { Chunks } from './byte-source.ts';
+
+/** The first whole lines of a file, as UTF-8 without a byte order mark. */
+export interface Head {
+  readonly path: string;
+  readonly bytes: Buffer;
+  /** There is nothing after them. */
+  readonly isAll: boolean;
+}
+
+/** What comes before a file's first record, and what that says about the rest. */
+export interface Preamble<Layout> {
+  readonly bytes: number;
+  readonly layout: Layout;
+  readonly notes?: readonly string[];
+}
+
+/** A record that cannot be read, between two addresses. */
+export interface Fault {
+  readonly start: number;
+  readonly end: number;
+  /** What is wrong, and the option that mends it if there is one, in whole sentences. */
+  readonly reason: string;
+  readonly code?: ErrorCode;
+  readonly column?: string;
+  /** Skipping it could lose good records too. */
+  readonly fatal?: boolean;
+}
+
+export interface Parsed {
+  readonly batch: Batch | null;
+  /** The first byte that was not consumed. */
+  readonly next: number;
+  /** The lines consumed, or -1 if they have to be counted. */
+  readonly lines: number;
+  /** In input order. */
+  readonly faults: readonly Fault[];
+  readonly emptyRows: number;
+}
+
+export interface Parser<Layout> {
+  /** Comes before each file's records. */
+  begin(layout: Layout, path: string): void;
+  /**
+   * Takes up to a batch of the records that start before `stop`. `end` follows a line end, and a record that goes on
+   * past it is left. The bytes are valid UTF-8, and the batch points into them.
+   */
+  parse(at: number, stop: number, end: number): Parsed;
+}
+
+/** What a syntax may look at, and do, while a source is bound. */
+export interface Evidence {
+  readonly arena: Arena;
+  /** Of the first file that is not empty, if any is. */
+  readonly head: Head;
+  /** The heads of a few more files. */
+  others(): Promise<Head[]>;
+  /** Whole lines from later in the first file, where that is cheap. They may start inside a record. */
+  later(): Promise<Buffer[]>;
+  note(text: string): void;
+}
+
+export interface Settled<Settings> extends Pick<SourceFacts, 'schema' | 'dialect'> {
+  readonly settings: Settings;
+}
+
+/**
+ * What tells one text format from another. Everything else is shared: gzip, encodings, splits, line numbers and bad
+ * rows. `Settings` hold for a whole source and `Layout` for one file; both are cloneable.
+ */
+export interface Syntax<Settings, Layout> {
+  /** For messages: `CSV`. */
+  readonly name: string;
+  readonly rules: Record<string, Rule<unknown>>;
+  /** A CR with no LF after it ends a line. */
+  readonly loneCr: boolean;
+  /** Rewrites a file as lines, in which `lineMark` then stands for the file's own line ends. */
+  readonly recoding?: { readonly lineMark: number; recode(chunks: Chunks, arena: Arena, path: string): Chunks };
+  /** Gives null if it needs a longer head. `options` have passed `rules`. */
+  settle(options: object, evidence: Evidence): Promise<Settled<Settings> | null>;
+  /** Gives null if it needs a longer head. */
+  preamble(settings: Settings, head: Head): Preamble<Layout> | null;
+  /** Throws if the job needs something that binding could not settle. */
+  require?(settings: Settings, members: readonly Member[] | null): void;
+  /** Where a record can hold a line end: steps over the whole records that start before `stop`. */
+  skipRecords?(arena: Arena, layout: Layout, at: number, stop: number, end: number): number;
+  /** A note about a file's last line, if it is odd. */
+  remarkOnLast?(layout: Layout, line: string): string | undefined;
+  parser(arena: Arena, settings: Settings, members: readonly Member[] | null): Parser<Layout>;
+}

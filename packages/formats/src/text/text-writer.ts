@@ -1,0 +1,36 @@
+import { type Arena, columnValues, encodeStrings, type Scratch } from '@millrace/codec';
+import type { Column, FormatWriter, Spans } from '@millrace/core';
+import { jsonPrinter } from '../json/json-printer.ts';
+import { checkOptions } from '../options.ts';
+import { blocksOfText, isGzipPath, printBatches, refuseLoneSurrogates, WRITE_RULES } from '../writing/blocks.ts';
+import { plainText } from '../writing/json-text.ts';
+import { joinCells, printNumbers } from '../writing/printing.ts';
+
+function linesOf(scratch: Scratch, column: Column, length: number): Spans {
+  if (column.kind === 'f64') return printNumbers(scratch, column, length, '.', String);
+  if (column.kind === 'utf8' && !column.nulls) return column.values;
+  const values = columnValues(scratch.arena, column, length);
+  return encodeStrings(
+    scratch,
+    Array.from(values, (value) => plainText(value ?? '')),
+  );
+}
+
+/** A line for each record: a string as it is, a null as an empty line, and an object or an array as JSON. */
+export const textWriter: FormatWriter<{ readonly path: string }, void, Arena> = {
+  assemble(path, options) {
+    checkOptions(options, WRITE_RULES, 'Writing text');
+    return { settings: () => ({ path }), accept: () => [], finish: () => blocksOfText('', isGzipPath(path)) };
+  },
+
+  encode: (input, { path }, workspace) =>
+    printBatches(input, workspace, isGzipPath(path), (scratch) => {
+      const printJson = jsonPrinter(scratch, '\n');
+      return (batch) => {
+        if (batch.shape.kind !== 'value') return [printJson(batch)];
+        const cells = linesOf(scratch, batch.columns[0], batch.length);
+        const frame = { prefixes: encodeStrings(scratch, ['']), tail: '\n' };
+        return [refuseLoneSurrogates(joinCells(scratch, [{ cells }], batch.length, frame), path)];
+      };
+    }),
+};

@@ -1,0 +1,77 @@
+import { isUtf8 } from 'node:buffer';
+import { type Arena, Scratch, sliceBatch, totalLength } from '@millrace/codec';
+import { type Batch, type Batches, type Block, MiB, MillraceError, type Workspace } from '@millrace/core';
+import { rule } from '../options.ts';
+
+/** The options that are the runtime's, and reach every writer. */
+export const WRITE_RULES = {
+  format: rule<unknown>('a format', () => true),
+  partitionBy: rule<unknown>('a field', () => true),
+};
+
+/** Each gzip member starts with an empty dictionary, so it should not be small. */
+const MEMBER_BYTES = MiB;
+/** Escaping needs room for several times the text, so a batch of large records is printed a part at a time. */
+const PRINT_BYTES = MiB;
+
+export function isGzipPath(path: string): boolean {
+  return /\.gz$/i.test(path);
+}
+
+export async function gzipMember(blocks: readonly Uint8Array[]): Promise<Block> {
+  const { gzipSync } = await import('node:zlib');
+  return gzipSync(Buffer.concat(blocks), { chunkSize: MEMBER_BYTES / 4 });
+}
+
+/** Text that the coordinator puts between the tasks' blocks. In a gzip file it is a member, even if it is empty. */
+export async function blocksOfText(text: string, gzip: boolean): Promise<Block[]> {
+  if (gzip) return [await gzipMember([Buffer.from(text)])];
+  return text === '' ? [] : [Buffer.from(text)];
+}
+
+/** A string may hold half of a surrogate pair, which UTF-8 cannot. */
+export function refuseLoneSurrogates(block: Block, path: string): Block {
+  if (isUtf8(block)) return block;
+  const message = `A string for ${path} has a lone surrogate, which is half of a character, and UTF-8 cannot hold it. Mend it with toWellFormed(), or write JSON Lines.`;
+  throw new MillraceError('BAD_VALUE', message, { file: path });
+}
+
+function partsOf(arena: Arena, batch: Batch): Batch[] {
+  let bytes = 0;
+  for (const column of batch.columns)
+    if (column.kind !== 'f64') bytes += totalLength(arena, column.values, batch.length);
+  if (bytes <= PRINT_BYTES || batch.length === 1) return [batch];
+  const half = batch.length >> 1;
+  return [...partsOf(arena, sliceBatch(batch, 0, half)), ...partsOf(arena, sliceBatch(batch, half, batch.length))];
+}
+
+/** Runs `print` on each batch, with a fresh scratch, and compresses what it gives if the file is gzip. */
+export async function* printBatches(
+  input: Batches,
+  workspace: Workspace<Arena>,
+  gzip: boolean,
+  printer: (scratch: Scratch) => (batch: Batch) => readonly Block[],
+): AsyncGenerator<Block, void> {
+  const arena = workspace.arena.child();
+  try {
+    const scratch = new Scratch(arena);
+    const print = printer(scratch);
+    let waiting: Uint8Array[] = [];
+    let waitingBytes = 0;
+    for await (const batch of input) {
+      for (const part of partsOf(arena, batch)) {
+        scratch.reset();
+        for (const block of print(part)) {
+          if (!gzip) yield block;
+          else waitingBytes += waiting[waiting.push(Buffer.from(block)) - 1].length;
+        }
+        if (waitingBytes < MEMBER_BYTES) continue;
+        yield await gzipMember(waiting);
+        [waiting, waitingBytes] = [[], 0];
+      }
+    }
+    if (waitingBytes > 0) yield await gzipMember(waiting);
+  } finally {
+    arena.close();
+  }
+}

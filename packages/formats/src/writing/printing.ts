@@ -1,0 +1,87 @@
+import { encodeStrings, type Scratch } from '@millrace/codec';
+import type { Block, Column, Spans } from '@millrace/core';
+
+/** The most that the kernel writes for one number. */
+const NUMBER_BYTES = 32;
+
+/** Each number as JavaScript prints it, with `decimal` for its point. `other` prints those that the kernel leaves. */
+export function printNumbers(
+  scratch: Scratch,
+  { values, nulls }: Extract<Column, { kind: 'f64' }>,
+  length: number,
+  decimal: string,
+  other: (value: number) => string,
+): Spans {
+  const spans = scratch.spans(length);
+  const hard = scratch.i32(length);
+  const count = scratch.arena.kernels.printNumbers(
+    values.byteOffset,
+    nulls?.byteOffset ?? 0,
+    length,
+    decimal.charCodeAt(0),
+    scratch.allocate(length * NUMBER_BYTES),
+    spans.start.byteOffset,
+    spans.end.byteOffset,
+    hard.byteOffset,
+  );
+  if (count === 0) return spans;
+  const printed = encodeStrings(
+    scratch,
+    Array.from(hard.subarray(0, count), (row) => other(values[row]).replace('.', decimal)),
+  );
+  for (let i = 0; i < count; i++) {
+    spans.start[hard[i]] = printed.start[i];
+    spans.end[hard[i]] = printed.end[i];
+  }
+  return spans;
+}
+
+/** A column whose cells are in their final form. */
+export interface PrintedColumn {
+  readonly cells: Spans;
+  /** For JSON: a null is written as `null`, and a missing field is left out. */
+  readonly nulls?: Uint8Array;
+}
+
+/** What goes around the cells of a row. */
+export interface RowFrame {
+  /** The bytes before each column's cell, on the heap. */
+  readonly prefixes: Spans;
+  /** Takes the place of each row's first byte. */
+  readonly opening?: string;
+  /** Up to four ASCII characters. */
+  readonly tail: string;
+}
+
+/** As `PrintedColumn` in `assembly/print-rows.ts`. */
+const WORDS = 5;
+
+/** Puts cells together as rows, in `scratch`. */
+export function joinCells(
+  scratch: Scratch,
+  columns: readonly PrintedColumn[],
+  length: number,
+  { prefixes, opening, tail }: RowFrame,
+): Block {
+  const { kernels, heap } = scratch.arena;
+  const records = scratch.i32(columns.length * WORDS);
+  let room = length * (tail.length + 1);
+  columns.forEach(({ cells: { start, end }, nulls }, i) => {
+    const prefixLength = prefixes.end[i] - prefixes.start[i];
+    records.set([start.byteOffset, end.byteOffset, nulls?.byteOffset ?? 0, prefixes.start[i], prefixLength], i * WORDS);
+    room +=
+      kernels.totalLength(start.byteOffset, end.byteOffset, length) +
+      length * (prefixLength + (nulls ? 'null'.length : 0));
+  });
+  const out = scratch.allocate(room);
+  const packedTail = [...tail].reduceRight((packed, character) => (packed << 8) | character.charCodeAt(0), 0);
+  const end = kernels.joinCells(
+    records.byteOffset,
+    columns.length,
+    length,
+    opening?.charCodeAt(0) ?? 0,
+    packedTail,
+    out,
+  );
+  return heap.bytes.subarray(out, end);
+}

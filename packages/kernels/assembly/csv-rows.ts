@@ -1,0 +1,206 @@
+import { int, setInt } from './inline/bytes';
+import {
+  afterBreak,
+  bitsBefore,
+  bitsOf,
+  byte,
+  CR,
+  findBreak,
+  findByte,
+  LF,
+  MOST_FAULTS,
+  putFault,
+  putFourMarks,
+  ScanResult,
+  SPACE,
+} from './inline/text';
+
+// Finds CSV's cells, and writes the address of each separator to `marks`. A cell lies between two neighbouring marks:
+//
+//    a , b , c \n d , e , f \n
+//   0  1   2   3    4   5   6       column c of row r is after mark r * stride + c
+//
+// A last cell may still end in the CR of a CRLF. Only rows that start before `stop` and end before `end` are taken.
+
+const TEXT_AFTER_QUOTE = -1;
+
+/** Each bit becomes the parity of those up to it, which turns quotes into the stretches between them. */
+function runningParity(bits: u64): u64 {
+  bits ^= bits << 1;
+  bits ^= bits << 2;
+  bits ^= bits << 4;
+  bits ^= bits << 8;
+  bits ^= bits << 16;
+  return bits ^ (bits << 32);
+}
+
+function eitherOf(at: usize, a: v128, b: v128): v128 {
+  return v128.or(i8x16.eq(v128.load(at), a), i8x16.eq(v128.load(at), b));
+}
+
+function isBlank(at: usize, end: usize, delimiter: i32): bool {
+  while (at < end && (byte(at) === delimiter || byte(at) === SPACE || byte(at) === CR)) at++;
+  return at === end;
+}
+
+/**
+ * Indexes 64 bytes at a time, with a stride of `cells`. It gives up, with 0, at anything but rows of `cells` cells that
+ * end in LF or CRLF and have quotes only around whole cells. With `trailing`, the last cell must be blank.
+ */
+export function csvIndexRegular(
+  at: usize,
+  stop: usize,
+  end: usize,
+  delimiter: i32,
+  quote: i32,
+  cells: i32,
+  trailing: bool,
+  mostRows: i32,
+  marks: usize,
+  result: ScanResult,
+): i32 {
+  const delimiters = i8x16.splat(<i8>delimiter);
+  const quotes = i8x16.splat(<i8>quote);
+  const feeds = i8x16.splat(<i8>LF);
+  const returns = i8x16.splat(<i8>CR);
+  const enough = marks + 4 + ((<usize>(mostRows * cells)) << 2);
+  let out = marks + 4;
+  let rows = 0;
+  // What the last byte of the block before was.
+  let wasInside: u64 = 0;
+  let wasBoundary: u64 = 1;
+  let wasClosing: u64 = 0;
+  let wasReturn: u64 = 0;
+  let quotedBreaks: u64 = 0;
+  setInt(marks, 0, <i32>at - 1);
+  for (let block = at; block < end && out < enough; block += 64) {
+    const live = bitsBefore(block, end);
+    let feedBits = bitsOf(block, feeds) & live;
+    let bits = (bitsOf(block, delimiters) & live) | feedBits;
+    const front = v128.or(eitherOf(block, quotes, returns), eitherOf(block + 16, quotes, returns));
+    const back = v128.or(eitherOf(block + 32, quotes, returns), eitherOf(block + 48, quotes, returns));
+    if (v128.any_true(v128.or(front, back)) || (wasInside | wasClosing | wasReturn) !== 0) {
+      const quoteBits = bitsOf(block, quotes) & live;
+      const returnBits = bitsOf(block, returns) & live;
+      const inside = runningParity(quoteBits) ^ wasInside;
+      const closing = quoteBits & ~inside;
+      const boundaries = bits | quoteBits;
+      const openedLate = quoteBits & inside & ~((boundaries << 1) | wasBoundary);
+      const closedEarly = ((closing << 1) | wasClosing) & ~(boundaries | returnBits);
+      const loneReturns = (((returnBits & ~inside) << 1) | wasReturn) & ~feedBits;
+      if ((openedLate | closedEarly | loneReturns) !== 0) return 0;
+      quotedBreaks |= (feedBits | returnBits) & inside;
+      wasInside = <u64>(<i64>inside >> 63);
+      wasBoundary = boundaries >> 63;
+      wasClosing = closing >> 63;
+      wasReturn = (returnBits & ~inside) >> 63;
+      bits &= ~inside;
+      feedBits &= ~inside;
+    } else {
+      wasBoundary = bits >> 63;
+    }
+    rows += <i32>popcnt(feedBits);
+    let to = out;
+    out += (<usize>popcnt(bits)) << 2;
+    bits = putFourMarks(to + 32, block, putFourMarks(to + 16, block, putFourMarks(to, block, bits)));
+    for (to += 48; bits !== 0; to += 16) bits = putFourMarks(to, block, bits);
+  }
+
+  // There are as many line feeds as whole rows, so if each row ends in one, no row holds another.
+  if (rows !== (<i32>((out - marks) >> 2) - 1) / cells) return 0;
+  let start = at;
+  for (let last = cells; last <= rows * cells; last += cells) {
+    const feed = <usize>int(marks, last);
+    if (byte(feed) !== LF) return 0;
+    const first = byte(start);
+    if ((first <= SPACE || first === delimiter) && cells > 1 && isBlank(start, feed, delimiter)) return 0;
+    if (trailing && !isBlank(<usize>int(marks, last - 1), feed, delimiter)) return 0;
+    start = feed + 1;
+  }
+  rows = min(rows, mostRows);
+  while (rows > 0 && <usize>int(marks, (rows - 1) * cells) + 1 >= stop) rows--;
+  result.next = <usize>int(marks, rows * cells) + 1;
+  result.lines = quotedBreaks === 0 ? rows : -1;
+  result.faults = 0;
+  result.detail = 0;
+  return rows;
+}
+
+/** Set by `cellEnd`, and cleared by whoever asks. */
+let sawTextAfterQuote = false;
+
+function afterSpaces(at: usize, end: usize, delimiter: i32): usize {
+  while (at < end && byte(at) === SPACE && delimiter !== SPACE) at++;
+  return at;
+}
+
+/** The separator after the cell at `at`, or `end`. A quote opens a cell only at its start, so `5" nail` is plain text. */
+function cellEnd(at: usize, end: usize, delimiter: i32, quote: i32): usize {
+  at = afterSpaces(at, end, delimiter);
+  if (at >= end || byte(at) !== quote) return findBreak(at, end, delimiter);
+  do at = findByte(at + 1, end, quote) + 1;
+  while (at < end && byte(at) === quote);
+  at = afterSpaces(at, end, delimiter);
+  const separator = findBreak(at, end, delimiter);
+  if (separator > at) sawTextAfterQuote = true;
+  return separator;
+}
+
+/**
+ * Indexes any CSV a cell at a time, with a stride of `width + 1`. Blank rows are dropped, and bad ones go to `faults`
+ * with their number of cells, or with -1 for text after a closing quote.
+ */
+export function csvIndex(
+  at: usize,
+  stop: usize,
+  end: usize,
+  delimiter: i32,
+  quote: i32,
+  width: i32,
+  trailing: bool,
+  keepEmpty: bool,
+  mostRows: i32,
+  marks: usize,
+  faults: usize,
+  result: ScanResult,
+): i32 {
+  let rows = 0;
+  result.lines = -1;
+  result.faults = 0;
+  result.detail = 0;
+  while (at < stop && rows < mostRows && result.faults < MOST_FAULTS) {
+    const first = rows * (width + 1);
+    let separator = at - 1;
+    let cells = 0;
+    sawTextAfterQuote = false;
+    setInt(marks, first, <i32>separator);
+    do {
+      separator = cellEnd(separator + 1, end, delimiter, quote);
+      if (++cells <= width) setInt(marks, first + cells, <i32>separator);
+    } while (separator < end && byte(separator) === delimiter);
+    if (separator >= end) break;
+    if (trailing && cells === width + 1 && isBlank(<usize>int(marks, first + width), separator, delimiter)) cells--;
+    if (isBlank(at, separator, delimiter) && !(cells === width && (keepEmpty || width === 1))) {
+      if (cells > 1) result.detail++;
+    } else if (sawTextAfterQuote || cells !== width) {
+      putFault(faults, result, at, separator, sawTextAfterQuote ? TEXT_AFTER_QUOTE : cells);
+    } else {
+      rows++;
+    }
+    at = afterBreak(separator, end);
+  }
+  result.next = at;
+  return rows;
+}
+
+/** Steps over the whole rows that start before `stop`, and returns where the next one starts. */
+export function csvSkipRows(at: usize, stop: usize, end: usize, delimiter: i32, quote: i32): usize {
+  while (at < stop) {
+    let separator = at - 1;
+    do separator = cellEnd(separator + 1, end, delimiter, quote);
+    while (separator < end && byte(separator) === delimiter);
+    if (separator >= end) break;
+    at = afterBreak(separator, end);
+  }
+  return at;
+}

@@ -1,0 +1,155 @@
+import { int, setFloat, setInt } from './inline/bytes';
+import { isDigit, LARGEST_SAFE_INTEGER, longDecimal, shortDecimal } from './inline/decimal';
+import {
+  afterLiteral,
+  afterNumber,
+  afterString,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  IS_ESCAPED,
+  IS_MISSING,
+  IS_NULL,
+  IS_NUMBER,
+  IS_STRING,
+  NULL,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  TRUE,
+  unescapeTo,
+} from './inline/json';
+import { byte, QUOTE } from './inline/text';
+
+// Turns the cells that json-records.ts has found, and checked, into columns.
+
+// The codec's tags.
+const TAG_NULL = 1;
+const TAG_INT32 = 3;
+const TAG_FLOAT64 = 4;
+const TAG_STRING = 5;
+const TAG_BOOLEAN = 6;
+const TAG_BIGINT = 7;
+const TAG_ARRAY = 10;
+const TAG_OBJECT = 11;
+
+/** Writes `nulls`, empties the spans of those rows, and returns all the kinds that the column has. */
+export function jsonKinds(kinds: usize, rows: i32, starts: usize, ends: usize, nulls: usize): i32 {
+  let all = 0;
+  for (let row = 0; row < rows; row++) {
+    const kind = byte(kinds + row);
+    const state = kind & (IS_NULL | IS_MISSING);
+    all |= kind;
+    store<u8>(nulls + row, state);
+    if (state === 0) continue;
+    setInt(starts, row, 0);
+    setInt(ends, row, 0);
+  }
+  return all;
+}
+
+function decimal(start: usize, end: usize): f64 {
+  const value = shortDecimal(start, end, i8x16.splat(0x2e));
+  return isNaN(value) ? longDecimal(start, end, 0x2e) : value;
+}
+
+/** Returns whether it left a number to JavaScript, as NaN. */
+export function jsonNumbers(kinds: usize, rows: i32, starts: usize, ends: usize, values: usize): bool {
+  let hard = false;
+  for (let row = 0; row < rows; row++) {
+    const value = byte(kinds + row) === IS_NUMBER ? decimal(int(starts, row), int(ends, row)) : 0;
+    if (isNaN(value)) hard = true;
+    setFloat(values, row, value);
+  }
+  return hard;
+}
+
+/** Copies the strings that have escapes to `out`, without them, and points their spans there. */
+export function jsonUnescape(kinds: usize, rows: i32, starts: usize, ends: usize, out: usize): void {
+  for (let row = 0; row < rows; row++) {
+    if (byte(kinds + row) !== IS_ESCAPED) continue;
+    const start = int(starts, row);
+    setInt(starts, row, <i32>out);
+    out = unescapeTo(out, start, int(ends, row));
+    setInt(ends, row, <i32>out);
+  }
+}
+
+function putText(out: usize, tag: i32, start: usize, end: usize): usize {
+  const short = end - start < 255;
+  const body = out + (short ? 2 : 6);
+  const after = unescapeTo(body, start, end);
+  store<u8>(out, tag);
+  store<u8>(out, short ? after - body : 255, 1);
+  if (!short) store<i32>(out, <i32>(after - body), 2);
+  return after;
+}
+
+function isUnsafeInteger(at: usize, end: usize): bool {
+  at += <usize>(byte(at) === 0x2d);
+  const length = end - at;
+  let value: u64 = 0;
+  for (; at < end && isDigit(byte(at)); at++) value = value * 10 + <u64>(byte(at) & 15);
+  return at === end && (length > 16 || value > LARGEST_SAFE_INTEGER);
+}
+
+/**
+ * Writes each cell to `out` in the codec's form, which takes at most five times its text, and points its span there. An
+ * integer past 2^53 becomes a bigint. For each number that it leaves to JavaScript, `hard` gets the address of the
+ * double and the span of the text. Returns how many of those there are.
+ */
+export function jsonEncode(kinds: usize, rows: i32, starts: usize, ends: usize, out: usize, hard: usize): i32 {
+  let hardCount = 0;
+  for (let row = 0; row < rows; row++) {
+    const kind = byte(kinds + row);
+    const quotes = <i32>((kind & (IS_STRING | IS_ESCAPED)) !== 0);
+    const end = <usize>(int(ends, row) + quotes);
+    let at = <usize>(int(starts, row) - quotes);
+    // Until a container closes, the place for its length holds the body of the one around it.
+    let body: usize = 0;
+    setInt(starts, row, <i32>out);
+    if (kind <= IS_MISSING) store<u8>(out++, kind);
+    while (at < end) {
+      const first = byte(at);
+      let next = at + 1;
+      if (first === QUOTE) {
+        next = afterString(next);
+        out = putText(out, TAG_STRING, at + 1, next - 1);
+      } else if (isDigit(first) || first === 0x2d) {
+        next = afterNumber(at);
+        const value = decimal(at, next);
+        if (isNaN(value) && isUnsafeInteger(at, next)) {
+          out = putText(out, TAG_BIGINT, at, next);
+        } else if (abs(value) < 2147483648.0 && reinterpret<i64>(<f64>(<i32>value)) === reinterpret<i64>(value)) {
+          store<u8>(out, TAG_INT32);
+          store<i32>(out, <i32>value, 1);
+          out += 5;
+        } else {
+          store<u8>(out, TAG_FLOAT64);
+          store<f64>(out, value, 1);
+          if (isNaN(value)) {
+            setInt(hard, hardCount * 3, <i32>out + 1);
+            setInt(hard, hardCount * 3 + 1, <i32>at);
+            setInt(hard, hardCount++ * 3 + 2, <i32>next);
+          }
+          out += 9;
+        }
+      } else if (first === OPEN_OBJECT || first === OPEN_ARRAY) {
+        store<u16>(out, 0xff00 | (first === OPEN_OBJECT ? TAG_OBJECT : TAG_ARRAY));
+        store<u32>(out, <u32>body, 2);
+        out += 6;
+        body = out;
+      } else if (first === CLOSE_OBJECT || first === CLOSE_ARRAY) {
+        const outer = <usize>load<u32>(body - 4);
+        store<u32>(body - 4, <u32>(out - body));
+        body = outer;
+      } else if (first >= 0x61) {
+        const isNull = load<i32>(at) === NULL;
+        store<i32>(out, isNull ? TAG_NULL : TAG_BOOLEAN | 0x100 | ((<i32>(load<i32>(at) === TRUE)) << 16));
+        out += isNull ? 1 : 3;
+        next = afterLiteral(at);
+      }
+      at = next;
+    }
+    setInt(ends, row, <i32>out);
+  }
+  return hardCount;
+}

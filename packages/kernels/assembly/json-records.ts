@@ -1,0 +1,188 @@
+import { compareBytes, int, setInt } from './inline/bytes';
+import { isDigit } from './inline/decimal';
+import {
+  afterBlanks,
+  afterLiteral,
+  afterNumber,
+  afterString,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  IS_ESCAPED,
+  IS_MISSING,
+  IS_NULL,
+  IS_NUMBER,
+  IS_OTHER,
+  IS_STRING,
+  NULL,
+  nextSpecial,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  unescapeTo,
+} from './inline/json';
+import { afterBreak, byte, CR, findBreak, LF, MOST_FAULTS, putFault, QUOTE, ScanResult } from './inline/text';
+
+// Checks every byte of JSON Lines against the grammar, and notes where the wanted values lie. Column c of row r is entry
+// c * mostRows + r of `kinds`, `starts` and `ends`. The span of a string leaves out its quotes.
+
+const MALFORMED = 0;
+const TOO_DEEP = 1;
+
+/** What the last failed step found, and the kind of the last value. */
+let fault = MALFORMED;
+let kind = 0;
+
+/** Steps over an object or an array. `stack` gets the closing bracket of each one that is open. */
+function afterContainer(at: usize, mostDepth: i32, stack: usize): usize {
+  let depth = 0;
+  while (true) {
+    const first = byte(at);
+    const opens = first === OPEN_OBJECT || first === OPEN_ARRAY;
+    if (opens) {
+      if (depth >= mostDepth) {
+        fault = TOO_DEEP;
+        return 0;
+      }
+      store<u8>(stack + depth++, first + 2);
+      at++;
+    } else {
+      at = first === QUOTE ? afterString(at + 1) : first <= 0x39 ? afterNumber(at) : afterLiteral(at);
+      if (at === 0) return 0;
+    }
+    at = afterBlanks(at);
+    if (!opens || byte(at) === first + 2) {
+      for (; byte(at) === byte(stack + depth - 1); at = afterBlanks(at + 1)) if (--depth === 0) return at + 1;
+      if (byte(at) !== COMMA) return 0;
+      at = afterBlanks(at + 1);
+    }
+    if (byte(stack + depth - 1) === CLOSE_OBJECT) {
+      at = byte(at) === QUOTE ? afterString(at + 1) : 0;
+      if (at === 0) return 0;
+      at = afterBlanks(at);
+      if (byte(at) !== COLON) return 0;
+      at = afterBlanks(at + 1);
+    }
+  }
+}
+
+function afterValue(at: usize, mostDepth: i32, stack: usize): usize {
+  const first = byte(at);
+  if (first === QUOTE) {
+    at = nextSpecial(at + 1);
+    kind = IS_STRING;
+    if (byte(at) === QUOTE) return at + 1;
+    kind = IS_ESCAPED;
+    return afterString(at);
+  }
+  if (isDigit(first) || first === 0x2d) {
+    kind = IS_NUMBER;
+    return afterNumber(at);
+  }
+  kind = load<i32>(at) === NULL ? IS_NULL : IS_OTHER;
+  return first === OPEN_OBJECT || first === OPEN_ARRAY ? afterContainer(at, mostDepth, stack) : afterLiteral(at);
+}
+
+function putCell(cell: i32, start: usize, end: usize, kinds: usize, starts: usize, ends: usize): void {
+  const quotes = <i32>((kind & (IS_STRING | IS_ESCAPED)) !== 0);
+  store<u8>(kinds + cell, kind);
+  setInt(starts, cell, <i32>start + quotes);
+  setInt(ends, cell, <i32>end - quotes);
+}
+
+/** Looks from `expected` on and then round from the start, because records tend to have their fields in one order. */
+function findName(name: usize, length: i32, names: usize, count: i32, expected: i32): i32 {
+  let column = expected;
+  for (let tried = 0; tried < count; tried++, column++) {
+    if (column === count) column = 0;
+    const start = int(names, column);
+    if (int(names, column + 1) - start === length && compareBytes(start, length, name, length) === 0) return column;
+  }
+  return -1;
+}
+
+/**
+ * Finds the fields whose names lie between the `count + 1` addresses in `names`; the caller has marked every cell as
+ * missing. It stops at a record that is no object or, with `all`, has other fields or another order. With a `count` of
+ * -1, each whole record is a cell. `spare` has room for the longest line. Returns the number of rows.
+ */
+export function jsonIndex(
+  at: usize,
+  stop: usize,
+  end: usize,
+  names: usize,
+  count: i32,
+  all: bool,
+  mostDepth: i32,
+  mostRows: i32,
+  kinds: usize,
+  starts: usize,
+  ends: usize,
+  spare: usize,
+  faults: usize,
+  result: ScanResult,
+): i32 {
+  let rows = 0;
+  let lines = 0;
+  result.faults = 0;
+  result.detail = 0;
+  for (; at < stop && rows < mostRows && result.faults < MOST_FAULTS; lines++) {
+    const first = afterBlanks(at);
+    if (byte(first) === LF || byte(first) === CR) {
+      at = afterBreak(first, end);
+      continue;
+    }
+    let next = first;
+    let misfit = false;
+    fault = MALFORMED;
+    if (count < 0 || byte(first) !== OPEN_OBJECT) {
+      next = afterValue(first, mostDepth, spare);
+      misfit = count >= 0;
+      if (!misfit) putCell(rows, first, next, kinds, starts, ends);
+    } else if (byte(afterBlanks(first + 1)) === CLOSE_OBJECT) {
+      next = afterBlanks(first + 1) + 1;
+    } else {
+      let expected = 0;
+      do {
+        let name = afterBlanks(next + 1) + 1;
+        next = 0;
+        if (byte(name - 1) !== QUOTE) break;
+        let colon = nextSpecial(name) + 1;
+        let length = <i32>(colon - name) - 1;
+        if (byte(colon - 1) !== QUOTE) {
+          colon = afterString(colon - 1);
+          if (colon === 0) break;
+          length = <i32>(unescapeTo(spare, name, colon - 1) - spare);
+          name = spare;
+        }
+        const column = findName(name, length, names, count, expected);
+        if (all && column < expected) misfit = true;
+        colon = afterBlanks(colon);
+        if (byte(colon) !== COLON) break;
+        const value = afterBlanks(colon + 1);
+        next = afterValue(value, mostDepth - 1, spare);
+        if (next === 0) break;
+        if (column >= 0) {
+          putCell(column * mostRows + rows, value, next, kinds, starts, ends);
+          expected = column + 1;
+        }
+        next = afterBlanks(next);
+      } while (byte(next) === COMMA);
+      next = next !== 0 && byte(next) === CLOSE_OBJECT ? next + 1 : 0;
+    }
+    if (next !== 0) next = afterBlanks(next);
+    if (next === 0 || (byte(next) !== LF && byte(next) !== CR)) {
+      next = findBreak(first, end, LF);
+      putFault(faults, result, first, next, fault);
+      for (let column = 0; column < count; column++) store<u8>(kinds + column * mostRows + rows, IS_MISSING);
+    } else if (misfit) {
+      result.detail = 1;
+      break;
+    } else {
+      rows++;
+    }
+    at = afterBreak(next, end);
+  }
+  result.next = at;
+  result.lines = lines;
+  return rows;
+}

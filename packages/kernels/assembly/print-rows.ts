@@ -1,0 +1,150 @@
+import { copy, int, setInt } from './inline/bytes';
+import { specialBits } from './inline/json';
+import { BACKSLASH, byte, CR, findBreak, findByte, LF, QUOTE, SPACE, TAB } from './inline/text';
+
+// Writing text formats: one loop a column makes each cell's final bytes, and one more puts the cells together as rows.
+
+const APOSTROPHE = 0x27;
+const MISSING = 2;
+
+function startsFormula(first: i32): bool {
+  return first === 0x3d || first === 0x2b || first === 0x2d || first === 0x40 || first === TAB || first === CR;
+}
+
+/**
+ * Makes a span of each cell as CSV has it. One that needs quotes is copied to `out`, which has room for twice the text
+ * and three bytes a row. A null is empty, and an empty string is `""`. With `kept`, the spans are cells as they were read:
+ * a null keeps its text, and so does padding, unless the value (`valueStarts`, `valueEnds`) has it too.
+ */
+export function csvQuote(
+  starts: usize,
+  ends: usize,
+  nulls: usize,
+  count: i32,
+  delimiter: i32,
+  escapeFormulas: bool,
+  kept: bool,
+  valueStarts: usize,
+  valueEnds: usize,
+  out: usize,
+  outStarts: usize,
+  outEnds: usize,
+): void {
+  for (let row = 0; row < count; row++) {
+    const isNull = nulls !== 0 && byte(nulls + row) !== 0;
+    let start = <usize>int(starts, row);
+    let end = isNull && !kept ? start : <usize>int(ends, row);
+    let quoted = !isNull;
+    let formula = false;
+    if (start < end) {
+      formula = escapeFormulas && startsFormula(byte(start));
+      quoted = findBreak(start, end, delimiter) < end || findByte(start, end, QUOTE) < end;
+      if ((byte(start) === SPACE || byte(end - 1) === SPACE) && !isNull && valueStarts !== 0) {
+        quoted = quoted || int(valueEnds, row) - int(valueStarts, row) === <i32>(end - start);
+      }
+    }
+    if (quoted || formula) {
+      let at = start;
+      start = out;
+      store<u8>(out++, QUOTE);
+      if (formula) store<u8>(out++, APOSTROPHE);
+      while (at < end) {
+        const quote = findByte(at, end, QUOTE);
+        copy(out, at, <i32>(quote - at));
+        out += quote - at;
+        store<u16>(out, 0x2222);
+        if (quote < end) out += 2;
+        at = quote + 1;
+      }
+      store<u8>(out++, QUOTE);
+      end = out;
+    }
+    setInt(outStarts, row, <i32>start);
+    setInt(outEnds, row, <i32>end);
+  }
+}
+
+function hexDigit(value: i32): i32 {
+  return value + (value < 10 ? 0x30 : 0x57);
+}
+
+function putEscape(out: usize, special: i32): usize {
+  let letter = special >= SPACE ? special : 0;
+  if (special === LF) letter = 0x6e;
+  else if (special === TAB) letter = 0x74;
+  else if (special === CR) letter = 0x72;
+  else if (special === 0x08) letter = 0x62;
+  else if (special === 0x0c) letter = 0x66;
+  if (letter !== 0) {
+    store<u16>(out, BACKSLASH | (letter << 8));
+    return out + 2;
+  }
+  store<u32>(out, 0x3030755c);
+  store<u16>(out, hexDigit(special >> 4) | (hexDigit(special & 15) << 8), 4);
+  return out + 6;
+}
+
+/** Copies each span to `out` as `JSON.stringify` writes it. `out` has room for six times the text and two bytes a row. */
+export function jsonQuote(starts: usize, ends: usize, count: i32, out: usize, outStarts: usize, outEnds: usize): void {
+  for (let row = 0; row < count; row++) {
+    const end = <usize>int(ends, row);
+    setInt(outStarts, row, <i32>out);
+    store<u8>(out++, QUOTE);
+    for (let at = <usize>int(starts, row); at < end; ) {
+      const bytes = v128.load(at);
+      const plain = min(<usize>ctz(specialBits(bytes) | 0x10000), end - at);
+      v128.store(out, bytes);
+      at += plain;
+      out += plain;
+      if (at < end && plain < 16) out = putEscape(out, byte(at++));
+    }
+    store<u8>(out++, QUOTE);
+    setInt(outEnds, row, <i32>out);
+  }
+}
+
+@unmanaged
+class PrintedColumn {
+  starts: usize;
+  ends: usize;
+  /** Where this is not 0, a null is written as `null`, and a missing field is left out with its prefix. */
+  nulls: usize;
+  prefix: usize;
+  prefixLength: i32;
+}
+
+/**
+ * Writes each row as every column's prefix and cell, and then the bytes of `tail`, lowest first. If `opening` is not 0, it
+ * takes the place of the row's first byte, which is the comma before its first field. Returns the address after the rows.
+ */
+export function joinCells(columns: usize, width: i32, count: i32, opening: i32, tail: u32, out: usize): usize {
+  const tailLength = 4 - (clz(tail) >> 3);
+  const columnsEnd = columns + <usize>width * offsetof<PrintedColumn>();
+  for (let row = 0; row < count; row++) {
+    const first = out;
+    for (let at = columns; at < columnsEnd; at += offsetof<PrintedColumn>()) {
+      const column = changetype<PrintedColumn>(at);
+      const state = column.nulls === 0 ? 0 : byte(column.nulls + row);
+      if (state === MISSING) continue;
+      const prefixLength = column.prefixLength;
+      copy(out, column.prefix, prefixLength);
+      out += prefixLength;
+      if (state === 0) {
+        const start = int(column.starts, row);
+        const length = int(column.ends, row) - start;
+        copy(out, start, length);
+        out += length;
+      } else {
+        store<u32>(out, 0x6c6c756e);
+        out += 4;
+      }
+    }
+    if (opening !== 0) {
+      store<u8>(first, opening);
+      out = max(out, first + 1);
+    }
+    store<u32>(out, tail);
+    out += tailLength;
+  }
+  return out;
+}

@@ -82,7 +82,7 @@ describe('group', () => {
     const consumed = { code: 'GROUP_CONSUMED' };
     await expect(run((records) => [...records, ...records], rows)).rejects.toMatchObject(consumed);
     for (const keep of [(records) => records, (records) => records[Symbol.iterator]()]) {
-      let earlier;
+      let earlier = null;
       const readsEarlier = (records) => {
         const seen = values(earlier ?? []);
         earlier = keep(records);

@@ -3,8 +3,8 @@ import type { Context, Space } from '../context.ts';
 import { BlockFile } from '../stream/block-file.ts';
 import { Spool } from '../stream/spool.ts';
 import { JoinKeys } from './join-keys.ts';
-import { JoinTable } from './join-table.ts';
-import { type BuildRows, Matcher } from './matcher.ts';
+import { JoinTable, type Table } from './join-table.ts';
+import { Matcher } from './matcher.ts';
 import type { PairOutput } from './pair-output.ts';
 import { type Roles, rolesOf } from './roles.ts';
 
@@ -54,7 +54,7 @@ export class HashJoin {
         table.close();
       }
       if (file) this.#scatter(batch, this.buildKeys, level, file);
-      else table.add(batch, this.buildKeys.keys(batch));
+      else table.add(batch);
     }
     file?.seal();
     return file ?? table.seal();
@@ -65,7 +65,7 @@ export class HashJoin {
   }
 
   /** Streams rows past a build side in memory. Without `keepsProbeRows`, it leaves those to the caller. */
-  async *probeTable(table: BuildRows & Pick<JoinTable, 'find'>, rows: Rows, keepsProbeRows = true): Batches {
+  async *probeTable(table: Table, rows: Rows, keepsProbeRows = true): Batches {
     const { pairs, buildKept, probeKept } = this.#roles;
     const matcher = this.#matcher;
     if (buildKept !== 'none') matcher.clearMarks(table.keyCount);
@@ -133,18 +133,18 @@ export class HashJoin {
         table.close();
         table = this.#newTable(this.#context);
       }
-      table.add(batch, this.buildKeys.keys(batch));
+      table.add(batch);
     }
     yield table.seal();
     table.close();
   }
 
   #newTable(space: Space): JoinTable {
-    return new JoinTable(space, this.#name, !this.#roles.pairs && this.#roles.buildKept === 'none');
+    return new JoinTable(space, this.#name, this.buildKeys, !this.#roles.pairs && this.#roles.buildKept === 'none');
   }
 
-  #find(table: Pick<JoinTable, 'find'>, batch: Batch): Int32Array {
-    const numbers = table.find(this.probeKeys.keys(batch));
+  #find(table: Table, batch: Batch): Int32Array {
+    const numbers = table.find(batch, this.probeKeys);
     this.probeKeys.forgetNulls(numbers, batch.length);
     return numbers;
   }

@@ -21,6 +21,16 @@ export class JoinKeys {
     this.#encoder = new KeyEncoder(arena, ascending(slots));
   }
 
+  /** The key is one field, element or slot. */
+  get isSingle(): boolean {
+    return this.#refs.length === 1 && !isWhole(this.#refs[0]);
+  }
+
+  /** The values of a key that has one part. */
+  column(batch: Batch): Column {
+    return this.#withParts(batch).slots[0] ?? columnsAt(this.#scratch, batch, this.#refs)[0];
+  }
+
   keys(batch: Batch): Keys {
     return this.#encoder.keys(this.#withParts(batch));
   }

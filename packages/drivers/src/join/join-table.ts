@@ -1,68 +1,87 @@
 import { type Arena, gatherBatch, KeyTable, RowStore, Scratch } from '@millrace/codec';
-import { BATCH_ROWS, type Batch, type Keys, MiB, type Reservation } from '@millrace/core';
+import { BATCH_ROWS, type Batch, MiB, type Reservation } from '@millrace/core';
 import type { Space } from '../context.ts';
+import { DenseKeys } from './dense-keys.ts';
+import type { JoinKeys } from './join-keys.ts';
 import type { BuildRows } from './matcher.ts';
 
-/** What the next doubling of the table's arrays takes for each row, at most about. It is claimed ahead of time. */
+/** What indexing a row's key, or the next doubling of the table's arrays, may take. It is claimed ahead of time. */
 const GROWTH_FOR_ROW = 48;
 /** However large the budget, a thread's heap has to hold the table and its next doubling. */
 export const LARGEST_TABLE = 768 * MiB;
 
+/** A build side in memory that can be probed. */
+export interface Table extends BuildRows {
+  /** The number of each row's key, or -1, lent until the next call. For a key with a null part it is arbitrary. */
+  find(probe: Batch, keys: JoinKeys): Int32Array;
+}
+
 /**
- * The build side of a hash join, in memory. Rows stay in the order in which they came. If keys repeat, `seal` sorts the
- * rows' numbers by key, so that the matches of a key lie side by side and no chain has to be followed.
+ * The build side of a hash join, in memory. Keys are taken to be dense whole numbers until they prove otherwise, and
+ * then go to a hash table. Rows stay in the order in which they came. If keys repeat, `seal` sorts the rows' numbers by
+ * key, so that the matches of a key lie side by side and no chain has to be followed.
  */
-export class JoinTable implements BuildRows {
+export class JoinTable implements Table {
   bounds: Int32Array | undefined;
   readonly #arena: Arena;
   readonly #reservation: Reservation;
-  readonly #keys: KeyTable;
+  readonly #buildKeys: JoinKeys;
   readonly #store: RowStore;
   readonly #scratch: Scratch;
-  readonly #firstOnly: boolean;
+  readonly #keysOnly: boolean;
+  #index: DenseKeys | KeyTable;
+  /** Each row's key, as its number; but until dense keys are numbered, as itself. */
   #keyOf: Int32Array;
   /** The row at each place, if keys repeat. */
   #rows: Int32Array | undefined;
 
-  /** With `firstOnly` it keeps one row of each key, which is all that it takes to say whether the key is there. */
-  constructor(space: Space, name: string, firstOnly: boolean) {
+  /** With `keysOnly` it is only asked whether a key is there, so it may drop the rows of one that it has already. */
+  constructor(space: Space, name: string, buildKeys: JoinKeys, keysOnly: boolean) {
     this.#arena = space.arena.child();
     this.#reservation = space.memory.reserve(name);
-    this.#keys = new KeyTable(this.#arena);
+    this.#buildKeys = buildKeys;
     this.#store = new RowStore(this.#arena);
     this.#scratch = new Scratch(this.#arena);
+    this.#keysOnly = keysOnly;
+    this.#index = buildKeys.isSingle ? new DenseKeys(this.#arena) : new KeyTable(this.#arena);
     this.#keyOf = this.#arena.i32(BATCH_ROWS);
-    this.#firstOnly = firstOnly;
   }
 
   get keyCount(): number {
-    return this.#keys.size;
+    return this.#index.size;
   }
 
   /** Claims memory for another batch. An empty table always has room, so a join always gets on. */
   hasRoom(): boolean {
     const { length } = this.#store;
-    const { bytes } = this.#arena;
-    return length === 0 || (bytes < LARGEST_TABLE && this.#reservation.resize(bytes + length * GROWTH_FOR_ROW));
+    const claim = this.#arena.bytes + length * GROWTH_FOR_ROW;
+    return length === 0 || (claim < LARGEST_TABLE && this.#reservation.resize(claim));
   }
 
-  add(batch: Batch, keys: Keys): void {
-    const { numbers, newRows, newCount } = this.#keys.add(keys);
-    if (this.#firstOnly) {
-      this.#scratch.reset();
-      if (newCount > 0) this.#store.append(gatherBatch(this.#scratch, batch, newRows, newCount));
+  add(batch: Batch): void {
+    const first = this.#store.length;
+    this.#keyOf = this.#arena.grown(this.#keyOf, first + batch.length);
+    const keyOf = this.#keyOf.subarray(first);
+    if (this.#index instanceof DenseKeys && this.#index.collect(this.#buildKeys.column(batch), batch.length, keyOf)) {
+      this.#store.append(batch);
       return;
     }
-    this.#keyOf = this.#arena.grown(this.#keyOf, this.#store.length + batch.length);
-    this.#keyOf.set(numbers.subarray(0, batch.length), this.#store.length);
-    this.#store.append(batch);
+    const { numbers, newRows, newCount } = this.#hashed().add(this.#buildKeys.keys(batch));
+    if (this.#keysOnly) {
+      this.#scratch.reset();
+      if (newCount > 0) this.#store.append(gatherBatch(this.#scratch, batch, newRows, newCount));
+    } else {
+      keyOf.set(numbers.subarray(0, batch.length));
+      this.#store.append(batch);
+    }
   }
 
   /** Ends the build. */
   seal(): this {
     const arena = this.#arena;
     const { length } = this.#store;
-    if (length > this.keyCount) {
+    if (this.#index instanceof DenseKeys && !this.#index.number(this.#keyOf, length)) this.#hashed();
+    if (length > this.keyCount && !this.#keysOnly) {
       this.bounds = arena.i32(this.keyCount + 1);
       this.#rows = arena.i32(length);
       const [bounds, rows] = [this.bounds.byteOffset, this.#rows.byteOffset];
@@ -73,14 +92,20 @@ export class JoinTable implements BuildRows {
     return this;
   }
 
-  /** Each key's number, or -1, lent until the next call. */
-  find(keys: Keys): Int32Array {
-    return this.#keys.find(keys).numbers;
+  find(probe: Batch, keys: JoinKeys): Int32Array {
+    const index = this.#index;
+    return index instanceof DenseKeys
+      ? index.find(keys.column(probe), probe.length)
+      : index.find(keys.keys(probe)).numbers;
   }
 
   take(places: Int32Array, count: number): Batch {
-    if (this.#rows) this.#arena.kernels.gatherInts(this.#rows.byteOffset, places.byteOffset, count, places.byteOffset);
-    return this.#store.take(places, count);
+    const { kernels } = this.#arena;
+    const { data, start } = this.#store.spans;
+    if (this.#rows) kernels.gatherInts(this.#rows.byteOffset, places.byteOffset, count, places.byteOffset);
+    kernels.gatherInts(start.byteOffset, places.byteOffset, count, places.byteOffset);
+    // A row's layout says where it ends, so looking that up as well would be a cache miss for nothing.
+    return this.#store.codec.decode({ data, start: places, end: places }, count);
   }
 
   batches(): Iterable<Batch> {
@@ -90,5 +115,19 @@ export class JoinTable implements BuildRows {
   close(): void {
     this.#arena.close();
     this.#reservation.close();
+  }
+
+  /** Gives up on dense keys, if it has not yet. */
+  #hashed(): KeyTable {
+    if (this.#index instanceof KeyTable) return this.#index;
+    const table = new KeyTable(this.#arena);
+    table.reserve(this.#store.length);
+    let first = 0;
+    for (const batch of this.#store.batches()) {
+      this.#keyOf.set(table.add(this.#buildKeys.keys(batch)).numbers.subarray(0, batch.length), first);
+      first += batch.length;
+    }
+    this.#index = table;
+    return table;
   }
 }

@@ -38,9 +38,9 @@ async function expectNaiveResult(strategy, type, build, lefts, rights, options) 
   return run;
 }
 
-function sides(seed, count, keys) {
+function sides(seed, count, keys, spell = (key) => key) {
   const random = randomInts(seed);
-  const key = () => (random(50) === 0 ? null : random(keys));
+  const key = () => (random(50) === 0 ? null : spell(random(keys)));
   return [times(count, (a) => ({ k: key(), a })), times(count, (i) => ({ k: key(), b: `b${i}` }))];
 }
 
@@ -94,13 +94,19 @@ describe.each(['hash', 'sort-merge'])('a %s join', (strategy) => {
 
 describe('a hash join', () => {
   test.each(EVERY_WAY)('spills the %s join with the %s side held, and stays small', async (type, build) => {
-    const run = await expectNaiveResult('hash', type, build, ...sides(3, 12_000, 20_000), TINY);
+    const run = await expectNaiveResult(
+      'hash',
+      type,
+      build,
+      ...sides(3, 16_000, 20_000, build === 'left' ? String : Number),
+      TINY,
+    );
     expect(run.spilledBytes).toBeGreaterThan(0);
     expect(run.peakHeap).toBeLessThan(3 * MiB);
   });
 
   test('splits partitions again when they are still too large', async () => {
-    const rights = times(150_000, (k) => ({ k, b: k }));
+    const rights = times(250_000, (k) => ({ k, b: k }));
     const lefts = times(300, (a) => ({ k: a * 997, a }));
     const run = await expectNaiveResult('hash', 'inner', 'right', lefts, rights, { memory: '512KiB' });
     // A row takes 12 bytes in a block, so each must have been written more than once.
@@ -114,7 +120,7 @@ describe('a hash join', () => {
       encoded.hashes.fill(5);
       return encoded;
     });
-    const [lefts, rights] = sides(4, 3000, 9000);
+    const [lefts, rights] = sides(4, 3000, 9000, String);
     const run = await expectNaiveResult('hash', type, 'right', lefts, rights, { memory: '512KiB', batchRows: 300 });
     expect(run.spilledBytes).toBeGreaterThan(0);
   });
@@ -123,7 +129,7 @@ describe('a hash join', () => {
     const [lefts, rights] = sides(5, 10_000, 10_000);
     let reads = 0;
     const twoTasks = async function* (node, _inputs, context) {
-      let kept;
+      let kept = null;
       const keep = (input, make) => (kept ??= context.keep(input, make));
       for (const half of [lefts.slice(0, 5000), lefts.slice(5000)]) {
         const counted = (async function* () {
@@ -146,6 +152,33 @@ describe('a hash join', () => {
     await expect(joined({}, [{ k: 1 }], [], knowing(['number', 'null'], ['string']))).rejects.toMatchObject({
       code: 'KEY_TYPE_MISMATCH',
     });
+  });
+
+  test.each([
+    ['negative', (key) => key - 150],
+    ['far apart', (key) => key * 1000],
+    ['at the ends of 32 bits', (key) => (key % 2 ? 2 ** 31 - key : key - 2 ** 31)],
+    ['beyond 32 bits', (key) => key * 2 ** 32],
+    ['whole but for a few', (key) => (key === 299 ? 0.5 : key)],
+    ['text', (key) => `key ${key}`],
+  ])('takes keys that are %s', async (_name, spell) => {
+    for (const type of ['full', 'semi']) {
+      await expectNaiveResult('hash', type, 'right', ...sides(8, 900, 300, spell), { batchRows: 20 });
+    }
+  });
+
+  test('finds dense keys by value, and nothing near them', async () => {
+    const rights = [0, 1, 2].map((k) => ({ k, b: k }));
+    const keys = [-0, 1n, 2, -1, 3, 4, 0.5, 2 ** 32, Number.NaN, '1', true, new Date(1), null];
+    for (const batchRows of [1, 100]) {
+      const rows = await joined(
+        {},
+        keys.map((k) => ({ k })),
+        rights,
+        { batchRows },
+      );
+      expect(rows.map(({ b }) => b)).toEqual([0, 1, 2]);
+    }
   });
 
   test('matches keys by value', async () => {
@@ -246,7 +279,7 @@ describe('an index join', () => {
   async function runRounds(type, segments, worksets, memory) {
     const rounds = [];
     const loop = async function* (_node, _inputs, context) {
-      let kept;
+      let kept = null;
       const keep = (input, make) => (kept ??= context.keep(input, make));
       for (const [round, workset] of worksets.entries()) {
         const result = { rows: [], read: 0 };

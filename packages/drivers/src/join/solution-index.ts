@@ -5,9 +5,8 @@ import type { Space } from '../context.ts';
 import { wholeGroups } from '../group/whole-groups.ts';
 import { BatchSorter } from '../rows/batch-sorter.ts';
 import type { JoinKeys } from './join-keys.ts';
-import { LARGEST_TABLE } from './join-table.ts';
+import { LARGEST_TABLE, type Table } from './join-table.ts';
 import { KeyKinds } from './key-kinds.ts';
-import type { BuildRows } from './matcher.ts';
 
 type Log = NonNullable<ExchangeInput['log']>;
 
@@ -15,7 +14,7 @@ type Log = NonNullable<ExchangeInput['log']>;
  * One partition of a delta loop's solution: the latest row of each key. It lasts from round to round and reads only the
  * segments of the log that it has not seen, so a round costs by what changed.
  */
-export class SolutionIndex implements BuildRows {
+export class SolutionIndex implements Table {
   readonly bounds = undefined;
   readonly kinds: KeyKinds;
   readonly #arena: Arena;
@@ -59,8 +58,8 @@ export class SolutionIndex implements BuildRows {
     return this.#fits;
   }
 
-  find(keys: Keys): Int32Array {
-    return this.#keys.find(keys).numbers;
+  find(probe: Batch, keys: JoinKeys): Int32Array {
+    return this.#keys.find(keys.keys(probe)).numbers;
   }
 
   take(places: Int32Array, count: number): Batch {

@@ -7,6 +7,13 @@ export interface TextOptions {
   readonly encoding?: string;
   /** `'skip'` counts bad rows and keeps the first hundred in the report; `{ writeTo }` keeps them all in a file. */
   readonly onBadRow?: 'fail' | 'skip' | { readonly writeTo: string };
+  /** The longest record to accept, such as `'64MiB'`. It keeps an unclosed quote from swallowing a file. */
+  readonly maxRecordSize?: string | number;
+}
+
+export interface JsonOptions extends TextOptions {
+  /** The deepest nesting to accept. */
+  readonly maxDepth?: number;
 }
 
 interface CellTypes {
@@ -31,7 +38,9 @@ export type RowOf<C extends Columns> = {
 export interface CsvOptions extends TextOptions {
   /** The default is whichever of `,`, `;`, tab and `|` fits the header. */
   readonly delimiter?: string;
-  readonly quote?: string;
+  /** `false` reads quotes as ordinary text. */
+  readonly quote?: string | false;
+  readonly maxColumns?: number;
   /** `false` gives each row as an array; names are for a file that has no header. */
   readonly header?: boolean | readonly string[];
   /** The number of lines above the header. */
@@ -40,6 +49,7 @@ export interface CsvOptions extends TextOptions {
   readonly trim?: boolean;
   readonly decimal?: string;
   readonly thousands?: string;
+  /** The form of `date` cells that are not ISO 8601, such as `'DD/MM/YYYY HH:mm:ss'`. */
   readonly dateFormat?: string;
   /** Unquoted texts that mean null. */
   readonly nulls?: readonly string[];
@@ -60,7 +70,7 @@ export interface ParquetOptions {
 }
 
 /** The options of whichever format it turns out to be, a plug-in's included. */
-export interface ReadOptions extends Omit<CsvOptions, 'columns'> {
+export interface ReadOptions extends Omit<CsvOptions, 'columns'>, JsonOptions {
   /** Overrides the extension. */
   readonly format?: string;
   readonly columns?: Columns | readonly string[];
@@ -73,7 +83,8 @@ export interface WriteOptions {
   /** For a path that ends in `/`: a folder for each value of this field. */
   readonly partitionBy?: string | readonly string[];
   readonly delimiter?: string;
-  readonly header?: boolean;
+  /** `false` leaves the header out, and names replace it. */
+  readonly header?: boolean | readonly string[];
   /** The columns to write, in this order. */
   readonly columns?: readonly string[];
   readonly decimal?: string;

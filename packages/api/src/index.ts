@@ -22,6 +22,7 @@ export type {
   Columns,
   ColumnType,
   CsvOptions,
+  JsonOptions,
   ParquetOptions,
   Paths,
   ReadOptions,

@@ -11,7 +11,8 @@ export type On<L, R> =
   | readonly CommonSelector<L, R>[]
   | NamedParts<CommonSelector<L, R>>;
 
-type NamedParts<S> = { readonly [name: string]: S };
+/** `left` and `right` are ruled out as names, so that a function under either gets that side's type. */
+type NamedParts<S> = { readonly [name: string]: S } & { readonly left?: never; readonly right?: never };
 
 export interface JoinOptions<O, Type extends JoinType> {
   readonly on: O;

@@ -5,9 +5,10 @@ import { siteOf } from './call-site.ts';
 import type { Descending, Row, Selector } from './row-types.ts';
 
 /** Turns one part of an order round. Nulls stay last. */
-export function desc<T = Row, const S extends Selector<T> = Selector<T>>(
-  selector: S & Selector<T>,
-): Descending<S> & Descending<Selector<T>> {
+export function desc<T = Row>(selector: (record: T) => unknown): Descending<(record: T) => unknown>;
+export function desc<const S extends string | number>(selector: S): Descending<S>;
+export function desc<T = Row>(selector: Selector<T>): Descending<Selector<T>>;
+export function desc(selector: unknown): Descending<unknown> {
   toSelector(siteOf('desc'), selector);
   return new Reversed(selector);
 }

@@ -3,7 +3,16 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { badArgument, badCall, checkCount, checkOptions, checkText } from './arguments.ts';
 import { siteOf } from './call-site.ts';
 import { DataSet } from './data-set.ts';
-import type { Columns, CsvOptions, ParquetOptions, Paths, ReadOptions, RowOf, TextOptions } from './file-options.ts';
+import type {
+  Columns,
+  CsvOptions,
+  JsonOptions,
+  ParquetOptions,
+  Paths,
+  ReadOptions,
+  RowOf,
+  TextOptions,
+} from './file-options.ts';
 import { node } from './operators.ts';
 import type { Flat, Row } from './row-types.ts';
 import { toPath } from './run-options.ts';
@@ -25,12 +34,12 @@ export interface Sources {
   /** One value a line, checked and typed by a Standard Schema. */
   readJsonl<Schema extends StandardSchemaV1>(
     paths: Paths,
-    options: TextOptions & { readonly schema: Schema },
+    options: JsonOptions & { readonly schema: Schema },
   ): DataSet<StandardSchemaV1.InferOutput<Schema>>;
   /** One value a line. */
   readJsonl<T = Row>(
     paths: Paths,
-    options?: TextOptions & { readonly schema?: StandardSchemaV1<unknown, T> },
+    options?: JsonOptions & { readonly schema?: StandardSchemaV1<unknown, T> },
   ): DataSet<T>;
   /** One object a row. */
   readParquet<T = Row>(paths: Paths, options?: ParquetOptions): DataSet<T>;

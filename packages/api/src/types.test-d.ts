@@ -200,4 +200,4 @@ expectTypeOf(rowOf(api.range(1).iterate({ max: 2 }, (current) => current.map((n)
 api.range(1).iterate({ max: 2 }, (current) => current.map(String));
 
 // A typed set can go where an untyped one is wanted.
-expectTypeOf(hits).toExtend<DataSet<Row>>();
+hits satisfies DataSet<Row>;

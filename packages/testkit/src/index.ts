@@ -1,1 +1,5 @@
-export {};
+export * from './conformance/index.ts';
+export { model, modelRunner } from './model/runner.ts';
+export { checkRandomPlan, withPlan } from './random-plans/check.ts';
+export { differenceOf } from './random-plans/difference.ts';
+export { type PlanOptions, type RandomPlan, randomPlan } from './random-plans/plan.ts';

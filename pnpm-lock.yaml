@@ -99,6 +99,9 @@ importers:
       commander:
         specifier: ^14.0.0
         version: 14.0.3
+      esbuild:
+        specifier: 0.28.2
+        version: 0.28.2
       tinybench:
         specifier: 6.2.6
         version: 6.2.6

@@ -25,11 +25,14 @@ export function newCounts(): SharedArrayBuffer {
 export class Ledger {
   readonly handle: BudgetHandle;
   readonly #counts: BigInt64Array;
+  /** The same flag without a bigint, since it is read for every block. */
+  readonly #closed: Int32Array;
   readonly #pool: PagePool;
 
   constructor(handle: BudgetHandle) {
     this.handle = handle;
     this.#counts = new BigInt64Array(handle.counts);
+    this.#closed = new Int32Array(handle.counts, COUNTS.closed * 8, 2);
     this.#pool = new PagePool(handle.pool);
   }
 
@@ -51,7 +54,8 @@ export class Ledger {
 
   /** A task can outlive a job that was cancelled, and must not touch what is by then another job's. */
   assertOpen(): void {
-    if (this.get('closed')) throw new MillraceError('ABORTED', 'The job has ended, and its memory and files are gone.');
+    if (this.#closed[0] | this.#closed[1])
+      throw new MillraceError('ABORTED', 'The job has ended, and its memory and files are gone.');
   }
 
   takePage(leaveRoom: boolean): number | null {

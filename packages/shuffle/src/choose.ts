@@ -15,7 +15,11 @@ export interface ShuffleChoice {
   readonly reason: string;
 }
 
-/** What `auto` picks for an exchange. A wrong estimate costs only time, since `memory` spills as `sort` writes. */
+/**
+ * What `auto` picks for an exchange. Filling fresh pages costs about what filling the page cache does, and pages are
+ * far cheaper when they are used again, so whatever fits goes there. What does not fit leaves them to the job's other
+ * needs. A wrong estimate costs only time, since `memory` spills as `sort` writes.
+ */
 export function chooseShuffle({ partitions, bytes, pageBytes }: ShuffleNeeds): ShuffleChoice {
   if (bytes === undefined) return { name: 'memory', reason: 'its size is unknown, and pages spill if they must' };
   const [size, room] = [formatSize(bytes), formatSize(pageBytes)];

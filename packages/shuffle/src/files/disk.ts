@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync, rmSync, writeSync } from 'node:fs';
+import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { KiB, MillraceError, messageOf, type Reservation, type ShuffleContext } from '@millrace/core';
 import type { Arena } from '@millrace/kernels';
 import { openArena } from '../own-heap.ts';
@@ -46,7 +46,11 @@ export function withFile<T>(path: string, use: (fd: number) => T): T {
 }
 
 export function remove(path: string): void {
-  rmSync(path, { force: true, recursive: true });
+  try {
+    unlinkSync(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+  }
 }
 
 /** The memory of one writer or reader. It is on the kernels' heap, where checksums are computed. */

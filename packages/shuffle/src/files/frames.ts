@@ -1,4 +1,3 @@
-import { copyBytes } from '@millrace/codec';
 import type { Block } from '@millrace/core';
 import { type Buffers, Damaged, readExactly } from './disk.ts';
 
@@ -23,7 +22,7 @@ export function putFrame(buffers: Buffers, at: number, partition: number, payloa
   words.setInt32(at + LENGTH, payload.length, true);
   words.setInt32(at + PARTITION, partition, true);
   words.setInt32(at + DEFLATED, Number(deflated), true);
-  copyBytes(payload, buffers.bytes, at + FRAME_HEADER);
+  buffers.bytes.set(payload, at + FRAME_HEADER);
   words.setInt32(at, checksumOf(buffers, at, FRAME_HEADER + payload.length), true);
 }
 

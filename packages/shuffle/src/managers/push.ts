@@ -1,4 +1,4 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { type Block, isMillraceError, type ShuffleContext, type ShuffleManager } from '@millrace/core';
 import { Buffers, remove, withFile, writing } from '../files/disk.ts';
@@ -95,7 +95,7 @@ export function pushShuffle(context: ShuffleContext): ShuffleManager<Pushed | nu
 
 function removeMerged(folder: string): void {
   try {
-    remove(folder);
+    rmSync(folder, { recursive: true, force: true });
   } catch (error) {
     // Another task is pushing, and the folder will go when its output is released.
     if ((error as NodeJS.ErrnoException).code !== 'ENOTEMPTY') throw error;

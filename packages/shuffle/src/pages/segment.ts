@@ -17,6 +17,8 @@ export interface Segment {
 }
 
 const ENTRY = 16;
+/** Below this, the slow copy into shared memory still beats a call of the fast one. */
+const SMALL_COPY = 256;
 
 export class SegmentWriter {
   readonly pages: number[] = [];
@@ -72,7 +74,8 @@ export class SegmentWriter {
       const offset = (position + done) % pageSize;
       const length = Math.min(bytes.length - done, pageSize - offset);
       const piece = length === bytes.length ? bytes : bytes.subarray(done, done + length);
-      copyBytes(piece, Buffer.from(page.buffer, page.byteOffset, pageSize), offset);
+      if (length < SMALL_COPY) page.set(piece, offset);
+      else copyBytes(piece, Buffer.from(page.buffer, page.byteOffset, pageSize), offset);
       done += length;
     }
   }
@@ -91,21 +94,25 @@ export class SegmentReader {
     let [low, high] = [0, segment.blocks];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if (this.#entry(segment, middle)[0] < from) low = middle + 1;
+      if (this.#entries(segment, middle)[0] < from) low = middle + 1;
       else high = middle;
     }
-    for (let i = low; i < segment.blocks; i++) {
-      const entry = this.#entry(segment, i);
-      if (entry[0] >= to) return;
-      yield this.#bytes(segment, entry[1], entry[2]);
+    for (let i = low; i < segment.blocks; ) {
+      const entries = this.#entries(segment, i);
+      for (let at = 0; at < entries.length && i < segment.blocks; at += 4, i++) {
+        if (entries[at] >= to) return;
+        yield this.#bytes(segment, entries[at + 1], entries[at + 2]);
+      }
     }
   }
 
-  #entry({ pages, indexAt }: Segment, i: number): Int32Array {
+  /** The index from entry `i` to the end of that entry's page. */
+  #entries({ pages, indexAt }: Segment, i: number): Int32Array {
     const { pageSize } = this.#memory;
     const position = indexAt + i * ENTRY;
     const page = this.#memory.view(pages[Math.floor(position / pageSize)]);
-    return new Int32Array(page.buffer, page.byteOffset + (position % pageSize), 3);
+    const offset = position % pageSize;
+    return new Int32Array(page.buffer, page.byteOffset + offset, (pageSize - offset) / 4);
   }
 
   #bytes({ pages }: Segment, position: number, length: number): Block {

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { messageOf } from '@millrace/core';
 
 /** One promise that an interface makes. `run` rejects if the implementation breaks it, so it fits any test runner. */
@@ -20,6 +21,10 @@ export function suite(checks: Record<string, () => Promise<void> | void>): Check
 
 export function demand(condition: unknown, otherwise: string): asserts condition {
   if (!condition) throw new Error(otherwise);
+}
+
+export function describe(record: unknown): string {
+  return inspect(record, { depth: null, breakLength: Infinity, maxArrayLength: null, maxStringLength: null });
 }
 
 function tally(items: readonly string[]): Map<string, number> {

@@ -1,4 +1,5 @@
-import type { Batch, Keys, Order, Ref } from '@millrace/core';
+import type { Batch, Batches, Keys, MemoryManager, Order, Ref, Sorter, SorterFactory } from '@millrace/core';
+import { demand } from './check.ts';
 
 interface Allocator {
   i32(length: number): Int32Array;
@@ -28,9 +29,48 @@ const heaps = new WeakMap<AnyCodec, unknown>();
 export function workbench(codec: AnyCodec) {
   if (!heaps.has(codec)) heaps.set(codec, new codec.Heap());
   const arena = new codec.Arena(heaps.get(codec));
+  const batches = (records: Iterable<unknown>) =>
+    new codec.BatchBuilder(arena, 'the conformance suite').batches(records);
   return {
     arena,
-    batches: (records: Iterable<unknown>) => new codec.BatchBuilder(arena, 'the conformance suite').batches(records),
+    batches,
+    async *stream(records: readonly unknown[], rows = 500): Batches {
+      for (let first = 0; first < records.length; first += rows) yield* batches(records.slice(first, first + rows));
+    },
     records: (batch: Batch) => codec.recordsOf(arena, batch),
+  };
+}
+
+export type Workbench = ReturnType<typeof workbench>;
+
+/** An operator's workspace. As in the runtime, `end` releases whatever was made through it. */
+export function contextOf({ arena }: Workbench, memory: MemoryManager, sorter?: SorterFactory) {
+  const open: { close(): void }[] = [];
+  const own = <T extends { close(): void }>(resource: T) => {
+    open.push(resource);
+    return resource;
+  };
+  const scoped: MemoryManager = {
+    share: memory.share,
+    pageSize: memory.pageSize,
+    reserve: (name) => own(memory.reserve(name)),
+    spillFile: () => own(memory.spillFile()),
+    view: (page) => memory.view(page),
+    free: (page) => memory.free(page),
+    tempPath: () => memory.tempPath(),
+    countSpill: (bytes) => memory.countSpill(bytes),
+  };
+  return {
+    arena,
+    memory: scoped,
+    signal: new AbortController().signal,
+    sorter(): Sorter {
+      demand(sorter, 'it asked for a sorter, and the suite was given none');
+      return own(sorter({ memory: scoped, arena }));
+    },
+    end(): void {
+      for (const resource of open.toReversed()) resource.close();
+      arena.close();
+    },
   };
 }

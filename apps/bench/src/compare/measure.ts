@@ -1,0 +1,51 @@
+// The entry of the process that measures one implementation. V8 tunes a call site to what it has seen there, so in a
+// shared process each implementation would be slowed by those before it.
+import { messageOf } from '@millrace/core';
+import { Bench } from 'tinybench';
+import { SUITES, type SuiteName } from '../suites/index.ts';
+import { loadPlugins } from './plugins.ts';
+import { type Measurement, nameOf, type Setup } from './suite.ts';
+
+export interface Assignment extends Omit<Setup, 'plugin'> {
+  readonly suite: SuiteName;
+  readonly implementation: string;
+  /** The least time to spend on each cell. */
+  readonly milliseconds: number;
+}
+
+/** The process is sent the name of a cell, and answers with one of these. */
+export type Answer = Measurement | { readonly fault: string };
+
+/** A run that takes longer than this has warmed itself up, and is timed only twice. */
+const SLOW_MS = 500;
+
+const assignment: Assignment = JSON.parse(process.argv[2]);
+const { implementation, milliseconds, pluginPaths, folder, rows } = assignment;
+const loading = Promise.all([SUITES[assignment.suite].load(), loadPlugins(pluginPaths, folder)]);
+
+async function measure(name: unknown): Promise<Measurement> {
+  const [suite, plugin] = await loading;
+  const [cell] = suite.cells.filter((each) => nameOf(each) === name);
+  const trial = await suite.trial(implementation, cell, { ...assignment, plugin });
+  const began = performance.now();
+  const findings = await trial.check();
+  const slow = performance.now() - began > SLOW_MS;
+  const runs = slow ? { iterations: 2, warmup: false } : { iterations: 4, warmupIterations: 1, warmupTime: 0 };
+  const bench = new Bench({ time: milliseconds, throws: true, ...runs });
+  const [{ result }] = await bench.add(implementation, async () => void (await trial.run()), { async: true }).run();
+  if (result.state !== 'completed') throw new Error(`its benchmark was ${result.state}`);
+  const { mean, rme, samplesCount } = result.latency;
+  return {
+    implementation,
+    cell,
+    rowsPerSecond: (rows / mean) * 1000,
+    marginPercent: rme,
+    runs: samplesCount,
+    ...findings,
+  };
+}
+
+process.on('message', async (name) => {
+  const answer: Answer = await measure(name).catch((error) => ({ fault: messageOf(error) }));
+  process.send?.(answer);
+});

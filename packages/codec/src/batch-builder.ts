@@ -1,4 +1,4 @@
-import { BATCH_ROWS, type Batch, isPlainObject, KiB, type Shape, VALUE_SHAPE } from '@millrace/core';
+import { BATCH_ROWS, type Batch, isPlainObject, KiB, type Shape, VALUE_SHAPE, WIDEST_TUPLE } from '@millrace/core';
 import { type Arena, Scratch } from '@millrace/kernels';
 import { ColumnBuilder } from './column-builder.ts';
 import { recordsOf } from './records.ts';
@@ -6,8 +6,6 @@ import { Unstorable } from './unstorable.ts';
 
 /** A batch of large records is cut short at about this size. */
 const BATCH_BYTES = 256 * KiB;
-/** A longer array is more likely a list than a tuple, and stays one value. */
-const WIDEST_TUPLE = 64;
 
 function shapeOf(record: unknown): Shape {
   if (Array.isArray(record))

@@ -17,7 +17,8 @@ export class ColumnBuilder {
   readonly #operator: string;
   readonly #member: Member | undefined;
   #kind: Column['kind'] | 'null' = 'null';
-  #numbers: number[] = [];
+  /** Kept from one column to the next, so that it stops growing. */
+  #numbers = new Float64Array(8);
   #strings: string[] = [];
   #encoded: ByteWriter | undefined;
   #ends: number[] = [];
@@ -32,7 +33,7 @@ export class ColumnBuilder {
 
   /** `undefined` becomes null. */
   push(value: unknown): void {
-    if (typeof value === 'number' && this.#kind === 'f64') {
+    if (typeof value === 'number' && this.#kind === 'f64' && this.length < this.#numbers.length) {
       this.#numbers[this.length++] = value;
     } else if (typeof value === 'string' && this.#kind === 'utf8') {
       this.#strings[this.length++] = value;
@@ -63,10 +64,10 @@ export class ColumnBuilder {
       column = { kind: 'encoded', values: spansOf(scratch, this.#encoded.view(), this.#ends), nulls };
     } else {
       column = { kind: 'f64', values: scratch.f64(length), nulls };
-      column.values.set(this.#numbers);
+      if (this.#kind === 'null') column.values.fill(0);
+      else column.values.set(this.#numbers.subarray(0, length));
     }
     this.#kind = 'null';
-    this.#numbers = [];
     this.#strings = [];
     this.#encoded = undefined;
     this.#ends = [];
@@ -82,10 +83,13 @@ export class ColumnBuilder {
       else this.push(this.#kind === 'f64' ? 0 : '');
     } else if (this.#kind === 'null' && (typeof value === 'number' || typeof value === 'string')) {
       this.#kind = typeof value === 'number' ? 'f64' : 'utf8';
-      for (let row = 0; row < this.length; row++) {
-        if (this.#kind === 'f64') this.#numbers[row] = 0;
-        else this.#strings[row] = '';
-      }
+      if (this.#kind === 'f64') this.#numbers.fill(0, 0, this.length);
+      else for (let row = 0; row < this.length; row++) this.#strings[row] = '';
+      this.push(value);
+    } else if (this.#kind === 'f64' && typeof value === 'number') {
+      const longer = new Float64Array(this.length * 2);
+      longer.set(this.#numbers);
+      this.#numbers = longer;
       this.push(value);
     } else {
       if (this.#kind !== 'encoded') this.#widen();

@@ -44,6 +44,9 @@ export const VALUE_SHAPE: Shape = { kind: 'value' };
 /** The most rows in a batch: few enough for its columns to stay in cache. */
 export const BATCH_ROWS = 2048;
 
+/** A longer array is more likely a list than a tuple, and is stored as one value and not as columns. */
+export const WIDEST_TUPLE = 64;
+
 /**
  * From 1 to `BATCH_ROWS` records, by column. Every array is a view on the thread's heap and may be longer than
  * `length`. A batch is lent: it is valid until its producer is asked for the next, and nobody else writes to it.

@@ -232,13 +232,11 @@ export function textSplit(
   for (let i = 0; i < count; i++) {
     let from = int(starts, i);
     const stop = int(ends, i) - size + 1;
-    for (let at = from; at < stop; at += 32) {
-      const low = i8x16.bitmask(i8x16.eq(v128.load(at), first));
-      const high = i8x16.bitmask(i8x16.eq(v128.load(at, 16), first));
-      let hits = (low | (high << 16)) & <i32>(((<u64>1) << min(stop - at, 32)) - 1);
+    for (let at = from; at < stop; at += 16) {
+      let hits = i8x16.bitmask(i8x16.eq(v128.load(at), first)) & lanesBefore(at, stop);
       for (; hits !== 0; hits &= hits - 1) {
         const hit = at + ctz(hits);
-        if (size > 1 && (hit < from || compareBytes(hit, size, separator, size) !== 0)) continue;
+        if (hit < from || compareBytes(hit, size, separator, size) !== 0) continue;
         setInt(outStarts, pieces, from);
         setInt(outEnds, pieces++, hit);
         from = hit + size;
@@ -246,6 +244,52 @@ export function textSplit(
     }
     setInt(outStarts, pieces, from);
     setInt(outEnds, pieces++, int(ends, i));
+    setInt(rowEnds, i, pieces);
+  }
+}
+
+/** A bit for each of the next 16 bytes that equals `wanted`'s. */
+function lanesEqual(at: i32, wanted: v128): u64 {
+  return <u64>i8x16.bitmask(i8x16.eq(v128.load(at), wanted));
+}
+
+/**
+ * `textSplit` at one byte. Pieces are written eight at a time, whether or not there are that many, because a branch on
+ * each would be guessed wrong too often. So the output needs room for eight more.
+ */
+export function textSplitAtByte(
+  starts: usize,
+  ends: usize,
+  count: i32,
+  separator: usize,
+  outStarts: usize,
+  outEnds: usize,
+  rowEnds: usize,
+): void {
+  const wanted = v128.load8_splat(separator);
+  let pieces = 0;
+  for (let i = 0; i < count; i++) {
+    const end = int(ends, i);
+    setInt(outStarts, pieces, int(starts, i));
+    for (let at = int(starts, i); at < end; at += 64) {
+      let hits = lanesEqual(at, wanted) | (lanesEqual(at + 16, wanted) << 16);
+      hits |= (lanesEqual(at + 32, wanted) << 32) | (lanesEqual(at + 48, wanted) << 48);
+      hits &= <u64>-1 >> (64 - min(end - at, 64));
+      let next = pieces;
+      pieces += <i32>popcnt(hits);
+      do {
+        for (let half = 0; half < 2; half++, next += 4) {
+          const second = hits & (hits - 1);
+          const third = second & (second - 1);
+          const fourth = third & (third - 1);
+          const offsets = i32x4(<i32>ctz(hits), <i32>ctz(second), <i32>ctz(third), <i32>ctz(fourth));
+          v128.store(outEnds + (next << 2), i32x4.add(offsets, i32x4.splat(at)));
+          v128.store(outStarts + (next << 2), i32x4.add(offsets, i32x4.splat(at + 1)), 4);
+          hits = fourth & (fourth - 1);
+        }
+      } while (hits !== 0);
+    }
+    setInt(outEnds, pieces++, end);
     setInt(rowEnds, i, pieces);
   }
 }

@@ -1,69 +1,138 @@
-import { type Member, type NativeReduce, type Shape, VALUE_SHAPE } from '@millrace/core';
+import { type Member, type NativeReduce, type Shape, sameShape, VALUE_SHAPE, WIDEST_TUPLE } from '@millrace/core';
 import type { FunctionText } from '../reading/function-text.ts';
 import { literalOf, originOf } from '../reading/results.ts';
 import type { Node } from '../reading/syntax.ts';
 import { OutsideSubset } from './subset.ts';
 
 type Merge = NativeReduce['columns'][number];
+type Side = 'left' | 'right';
 
-/** How `value` merges the two records' `member`, or the records themselves if there is none. */
-function mergeOf(text: FunctionText, value: Node, member: Member | undefined): Merge {
-  const sideOf = (node: Node) => {
-    const [parameter, ...path] = originOf(text, node) ?? [];
-    const same = member === undefined ? path.length === 0 : path.length === 1 && path[0] === member;
-    return same ? parameter : undefined;
-  };
-  const areBoth = (operands: readonly Node[]) => operands.map(sideOf).sort().join() === '0,1';
-  if (sideOf(value) === 0) return 'left';
-  if (sideOf(value) === 1) return 'right';
-  if (value.type === 'BinaryExpression' && value.operator === '+' && areBoth([value.left, value.right])) {
-    // Strings are joined in order, but only numbers are summed natively.
-    return 'sum';
-  }
-  if (value.type === 'CallExpression' && areBoth(value.arguments)) {
-    const callee = text.builtIn(value.callee);
-    if (callee === 'Math.min' || callee === 'Math.max') return callee === 'Math.min' ? 'min' : 'max';
-  }
-  const what = member === undefined ? 'its result' : `'${member}'`;
-  throw new OutsideSubset(`${what} is not kept, summed, or the Math.min or Math.max of both records`);
+const SIDES: readonly Side[] = ['left', 'right'];
+
+const tooMuch = () => new OutsideSubset('it does more than merge two records member by member');
+
+function membersOf(shape: Shape): readonly Member[] {
+  return shape.kind === 'object' ? shape.fields : [...Array(shape.kind === 'array' ? shape.length : 0).keys()];
 }
 
-/** Whether destructuring finds only members that records of `shape` have, and so cannot throw or run a default. */
-function onlyNames(text: FunctionText, pattern: Node, shape: Shape): boolean {
-  if (pattern.type === 'ArrayPattern') {
-    return shape.kind === 'array' && pattern.elements.every((each) => !each || each.type === 'Identifier');
+class ReduceReader {
+  readonly #text: FunctionText;
+  #compares = false;
+
+  constructor(text: FunctionText) {
+    this.#text = text;
   }
-  if (pattern.type !== 'ObjectPattern') return pattern.type === 'Identifier';
-  const isName = (each: Node) =>
-    each.type === 'Property' && each.value.type === 'Identifier' && text.memberName(each) !== undefined;
-  return shape.kind !== 'value' && pattern.properties.every(isName);
+
+  read(): NativeReduce {
+    const { body, params, async, generator } = this.#text.node;
+    const statements: Node[] = body.type === 'BlockStatement' ? [...body.body] : [];
+    const last = statements.pop();
+    const result = last?.type === 'ReturnStatement' ? last.argument : body;
+    if (!result || result.type === 'BlockStatement' || async || generator || params.length > 2) throw tooMuch();
+
+    const patterns: Node[] = [...params];
+    while (statements[0]?.type === 'VariableDeclaration') {
+      for (const { id, init } of statements[0].declarations) {
+        if (!init || !this.#sideOf(init)) throw tooMuch();
+        patterns.push(id);
+      }
+      statements.shift();
+    }
+    const reduce = statements.length > 0 ? this.#changedInPlace(statements, result) : this.#built(result);
+    if (!patterns.every((pattern) => this.#onlyNames(pattern, reduce.shape))) throw tooMuch();
+    return this.#compares ? { ...reduce, compares: true } : reduce;
+  }
+
+  /** `{ k: a.k, n: a.n + b.n }`, `{ ...a, n: a.n + b.n }`, a tuple, or `a + b`. */
+  #built(result: Node): NativeReduce {
+    const [first, ...rest] = result.type === 'ObjectExpression' ? result.properties : [];
+    const others = first?.type === 'SpreadElement' ? this.#sideOf(first.argument) : undefined;
+    const literal = literalOf(this.#text, others ? ({ ...result, properties: rest } as Node) : result);
+    if (!literal) return { shape: VALUE_SHAPE, columns: [this.#merge(result)] };
+    const { shape, members } = literal;
+    const columns = membersOf(shape).map((member) => this.#merge(members.get(member) as Node, member));
+    return others ? { shape, columns, others } : { shape, columns };
+  }
+
+  /** `a.n += b.n; a.top = Math.max(a.top, b.top); return a` */
+  #changedInPlace(statements: readonly Node[], result: Node): NativeReduce {
+    const others = this.#sideOf(result);
+    const merges = new Map<Member, Merge>();
+    for (const statement of statements) {
+      const change = statement.type === 'ExpressionStatement' ? statement.expression : undefined;
+      if (change?.type !== 'AssignmentExpression' || change.left.type !== 'MemberExpression') throw tooMuch();
+      const { left, right, operator } = change;
+      const member = this.#text.memberName(left);
+      if (!others || this.#sideOf(left.object) !== others || member === undefined || merges.has(member))
+        throw tooMuch();
+      const sums = operator === '+=' && this.#areBoth([left, right], member);
+      if (!sums && operator !== '=') throw tooMuch();
+      merges.set(member, sums ? 'sum' : this.#merge(right, member));
+    }
+    const members = [...merges.keys()];
+    let shape: Shape;
+    if (members.every((member) => typeof member === 'string')) shape = { kind: 'object', fields: members };
+    else if (!members.every((member) => typeof member === 'number' && member < WIDEST_TUPLE)) throw tooMuch();
+    else shape = { kind: 'array', length: Math.max(...members.map(Number)) + 1 };
+    return { shape, columns: membersOf(shape).map((member) => merges.get(member) ?? (others as Side)), others };
+  }
+
+  /** How `value` merges the two records' `member`, or the records themselves if there is none. */
+  #merge(value: Node, member?: Member): Merge {
+    const side = this.#sideOf(value, member);
+    if (side) return side;
+    if (value.type === 'BinaryExpression' && value.operator === '+') {
+      if (this.#areBoth([value.left, value.right], member)) return 'sum';
+    } else if (value.type === 'CallExpression' && this.#areBoth(value.arguments, member)) {
+      const callee = this.#text.builtIn(value.callee);
+      if (callee === 'Math.min' || callee === 'Math.max') return callee === 'Math.min' ? 'min' : 'max';
+    } else if (value.type === 'ConditionalExpression' && value.test.type === 'BinaryExpression') {
+      const { test, consequent, alternate } = value;
+      const ordersBoth = /^[<>]=?$/.test(test.operator) && this.#areBoth([test.left, test.right], member);
+      if (ordersBoth && this.#areBoth([consequent, alternate], member)) {
+        this.#compares = true;
+        const takesFirst = this.#sideOf(consequent, member) === this.#sideOf(test.left, member);
+        return takesFirst === test.operator.startsWith('<') ? 'min' : 'max';
+      }
+    }
+    const what = member === undefined ? 'its result' : `'${member}'`;
+    throw new OutsideSubset(`${what} is not kept, summed, or a minimum or maximum of both records`);
+  }
+
+  /** The record of which `node` is `member`, or which it is. */
+  #sideOf(node: Node, member?: Member): Side | undefined {
+    const [parameter, ...path] = originOf(this.#text, node) ?? [];
+    const same = member === undefined ? path.length === 0 : path.length === 1 && path[0] === member;
+    return same ? SIDES[parameter as number] : undefined;
+  }
+
+  #areBoth(operands: readonly Node[], member: Member | undefined): boolean {
+    const sides = operands.map((operand) => this.#sideOf(operand, member));
+    return sides.length === 2 && SIDES.every((side) => sides.includes(side));
+  }
+
+  /** Whether destructuring a record of `shape` can neither throw nor run anything. */
+  #onlyNames(pattern: Node, shape: Shape): boolean {
+    if (pattern.type === 'ArrayPattern') {
+      return shape.kind === 'array' && pattern.elements.every((each) => !each || each.type === 'Identifier');
+    }
+    if (pattern.type !== 'ObjectPattern') return pattern.type === 'Identifier';
+    const isName = (each: Node) =>
+      each.type === 'Property' && each.value.type === 'Identifier' && this.#text.memberName(each) !== undefined;
+    return shape.kind !== 'value' && pattern.properties.every(isName);
+  }
 }
 
 /** A `reduce` as one merge for each column. Throws `OutsideSubset` if it is anything else. */
 export function nativeReduce(text: FunctionText): NativeReduce {
-  const { body, params, async, generator } = text.node;
-  const statements = body.type === 'BlockStatement' ? body.body : [];
-  const last = statements.at(-1);
-  const result = last?.type === 'ReturnStatement' ? last.argument : body;
-  if (!result || async || generator) throw new OutsideSubset('it does not return a record');
-  const literal = literalOf(text, result);
-  const shape = literal?.shape ?? VALUE_SHAPE;
+  return new ReduceReader(text).read();
+}
 
-  const takesApart = (statement: Node) =>
-    statement.type === 'VariableDeclaration' &&
-    statement.declarations.every(
-      ({ id, init }) => init && originOf(text, init)?.length === 1 && onlyNames(text, id, shape),
-    );
-  if (
-    params.length > 2 ||
-    !params.every((each) => onlyNames(text, each, shape)) ||
-    !statements.slice(0, -1).every(takesApart)
-  ) {
-    throw new OutsideSubset('it does more than take two records apart and build a third');
-  }
-  if (!literal) {
-    return { shape, columns: [mergeOf(text, result, undefined)] };
-  }
-  const members = shape.kind === 'object' ? shape.fields : [...literal.members.keys()];
-  return { shape, columns: members.map((member) => mergeOf(text, literal.members.get(member) as Node, member)) };
+/** What `reduce` does to each column of records of `shape`, if it can run natively on those. */
+export function reduceOver(reduce: NativeReduce, shape: Shape): NativeReduce | undefined {
+  if (sameShape(reduce.shape, shape)) return reduce;
+  const { others, columns } = reduce;
+  const [named, all] = [membersOf(reduce.shape), membersOf(shape)];
+  if (!others || shape.kind !== reduce.shape.kind || !named.every((member) => all.includes(member))) return undefined;
+  return { ...reduce, shape, columns: all.map((member) => columns[named.indexOf(member)] ?? others) };
 }

@@ -1,9 +1,6 @@
-import { type FunctionFacts, type Member, type Shape, sameShape } from '@millrace/core';
+import { type FunctionFacts, type Member, type Shape, sameShape, WIDEST_TUPLE } from '@millrace/core';
 import type { FunctionText } from './function-text.ts';
 import { isFunction, type Node } from './syntax.ts';
-
-/** A longer array is stored as one value, and not as columns. */
-const WIDEST_TUPLE = 64;
 
 /** An object or array literal whose members are all known. */
 interface Literal {

@@ -27,6 +27,10 @@ export interface NativeReduce {
   readonly shape: Shape;
   /** `min` and `max` are `Math.min` and `Math.max`. */
   readonly columns: readonly ('left' | 'right' | 'sum' | 'min' | 'max')[];
+  /** Records may have more members than `shape`, which are kept from this side, as in `{ ...a, n: a.n + b.n }`. */
+  readonly others?: 'left' | 'right';
+  /** A `min` or `max` is written as `a < b ? a : b`, which is the same only if no operand is NaN or -0. */
+  readonly compares?: boolean;
 }
 
 /** What reading a function's text has proved. Where it proves nothing, a fact is null or empty. */
@@ -62,6 +66,8 @@ export interface SourceFacts {
   readonly description: string;
   /** The shape of every record, with a type for each column; null where records may differ, as in JSON Lines. */
   readonly schema: { readonly shape: Shape; readonly types: readonly FieldType[] } | null;
+  /** For CSV: how its first file is written, so that output can be written alike. */
+  readonly dialect?: { readonly delimiter: string; readonly decimal: string };
   /** Estimates, after decompression; null for a stream of unknown length. */
   readonly bytes: number | null;
   readonly rows: number | null;

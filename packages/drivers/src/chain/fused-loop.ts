@@ -1,5 +1,5 @@
 import type { BatchBuilder, ColumnBuilder } from '@millrace/codec';
-import { generate, recordSource } from '@millrace/compiler';
+import { generate, newRecordMaker } from '@millrace/compiler';
 import type { Shape, UserFunction } from '@millrace/core';
 import type { RecordCopier } from './record-copier.ts';
 
@@ -93,13 +93,11 @@ function itemSource(plan: LoopPlan, i: number): string {
 export function fusedLoop(plan: LoopPlan, fns: readonly UserFunction[], input: Shape): FusedLoop {
   const steps = [...plan.steps.keys()];
   const flatMaps = steps.filter((i) => plan.steps[i].kind === 'flatMap');
-  const width = input.kind === 'object' ? input.fields.length : input.kind === 'array' ? input.length : 1;
   const lines = (indexes: number[], line: (i: number) => string) => indexes.map(line).join('\n');
   return generate(
     `${lines(steps, (i) => `const fn${i} = fns[${i}];`)}
     return (state, columns, length) => {
       const { picks, records, cells } = state;
-      ${lines([...Array(width).keys()], (i) => `const column${i} = columns[${i}];`)}
       ${lines(steps, (i) => `const sets${i} = state.sets[${i}]; let count${i} = 0;`)}
       ${lines(flatMaps, (i) => `let list${i} = state.lists[${i}], at${i} = state.positions[${i}];`)}
       let row = state.row, step = 0;
@@ -108,8 +106,7 @@ export function fusedLoop(plan: LoopPlan, fns: readonly UserFunction[], input: S
           let value;
           ${lines(flatMaps.toReversed(), (i) => itemSource(plan, i))}
           if (row === length) return true;
-          value = ${recordSource(input, (column) => `column${column}[row]`)};
-          row++;
+          value = recordAt(columns, row++);
           ${stepsSource(plan, 0)}
         }
         return false;
@@ -120,6 +117,6 @@ export function fusedLoop(plan: LoopPlan, fns: readonly UserFunction[], input: S
         ${lines(flatMaps, (i) => `state.lists[${i}] = list${i}; state.positions[${i}] = at${i};`)}
       }
     };`,
-    { fns, fields: input.kind === 'object' ? input.fields : [] },
+    { fns, recordAt: newRecordMaker(input) },
   );
 }

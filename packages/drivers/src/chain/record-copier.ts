@@ -9,11 +9,13 @@ const FITS = {
   // An object that comes first gets to give the batch a shape.
   value: `if (record === undefined || (builder.length === 0 && typeof record === 'object')) return false;`,
   array: 'if (!Array.isArray(record) || record.length !== members.length) return false;',
+  // Reading a field first tells V8 the hidden class, from which it knows the prototype without asking.
   object: `
     if (typeof record !== 'object' || record === null) return false;
+    if (record[members[0]] === undefined || Object.getPrototypeOf(record) !== Object.prototype) return false;
     let count = 0;
     for (const field in record) if (field !== members[count++]) return false;
-    if (count !== members.length || Object.getPrototypeOf(record) !== Object.prototype) return false;`,
+    if (count !== members.length) return false;`,
 };
 
 /** With `proven`, every record is known to have `shape`, and none is checked. */

@@ -28,6 +28,12 @@ const ARITHMETIC: Readonly<Record<string, { identity: number; loop: Loop } | und
   },
 };
 
+/** Without NaN and -0, comparing two numbers picks what `Math.min` or `Math.max` does. */
+function isTotallyOrdered(values: Float64Array, length: number): boolean {
+  for (let row = 0; row < length; row++) if (Number.isNaN(values[row]) || Object.is(values[row], -0)) return false;
+  return true;
+}
+
 /** A `reduce` that the compiler has understood, run on columns without calling it. */
 export class NativeReduction {
   readonly #arena: Arena;
@@ -47,8 +53,12 @@ export class NativeReduction {
 
   /** Whether calling the function on this batch is sure to give the same. */
   takes({ shape, columns, length }: Batch): boolean {
-    const fits = (column: Column, i: number) =>
-      ARITHMETIC[this.#reduce.columns[i]] ? column.kind === 'f64' && !column.nulls : !hasMissing(column, length);
+    const fits = (column: Column, i: number) => {
+      const how = this.#reduce.columns[i];
+      if (!ARITHMETIC[how]) return !hasMissing(column, length);
+      if (column.kind !== 'f64' || column.nulls) return false;
+      return how === 'sum' || !this.#reduce.compares || isTotallyOrdered(column.values, length);
+    };
     return sameShape(shape, this.#reduce.shape) && columns.every(fits);
   }
 

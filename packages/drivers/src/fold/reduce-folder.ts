@@ -1,4 +1,5 @@
 import { type Arena, BatchBuilder, columnsAt, gatherBatch, type Lookup, Scratch, totalLength } from '@millrace/codec';
+import { reduceOver } from '@millrace/compiler';
 import {
   type Batch,
   describeOperator,
@@ -16,14 +17,15 @@ import type { Folder } from './folder.ts';
 import { NativeReduction } from './native-reduction.ts';
 
 /** Which side a key field is kept from makes no difference, and the first costs nothing to keep. */
-function keepingKeysFromLeft({ shape, columns }: NativeReduce, key: readonly Ref[]): NativeReduce {
+function keepingKeysFromLeft(reduce: NativeReduce, key: readonly Ref[]): NativeReduce {
+  const { shape, columns } = reduce;
   const isKey = (column: number) =>
     key.some((part) =>
       shape.kind === 'object'
         ? part.kind === 'field' && part.name === shape.fields[column]
         : part.kind === 'index' && part.index === column,
     );
-  return { shape, columns: columns.map((how, i) => (how === 'right' && isKey(i) ? 'left' : how)) };
+  return { ...reduce, columns: columns.map((how, i) => (how === 'right' && isKey(i) ? 'left' : how)) };
 }
 
 /**
@@ -40,6 +42,8 @@ export class ReduceFolder implements Folder {
   readonly #wholeRecords: RecordReader;
   readonly #operands: RecordReader;
   readonly #records: unknown[] = [];
+  /** Until the first batch shows which members the records have. */
+  #compiled: NativeReduce | undefined;
   #native: NativeReduction | undefined;
 
   constructor(arena: Arena, node: NodeOf<'fold'>, fn: PlannedFunction, context: Context) {
@@ -50,13 +54,15 @@ export class ReduceFolder implements Folder {
     this.#keys = node.phase === 'partial' ? new FirstRows(arena, node.key.parts.length) : undefined;
     this.#wholeRecords = new RecordReader(arena);
     this.#operands = new RecordReader(arena, fn.reads[0]);
-    if ('reduce' in fn.compiled)
-      this.#native = new NativeReduction(arena, keepingKeysFromLeft(fn.compiled.reduce, node.key.parts));
+    if ('reduce' in fn.compiled) this.#compiled = fn.compiled.reduce;
   }
 
   add(batch: Batch, groups: Lookup, size: number): undefined {
     this.#scratch.reset();
     if (groups.newCount > 0) this.#keys?.add(columnsAt(this.#scratch, batch, this.#node.key.parts), groups);
+    const reduce = this.#compiled && reduceOver(this.#compiled, batch.shape);
+    this.#compiled = undefined;
+    if (reduce) this.#native = new NativeReduction(this.#arena, keepingKeysFromLeft(reduce, this.#node.key.parts));
     if (this.#native?.takes(batch)) {
       this.#native.add(batch, groups, size);
       return;

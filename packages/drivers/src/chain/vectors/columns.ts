@@ -1,10 +1,8 @@
 import { TAG } from '@millrace/codec';
-import { type Batch, type Column, NULL, VALUE_SHAPE } from '@millrace/core';
+import { type Batch, type Column, NULL, VALUE_SHAPE, WIDEST_TUPLE } from '@millrace/core';
 import { typed } from './conversions.ts';
 import { mustCall, type Rows, type Vector, vectorOfColumn } from './vector.ts';
 
-/** A longer array is stored as one value. */
-const WIDEST_TUPLE = 64;
 /** The encoded forms of false, true and null, one after the other, and where each begins. */
 const BOOLEANS = [TAG.boolean, 1, 0, TAG.boolean, 1, 1, TAG.null];
 const OFFSETS = [0, 3, 6, 7];
@@ -51,7 +49,7 @@ export function recordsOfVector(rows: Rows, vector: Vector): Batch {
   }
   const { shape, members } = vector;
   // One object in two fields is still one object to the next function.
-  const objects = members.flatMap((member) => (member.kind === 'encoded' ? [member] : []));
-  if (new Set(objects).size < objects.length || (shape.kind === 'array' && shape.length > WIDEST_TUPLE)) mustCall();
+  const shared = members.some((member, i) => member.kind === 'encoded' && members.indexOf(member) < i);
+  if (shared || (shape.kind === 'array' && shape.length > WIDEST_TUPLE)) mustCall();
   return { length, shape, columns: members.map((member) => columnOfVector(rows, member)), slots: [] };
 }

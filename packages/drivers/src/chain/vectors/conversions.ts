@@ -8,8 +8,16 @@ const MOST_TEXT = MiB;
 
 export type Typed = VectorOf<'number' | 'boolean' | 'string'>;
 
+export function hasLoneSurrogate(text: string): boolean {
+  return /\p{Surrogate}/u.test(text);
+}
+
 /** Where the bytes of `text` are on the heap. */
 export function placeText({ scratch }: Rows, text: string): { address: number; size: number } {
+  if (!hasLoneSurrogate(text)) {
+    const address = scratch.allocate(text.length * 3);
+    return { address, size: scratch.arena.heap.bytes.write(text, address, text.length * 3) };
+  }
   const { start, end } = encodeStrings(scratch, [text]);
   return { address: start[0], size: end[0] - start[0] };
 }

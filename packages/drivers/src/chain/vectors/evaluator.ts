@@ -65,7 +65,7 @@ export class Evaluator {
       if (uniformly(rows, left) === (expression.op === '||')) return left;
       return forEachRow(
         rows,
-        expression.op === '&&' ? 'a[i] & b[i]' : 'a[i] | b[i]',
+        expression.op === '&&' ? 'a[i] * b[i]' : 'a[i] + b[i] - a[i] * b[i]',
         left,
         this.test(expression.right),
       );

@@ -7,6 +7,8 @@ import { gatherVector, mustCall, type Rows, type Vector, type VectorOf } from '.
 export type List = VectorOf<'list'>;
 type SplitAt = Expression & { kind: 'splitAt' };
 
+/** A kernel may write this many pieces past its last. */
+const SPARE_PIECES = 8;
 const UNITS = 2 ** 16;
 const MOST_UNIT_SETS = 64;
 const unitSets = new Map<string, Uint8Array>();
@@ -28,7 +30,7 @@ function unitSet({ source, flags }: SplitAt['unit']): Uint8Array {
 
 /** Pieces are spans into the text that they came from, so no byte is copied. */
 function pieces({ scratch, length }: Rows, text: Spans, fill: (out: Spans, ends: Int32Array) => void): List {
-  const values = scratch.spans(totalLength(scratch.arena, text, length) + length);
+  const values = scratch.spans(totalLength(scratch.arena, text, length) + length + SPARE_PIECES);
   const ends = scratch.i32(length);
   fill(values, ends);
   return { kind: 'list', items: { kind: 'string', values }, count: ends[length - 1] ?? 0, ends };
@@ -38,14 +40,10 @@ export function split(rows: Rows, text: Spans, separator: Vector): List {
   const { address, size } = needleOf(rows, separator);
   if (size === 0) mustCall();
   return pieces(rows, text, (out, ends) => {
-    rows.scratch.arena.kernels.textSplit(
-      ...addresses(text),
-      rows.length,
-      address,
-      size,
-      ...addresses(out),
-      ends.byteOffset,
-    );
+    const { kernels } = rows.scratch.arena;
+    const into = [...addresses(out), ends.byteOffset] as const;
+    if (size === 1) kernels.textSplitAtByte(...addresses(text), rows.length, address, ...into);
+    else kernels.textSplit(...addresses(text), rows.length, address, size, ...into);
   });
 }
 

@@ -58,6 +58,22 @@ export function uniformly({ length }: Rows, mask: Float64Array): boolean | undef
   return mask[0] === 1;
 }
 
+/** Where `a` stands to `b` in one of the ways, of `<`, `=` and `>`, that `op` spells. */
+function orderMask(rows: Rows, op: string, a: Float64Array, b = filled(rows, 0)): Float64Array {
+  const mask = rows.scratch.f64(rows.length);
+  const [less, equal, greater] = ['<', '=', '>'].map((way) => Number(op.includes(way)));
+  rows.scratch.arena.kernels.compareNumbers(
+    a.byteOffset,
+    b.byteOffset,
+    rows.length,
+    less,
+    equal,
+    greater,
+    mask.byteOffset,
+  );
+  return mask;
+}
+
 function equalMask(rows: Rows, strict: boolean, left: Vector, right: Vector): Float64Array {
   if (left.kind === 'constant' && right.kind === 'constant' && strict)
     return filled(rows, Number(left.value === right.value));
@@ -69,9 +85,8 @@ function equalMask(rows: Rows, strict: boolean, left: Vector, right: Vector): Fl
   const [a, b] = [typed(rows, left), typed(rows, right)];
   let equal: Float64Array;
   if (a.kind !== b.kind) equal = strict ? filled(rows, 0) : mustCall();
-  else if (a.kind === 'string')
-    equal = forEachRow(rows, '+(a[i] === 0)', compareText(rows, a.values, b.values as Spans, false));
-  else equal = forEachRow(rows, '+(a[i] === b[i])', a.values, b.values as Float64Array);
+  else if (a.kind === 'string') equal = orderMask(rows, '=', compareText(rows, a.values, b.values as Spans, false));
+  else equal = orderMask(rows, '=', a.values, b.values as Float64Array);
   if (!a.nulls && !b.nulls) return equal;
   return forEachRow(rows, 'b[i] + c[i] === 0 ? a[i] : b[i] * c[i]', equal, nullishMask(rows, a), nullishMask(rows, b));
 }
@@ -80,9 +95,9 @@ export function comparisonMask(rows: Rows, op: ComparisonOperator, left: Vector,
   if (op === '===' || op === '==') return equalMask(rows, op === '===', left, right);
   if (op === '!==' || op === '!=') return not(rows, equalMask(rows, op === '!==', left, right));
   if (isText(left) && isText(right)) {
-    return forEachRow(rows, `+(a[i] ${op} 0)`, compareText(rows, textOf(rows, left), textOf(rows, right), true));
+    return orderMask(rows, op, compareText(rows, textOf(rows, left), textOf(rows, right), true));
   }
-  return forEachRow(rows, `+(a[i] ${op} b[i])`, toNumbers(rows, left), toNumbers(rows, right));
+  return orderMask(rows, op, toNumbers(rows, left), toNumbers(rows, right));
 }
 
 function chooseEach<Cells extends Int32Array | Uint8Array>(

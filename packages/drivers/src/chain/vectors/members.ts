@@ -32,12 +32,13 @@ export function elementOf(rows: Rows, of: Vector, index: number): Vector {
 
 /** An object literal. An entry without a name is spread. */
 export function objectOf(rows: Rows, entries: readonly { name?: string; value: Vector }[]): Vector {
-  const named = entries.flatMap(({ name, value }): [string, Vector][] => {
-    if (name !== undefined) return [[name, value]];
-    if (value.kind !== 'record' || value.shape.kind !== 'object') return mustCall();
-    return value.shape.fields.map((field, i) => [field, present(rows, value.members[i])]);
-  });
   // A real object settles the order of the fields, and which of two with one name counts.
-  const object = Object.fromEntries(named);
-  return { kind: 'record', shape: { kind: 'object', fields: Object.keys(object) }, members: Object.values(object) };
+  const object: Record<string, Vector> = Object.create(null);
+  for (const { name, value } of entries) {
+    if (name !== undefined) object[name] = value;
+    else if (value.kind !== 'record' || value.shape.kind !== 'object') mustCall();
+    else for (const [i, field] of value.shape.fields.entries()) object[field] = present(rows, value.members[i]);
+  }
+  const fields = Object.keys(object);
+  return { kind: 'record', shape: { kind: 'object', fields }, members: fields.map((field) => object[field]) };
 }

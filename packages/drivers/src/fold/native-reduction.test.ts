@@ -1,0 +1,41 @@
+import { describeFunction } from '@millrace/compiler';
+import fc from 'fast-check';
+import { expect, it } from 'vitest';
+import { runDriver } from '../harness.fixture.ts';
+import { fold } from './fold.ts';
+
+const asObject = ([k, n, tag]) => ({ k, n, tag });
+const asTuple = (row) => row;
+const ordinary = fc.constantFrom(0, 1, -2, 0.1, 1e16, Infinity);
+const odd = fc.oneof(ordinary, fc.constantFrom(-0, Number.NaN, null, '3'));
+const rowsOf = (n) => fc.array(fc.tuple(fc.constantFrom('a', 'b'), n, fc.string()), { minLength: 1, maxLength: 12 });
+
+it.each([
+  ['(a, b) => ({ k: a.k, n: a.n + b.n, tag: b.tag })', asObject],
+  ['(a, b) => ({ ...b, n: Math.max(a.n, b.n) })', asObject],
+  ['(a, b) => ({ ...a, n: a.n < b.n ? a.n : b.n })', asObject],
+  ['(a, b) => { a.n = b.n >= a.n ? b.n : a.n; a.tag = b.tag; return a; }', asObject],
+  ['(a, b) => { b[1] += a[1]; return b; }', asTuple],
+  ['([k, m, tag], [, n]) => [k, Math.min(m, n), tag]', asTuple],
+])('%s gives what calling it gives, and ordinary numbers need no call', async (source, make) => {
+  const fn = new Function(`return ${source}`)();
+  const key = make === asObject ? { kind: 'field', name: 'k' } : { kind: 'index', index: 0 };
+  const how = { kind: 'reduce', fn: { ...describeFunction(fn, 'reduce'), id: 0 } };
+  const node = { kind: 'fold', phase: 'complete', strategy: 'hash', key: { form: 'single', parts: [key] }, fold: how };
+  const check = async (rows, fns) => {
+    const groups = [...new Set(rows.map(([k]) => k))].map((k) => rows.filter((row) => row[0] === k));
+    const expected = groups.map((group) =>
+      structuredClone(group)
+        .map(make)
+        .reduce((a, b) => fn(a, b)),
+    );
+    expect((await runDriver(fold, node, [rows.map(make)], { fns, batchRows: 3 })).records).toEqual(expected);
+  };
+  await fc.assert(
+    fc.asyncProperty(rowsOf(ordinary), rowsOf(odd), async (plain, wild) => {
+      await check(plain, []);
+      await check([...plain, ...wild], [fn]);
+    }),
+    { seed: 5, numRuns: 25 },
+  );
+});

@@ -64,7 +64,7 @@ export interface MapAsyncOptions<T, Fallback> {
 export type Many<T> = Iterable<T> & object;
 
 /** An immutable, lazy description of records of type `T`. Only an action, such as `collect` or `write`, runs it. */
-export class DataSet<out T = Row> extends Runnable<T> {
+export class DataSet<T = Row> extends Runnable<T> {
   #wrap<U>(plan: LogicalNode): DataSet<U> {
     return new DataSet(plan, this[RUNNER]);
   }

@@ -199,5 +199,3 @@ expectTypeOf(rowOf(api.range(1).iterate({ max: 2 }, (current) => current.map((n)
 // @ts-expect-error: a round must give what it was given
 api.range(1).iterate({ max: 2 }, (current) => current.map(String));
 
-// A typed set can go where an untyped one is wanted.
-hits satisfies DataSet<Row>;

@@ -1,0 +1,55 @@
+// MILLRACE_CASES sets the number of plans for each setting, and MILLRACE_SEED the first seed.
+import { readdirSync } from 'node:fs';
+import { checkRandomPlan } from '@millrace/testkit';
+import * as millrace from 'millrace';
+import { describe, expect, test } from 'vitest';
+import { scratchFolder } from './files.fixture.ts';
+import { spilledBytes, THREAD_COUNTS, tightBudget } from './runs.fixture.ts';
+
+const CASES = Number(process.env.MILLRACE_CASES ?? 12);
+let nextSeed = Number(process.env.MILLRACE_SEED ?? 0);
+
+/** A test of `count` plans that no other setting gets. It gives the bytes that they spilled. */
+function plans(count, options) {
+  const first = nextSeed;
+  nextSeed += count;
+  return async () => {
+    const tempDir = scratchFolder();
+    const reports = [];
+    for (let seed = first; seed < first + count; seed++) {
+      await checkRandomPlan(millrace, seed, { ...options, tempDir, onReport: (report) => reports.push(report) });
+    }
+    for (const { memory } of reports) expect(memory.peak).toBeLessThanOrEqual(memory.budget);
+    expect(readdirSync(tempDir)).toEqual([]);
+    return reports.reduce((total, report) => total + spilledBytes(report), 0);
+  };
+}
+
+const timeout = 10_000 * Math.max(CASES, 12);
+
+describe('random plans agree with the model', { timeout }, () => {
+  const settings = [
+    ...THREAD_COUNTS.map((parallelism) => ({ parallelism })),
+    ...THREAD_COUNTS.map((parallelism) => ({ parallelism, rows: 2500 })),
+    { parallelism: 3, optimize: false },
+    { parallelism: 3, compile: false },
+    { parallelism: 2, optimize: false, compile: false, rows: 300 },
+    { parallelism: 2, executor: 'inline' },
+    ...['memory', 'bypass', 'sort', 'push'].map((shuffle) => ({ parallelism: 3, shuffle, rows: 300 })),
+    ...['radix', 'merge'].map((sorter) => ({ parallelism: 2, sorter, rows: 300 })),
+  ];
+  for (const options of settings) {
+    test(JSON.stringify(options), plans(options.rows > 1000 ? Math.ceil(CASES / 4) : CASES, options));
+  }
+});
+
+describe('random plans agree with the model while they spill', { timeout }, () => {
+  const others = [{ sorter: 'merge' }, { shuffle: 'sort', compress: true }, { optimize: false }, {}];
+  for (const [i, parallelism] of THREAD_COUNTS.entries()) {
+    const memory = tightBudget(parallelism);
+    // Each source is half as large again as the budget.
+    const options = { parallelism, memory, rows: 1500, padding: Math.ceil(memory / 1000), ...others[i] };
+    const check = plans(Math.ceil(CASES / 4), options);
+    test(JSON.stringify(options), async () => expect(await check()).toBeGreaterThan(0));
+  }
+});

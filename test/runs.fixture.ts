@@ -1,0 +1,26 @@
+import { readdirSync } from 'node:fs';
+import { modelRunner } from '@millrace/testkit';
+import { DataSet, planOf, type Report, type RunOptions } from 'millrace';
+import { expect } from 'vitest';
+import { scratchFolder } from './files.fixture.ts';
+
+export const THREAD_COUNTS = [1, 2, 3, 7];
+
+/** A budget, in bytes, that is near the least with which this many threads run. */
+export const tightBudget = (threads: number) => threads * 8 * 2 ** 20;
+
+export const spilledBytes = ({ stages, exchanges }: Report) =>
+  [...stages, ...exchanges].reduce((total, part) => total + part.spilledBytes, 0);
+
+/** The same plan, with the naive model behind it. */
+export const onModel = <T>(set: DataSet<T>) => new DataSet<T>(planOf(set), modelRunner);
+
+/** Collects a set, and checks that the job kept to its budget and left no temporary file. */
+export async function run<T>(set: DataSet<T>, options: RunOptions = {}) {
+  const tempDir = scratchFolder();
+  let report!: Report;
+  const records = await set.collect({ ...options, tempDir, onReport: (given) => (report = given) });
+  expect(report.memory.peak).toBeLessThanOrEqual(report.memory.budget);
+  expect(readdirSync(tempDir)).toEqual([]);
+  return { records, report, spilled: spilledBytes(report) };
+}

@@ -108,6 +108,31 @@ describe('writing', () => {
     expect([names(), text(path('good.jsonl'))]).toEqual([['good.jsonl'], 'old\n']);
   });
 
+  it('writes a folder for each value of partitionBy, whatever the values are', async () => {
+    const { path, names } = sandbox();
+    const keys = ['NO', '../a b/é', null, 5, '5', ''];
+    const rows = numbers(30_000).map((n) => ({ n, key: keys[n % 6] }));
+    for (const parallelism of [3, 1]) await from(rows).write(path('out/'), { partitionBy: 'key', parallelism });
+    expect(names('out')).toEqual([
+      '_SUCCESS',
+      'key=',
+      'key=..%2Fa%20b%2F%C3%A9',
+      'key=5',
+      'key=NO',
+      'key=__HIVE_DEFAULT_PARTITION__',
+    ]);
+    expect(await read(path('out/key=NO')).collect()).toEqual(rows.filter(({ key }) => key === 'NO'));
+    expect(await read(path('out')).sortBy('n').collect()).toEqual(rows);
+  });
+
+  it('gives each file of partitionBy its header, with a field that shows late', async () => {
+    const { path } = sandbox();
+    const rows = [...numbers(6000).map((n) => ({ key: n % 2 })), { key: 1, late: 'x' }];
+    await from(rows).write(path('out.csv/'), { partitionBy: 'key', parallelism: 1 });
+    expect(text(path('out.csv/key=0/part-00000.csv')).split('\n')[0]).toMatch(/^key/);
+    expect(text(path('out.csv/key=1/part-00000.csv'))).toBe(`key,late\n${'1,\n'.repeat(3000)}1,x\n`);
+  });
+
   it('writes a folder of whole parts, and replaces only a folder of its own', async () => {
     const { file, path, names } = sandbox();
     const rows = from(numbers(30).map((n) => ({ n })));

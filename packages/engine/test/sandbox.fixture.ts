@@ -30,6 +30,7 @@ export function sandbox() {
       cwd: folder,
       env: { ...process.env, TMPDIR: tempDir },
     });
+    onTestFinished(() => void child.kill('SIGKILL'));
     child.stdin.end(input);
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'])

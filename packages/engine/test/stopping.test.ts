@@ -89,10 +89,12 @@ it('gives twenty jobs at once their own results', async () => {
 });
 
 it('lets a script exit by itself, with all that its functions printed', async () => {
-  const { script } = sandbox();
-  const { stdout, status } = await script(
-    'await m.range(50).filter((n) => console.log(String(n))).count({ parallelism: 1 });',
+  const { script, file } = sandbox();
+  file(
+    'job.mjs',
+    "import { range } from 'millrace'; export default () => range(50).filter((n) => console.log(String(n)));",
   );
+  const { stdout, status } = await script("await (await m.loadJob('job.mjs')).count({ parallelism: 1 });");
   expect([status, stdout]).toEqual([0, `${numbers(50).join('\n')}\n`]);
 });
 
@@ -101,15 +103,17 @@ it.each(['SIGTERM', 'SIGKILL'])(
   async (signal) => {
     const { script, file, path, names, tempDir } = sandbox();
     file('out.jsonl', 'old\n');
-    const running = script(
-      "await m.range(5).map(() => { console.log('in'); for (;;); }).write('out.jsonl', { parallelism: 1 });",
+    file(
+      'job.mjs',
+      "import { range } from 'millrace'; export default () => range(5).map(() => { console.log('in'); for (;;); });",
     );
+    const running = script("await (await m.loadJob('job.mjs')).write('out.jsonl', { parallelism: 1 });");
     await once(running.child.stdout, 'data');
-    expect(names()).toHaveLength(2);
+    expect(names()).toHaveLength(3);
     running.child.kill(signal);
     await running;
     expect(readFileSync(path('out.jsonl'), 'utf8')).toBe('old\n');
     if (signal === 'SIGKILL') await range(1).write(path('out.jsonl'), { tempDir });
-    expect(names()).toEqual(['out.jsonl']);
+    expect(names()).toEqual(['job.mjs', 'out.jsonl']);
   },
 );

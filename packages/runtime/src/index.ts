@@ -6,6 +6,7 @@ export { runJob } from './schedule/run-job.ts';
 export { BlockSink } from './sinks/block-sink.ts';
 export { FileSink, type FileWriting } from './sinks/file-sink.ts';
 export { FolderSink } from './sinks/folder-sink.ts';
+export { PartitionedSink } from './sinks/partitioned-sink.ts';
 export { streamRecords } from './sinks/record-stream.ts';
 export { CountSink, type Sink } from './sinks/sink.ts';
 export { CachedSet } from './sources/cached-set.ts';

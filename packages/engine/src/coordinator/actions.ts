@@ -35,7 +35,7 @@ export async function count(node: LogicalNode, options: RunOptions): Promise<num
 export async function write(outputs: readonly FileOutput[], options: RunOptions): Promise<Report> {
   const settings = await settle(options);
   const destinations = destinationsOf(outputs, settings.parts);
-  const roots = outputs.map(({ node }) => node);
+  const roots = destinations.map(({ node }) => node);
   return Action.perform(roots, settings, (action) =>
     action.run(async (plan, sinks) => {
       for (const [i, destination] of destinations.entries()) {
@@ -78,8 +78,7 @@ export async function describeSource(node: LogicalNode, options: RunOptions): Pr
     throw new MillraceError('BAD_PLAN', 'describeSource needs a source, with no operator after it.');
   async function work(action: Action): Promise<SourceDescription> {
     const { format, bound } = (await action.bind()).get(node) as JobSource;
-    const { description, schema, bytes, rows, sampleIsAll, seekable, once } = bound.facts;
-    return { format, description, schema, bytes, rows, sample: bound.facts.sample(), sampleIsAll, seekable, once };
+    return { ...bound.facts, format, sample: bound.facts.sample() };
   }
   return Action.perform([node], await settle(options), work, { peek: true });
 }

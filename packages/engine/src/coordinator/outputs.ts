@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type FileOutput, type FormatWriter, MillraceError } from '@millrace/core';
-import { FileSink, FolderSink } from '@millrace/runtime';
+import { FileSink, FolderSink, PartitionedSink } from '@millrace/runtime';
 import { named, type Parts } from '../assembly/parts.ts';
 import type { Action } from './action.ts';
 import { formatByExtension, unknownFormat } from './format-choice.ts';
@@ -8,10 +8,27 @@ import { formatByExtension, unknownFormat } from './format-choice.ts';
 /** An output whose format is known and can be written. */
 export interface Destination extends FileOutput {
   readonly format: string;
+  /** The field that gets a folder for each of its values. */
+  readonly partitionBy?: string;
   readonly writer: Pick<FormatWriter, 'assemble'>;
 }
 
 const isFolder = (path: string) => path.endsWith('/');
+
+/** Sorting each task's rows by the field lets it write one file at a time, however many values there are. */
+function partitioning({ node, path, options }: FileOutput): Pick<Destination, 'node' | 'partitionBy'> {
+  const name = 'partitionBy' in options ? options.partitionBy : undefined;
+  if (name === undefined) return { node };
+  if (typeof name !== 'string') throw new MillraceError('BAD_OPTION', '`partitionBy` must be the name of one field.');
+  if (!isFolder(path)) {
+    throw new MillraceError('BAD_OPTION', `\`partitionBy\` writes a folder. End the path ${path} with a slash.`);
+  }
+  const order = [{ by: { kind: 'field', name }, descending: false }] as const;
+  return {
+    node: { kind: 'sortPartition', order, site: { call: 'partitionBy', at: '' }, inputs: [node] },
+    partitionBy: name,
+  };
+}
 
 /** Finds what is wrong with the outputs before any input is read. */
 export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): Destination[] {
@@ -20,23 +37,17 @@ export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): De
     const { path, options } = output;
     if (taken.has(resolve(path))) throw new MillraceError('BAD_OPTION', `Two results go to ${path}.`, { file: path });
     taken.add(resolve(path));
-    if ('partitionBy' in options && options.partitionBy !== undefined) {
-      throw new MillraceError(
-        'UNSUPPORTED',
-        '`partitionBy` is not supported. Filter the set for each value, and use writeAll.',
-      );
-    }
     const usual = isFolder(path) ? 'jsonl' : undefined;
     const format = options.format ?? formatByExtension(path.replace(/\/$/, ''), parts) ?? usual;
     if (format === undefined) throw unknownFormat(path, parts);
     const { writer } = named(parts.formats, format, 'format');
     if (!writer) throw new MillraceError('UNSUPPORTED', `The format '${format}' can be read, but not written.`);
-    return { ...output, format, writer };
+    return { ...output, format, writer, ...partitioning(output) };
   });
 }
 
 export function sinkFor(
-  { path, options, format, writer }: Destination,
+  { path, options, format, writer, partitionBy }: Destination,
   fields: readonly string[] | null,
   { files, host, signal }: Action,
 ): FileSink | FolderSink {
@@ -44,5 +55,7 @@ export function sinkFor(
   const writing = { format, memory: host.environment.memory, signal, assemble };
   if (!isFolder(path)) return new FileSink(path, { ...writing, create: (file) => files.create(file) });
   const extension = `.${format === 'text' ? 'txt' : format}${/\.gz\/$/i.test(path) ? '.gz' : ''}`;
-  return new FolderSink(path, extension, writing, async () => files.createFolder(path));
+  const create = async () => files.createFolder(path);
+  if (partitionBy === undefined) return new FolderSink(path, extension, writing, create);
+  return new PartitionedSink(partitionBy, path, extension, writing, create);
 }

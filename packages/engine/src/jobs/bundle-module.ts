@@ -6,6 +6,7 @@ import { MillraceError } from '@millrace/core';
 import { type BuildFailure, build, type Plugin, transform } from 'esbuild';
 import { ENGINE_URL } from '../threads.ts';
 import { ENGINE_NAMES } from './compile-module.ts';
+import { REMOVE_OWN_FILE } from './compiled-module.ts';
 
 const INSTALLED = /[\\/]node_modules[\\/].*\.[cm]?js$/;
 const RESOLVING = Symbol('resolving');
@@ -71,7 +72,7 @@ export async function bundleModule(file: string, name: string): Promise<string> 
     sourcemap: 'external',
     sourcesContent: false,
     banner: {
-      js: `import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(${JSON.stringify(file)});`,
+      js: `${REMOVE_OWN_FILE} import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(${JSON.stringify(file)});`,
     },
     plugins: [linkPackages, keepLocations],
     logLevel: 'silent',
@@ -87,5 +88,5 @@ export async function bundleModule(file: string, name: string): Promise<string> 
   const map = JSON.parse(mapText) as { sources: string[] };
   map.sources = map.sources.map((source) => new URL(source, pathToFileURL(file)).href);
   const mapUrl = `data:application/json;base64,${Buffer.from(JSON.stringify(map)).toString('base64')}`;
-  return `${code}\n//# sourceURL=${pathToFileURL(file)}\n//# sourceMappingURL=${mapUrl}`;
+  return `${code}\n//# sourceMappingURL=${mapUrl}`;
 }

@@ -11,11 +11,6 @@ export const ENGINE_NAMES = /^(millrace|@millrace\/engine)$/;
 const LEADING = /\s*(?:\/\/.*|\/\*[\s\S]*?\*\/|(import\s[\w$\s,*{}]+?from\s*)(['"])([\w@/:]+)\2;?)/gy;
 const MAY_IMPORT = /\b(import|require)\b|\bfrom\s*['"/]/;
 
-/** The fragment names the file even in a stack that some tool formats without heeding `sourceURL`. */
-function dataUrl(code: string, file: string): string {
-  return `data:text/javascript;base64,${Buffer.from(code).toString('base64')}#${pathToFileURL(file).pathname}`;
-}
-
 /**
  * Most jobs are one JavaScript file that begins by importing millrace. Pointing that import at this engine is all they
  * need, and saves starting a bundler. Returns nothing if the text might import anything else.
@@ -49,8 +44,8 @@ export async function compileModule(given: string | URL, what: string, thorough 
     throw new MillraceError(missing ? 'FILE_NOT_FOUND' : 'IO_FAILED', message, { file: path, cause });
   }
   const code = !thorough && /\.m?js$/.test(file) ? relinked(text) : undefined;
-  if (code !== undefined)
-    return { path, url: dataUrl(`${code}\n//# sourceURL=${pathToFileURL(file)}`, file), hasSourceMap: false };
+  const url = pathToFileURL(file).href;
+  if (code !== undefined) return { path, url, code, mapped: false };
   const { bundleModule } = await import('./bundle-module.ts');
-  return { path, url: dataUrl(await bundleModule(file, `${what} ${path}`), file), hasSourceMap: true };
+  return { path, url, code: await bundleModule(file, `${what} ${path}`), mapped: true };
 }

@@ -1,13 +1,46 @@
-/** A user's module in a form that any thread can import, wherever the file is and whatever is installed beside it. */
+import { rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+
+/**
+ * A user's module in a form that any thread can import, wherever the file is and whatever is installed beside it.
+ * Every thread runs this same code, even if the source changes meanwhile.
+ */
 export interface CompiledModule {
-  /** For messages. */
+  /** As the user gave it, for messages. */
   readonly path: string;
-  /** A `data:` URL, so there is no file to clean up, and every thread runs the same code even if the source changes. */
+  /** The URL of the source. */
   readonly url: string;
-  readonly hasSourceMap: boolean;
+  readonly code: string;
+  /** The code ends with a source map. Otherwise its lines are the source's own. */
+  readonly mapped: boolean;
 }
 
-export function importCompiled({ url, hasSourceMap }: CompiledModule): Promise<{ default?: unknown }> {
-  if (hasSourceMap) process.setSourceMapsEnabled(true);
-  return import(url);
+/** A bundle's first statement. A module may never finish loading, so its file cannot wait for that to be removed. */
+export const REMOVE_OWN_FILE = "import { rmSync as __rmSync } from 'node:fs'; __rmSync(import.meta.filename);";
+
+type Exports = Promise<{ default?: unknown }>;
+
+const imported = new Map<string, Exports>();
+
+/** Node applies source maps only to modules that came from files, so this one is a file for a moment. */
+function importMapped(code: string): Exports {
+  const file = join(tmpdir(), `millrace-module-${process.pid}-${Math.random().toString(36).slice(2)}.mjs`);
+  process.setSourceMapsEnabled(true);
+  writeFileSync(file, code, { flag: 'wx', mode: 0o600 });
+  return import(pathToFileURL(file).href).finally(() => rmSync(file, { force: true }));
+}
+
+/** The fragment names the file even in a stack that some tool formats without heeding `sourceURL`. */
+function importPlain(code: string, url: string): Exports {
+  const text = Buffer.from(`${code}\n//# sourceURL=${url}`).toString('base64');
+  return import(`data:text/javascript;base64,${text}#${new URL(url).pathname}`);
+}
+
+/** Like any import, it evaluates the module once on each thread. */
+export async function importCompiled({ url, code, mapped }: CompiledModule): Exports {
+  const exports = imported.get(url + code) ?? (mapped ? importMapped(code) : importPlain(code, url));
+  imported.set(url + code, exports);
+  return exports;
 }

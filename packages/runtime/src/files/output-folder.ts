@@ -10,7 +10,7 @@ function holdsOnlyParts(folder: string): boolean {
   return readdirSync(folder, { withFileTypes: true }).every((entry) =>
     entry.isDirectory()
       ? entry.name.includes('=') && holdsOnlyParts(join(folder, entry.name))
-      : /^(part-\d+(\.[\w.]+)?|_SUCCESS)$/.test(entry.name),
+      : /^(part-\d+(-\d+)?(\.[\w.]+)?|_SUCCESS)$/.test(entry.name),
   );
 }
 

@@ -8,8 +8,8 @@ export class FolderSink implements Sink {
   readonly path: string;
   rows = 0;
   bytes = 0;
+  protected readonly writing: Omit<FileWriting, 'create'>;
   readonly #extension: string;
-  readonly #writing: Omit<FileWriting, 'create'>;
   readonly #createFolder: () => Promise<OutputFolder>;
   /** By task, the parts that have started and are not yet written. */
   readonly #parts = new Map<number, FileSink>();
@@ -23,7 +23,7 @@ export class FolderSink implements Sink {
   ) {
     this.path = path;
     this.#extension = extension;
-    this.#writing = writing;
+    this.writing = writing;
     this.#createFolder = createFolder;
   }
 
@@ -69,11 +69,13 @@ export class FolderSink implements Sink {
     await folder?.abort();
   }
 
+  protected partName(task: number, suffix = ''): string {
+    return `part-${String(task).padStart(5, '0')}${suffix}${this.#extension}`;
+  }
+
   #part(task: number): FileSink {
     const create = async (name: string) => (await this.open()).create(name);
-    const part =
-      this.#parts.get(task) ??
-      new FileSink(`part-${String(task).padStart(5, '0')}${this.#extension}`, { ...this.#writing, create });
+    const part = this.#parts.get(task) ?? new FileSink(this.partName(task), { ...this.writing, create });
     this.#parts.set(task, part);
     return part;
   }

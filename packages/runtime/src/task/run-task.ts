@@ -60,7 +60,7 @@ function deliver(
 ): Promise<TaskOutput> {
   const { arena } = workspace;
   if (target.kind !== 'exchange' && target.kind !== 'sample') {
-    return writeSink(input, rows, target, workspace, host.environment);
+    return writeSink(input, rows, target, workspace, host);
   }
   if (output.kind !== 'exchange') throw new MillraceError('BAD_PLAN', 'A result stage cannot write to an exchange.');
   const { routing, partitions } = output;

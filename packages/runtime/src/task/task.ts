@@ -1,4 +1,4 @@
-import type { ExchangeInput, PhysicalNode, StageOutput, ValueKind } from '@millrace/core';
+import type { ExchangeInput, PhysicalNode, StageOutput, Value, ValueKind } from '@millrace/core';
 import type { Spooled } from './spool.ts';
 
 // Everything here is cloneable, so a task can run wherever its description can be sent.
@@ -39,7 +39,26 @@ export interface RangeBounds {
   readonly bounds: readonly Uint8Array[];
 }
 
+/** Rows arrive sorted by `field`, and those of each value are encoded as a file of their own. */
+export interface PartitionedTarget {
+  readonly kind: 'files';
+  readonly format: string;
+  readonly field: string;
+  readonly settings: unknown;
+  /** By a file's place among the task's, the settings that it has in place of the usual ones. */
+  readonly ownSettings: ReadonlyMap<number, unknown>;
+}
+
+/** The receipt for a `PartitionedTarget` is one of these for each file, in the order of their bytes. */
+export interface Section {
+  readonly value: Value;
+  readonly rows: number;
+  readonly bytes: number;
+  readonly receipt: unknown;
+}
+
 export type SinkTarget =
+  | PartitionedTarget
   | { readonly kind: 'count' | 'blocks' }
   | { readonly kind: 'file'; readonly format: string; readonly settings: unknown };
 

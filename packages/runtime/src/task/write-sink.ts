@@ -1,8 +1,9 @@
 import { type Arena, BLOCK_BYTES, BlockWriter } from '@millrace/codec';
 import { type Batches, type Block, MillraceError, type Workspace } from '@millrace/core';
-import type { Environment } from './environment.ts';
+import { encodeSections } from './encode-sections.ts';
 import { discard, NOTHING_SPOOLED, Spool } from './spool.ts';
 import type { SinkOutput, SinkTarget } from './task.ts';
+import type { TaskHost } from './task-host.ts';
 
 async function* encodeBlocks(input: Batches, arena: Arena): AsyncGenerator<Block, undefined> {
   const writer = new BlockWriter(arena);
@@ -19,17 +20,20 @@ export async function writeSink(
   rows: () => number,
   target: SinkTarget,
   workspace: Workspace<Arena>,
-  environment: Environment,
+  host: TaskHost,
 ): Promise<SinkOutput> {
   if (target.kind === 'count') {
     for await (const _batch of input);
     return { kind: 'sink', rows: rows(), spooled: NOTHING_SPOOLED };
   }
   let blocks: AsyncGenerator<Block, unknown>;
-  if (target.kind === 'file') {
-    const { writer } = await environment.format(target.format);
+  if (target.kind === 'file' || target.kind === 'files') {
+    const { writer } = await host.environment.format(target.format);
     if (!writer) throw new MillraceError('UNSUPPORTED', `The format '${target.format}' cannot be written.`);
-    blocks = writer.encode(input, target.settings, workspace);
+    blocks =
+      target.kind === 'file'
+        ? writer.encode(input, target.settings, workspace)
+        : encodeSections(input, target, writer, () => host.workspace());
   } else {
     blocks = encodeBlocks(input, workspace.arena);
   }

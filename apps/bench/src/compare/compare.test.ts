@@ -61,10 +61,13 @@ const measured = (implementation, partitions, rowsPerSecond, marginPercent = 0) 
 });
 
 test('a goal is met within its limit or the margins, and missed beyond them', () => {
-  const near = (speed, margin) => autoNearBest([measured('auto', 2, speed, margin), measured('sort', 2, 100)])[0].met;
-  expect([near(95, 0), near(80, 0), near(80, 25)]).toEqual([true, false, true]);
+  const near = (speed, margin) =>
+    autoNearBest([measured('auto', 2, speed, margin), measured('sort', 2, 100)])[0].verdict;
+  expect([near(95, 0), near(80, 0), near(80, 25)]).toEqual(['met', 'missed', 'in margins']);
   const both = [measured('auto', 200, 90), measured('auto', 10_000, 30)];
-  expect(autoScales(both, { partitions: 10_000 }, { partitions: 200 }, 2)).toMatchObject([{ ratio: 3, met: false }]);
+  expect(autoScales(both, { partitions: 10_000 }, { partitions: 200 }, 2)).toMatchObject([
+    { ratio: 3, verdict: 'missed' },
+  ]);
 });
 
 test('a name stays text in the chart', () => {

@@ -9,7 +9,14 @@ export function autoNearBest(measurements: readonly Measurement[]): Goal[] {
     const ratio = best.rowsPerSecond / auto.rowsPerSecond;
     const overlap = ratio * (1 - auto.marginPercent / 100) <= 1 + best.marginPercent / 100;
     const claim = "auto's time over the best fixed choice's: at most 1.1, or within their margins";
-    return [{ claim, where: `${cell} (${best.implementation})`, ratio, met: ratio <= 1.1 || overlap }];
+    return [
+      {
+        claim,
+        where: `${cell} (${best.implementation})`,
+        ratio,
+        verdict: ratio <= 1.1 ? 'met' : overlap ? 'in margins' : 'missed',
+      },
+    ];
   });
 }
 
@@ -21,6 +28,6 @@ export function autoScales(measurements: readonly Measurement[], hard: Cell, eas
     const twin = autos.find((other) => nameOf(other.cell) === nameOf({ ...cell, ...easy }));
     if (!twin || nameOf(cell) !== nameOf({ ...cell, ...hard })) return [];
     const ratio = twin.rowsPerSecond / rowsPerSecond;
-    return [{ claim, where: nameOf(cell), ratio, met: ratio <= limit }];
+    return [{ claim, where: nameOf(cell), ratio, verdict: ratio <= limit ? 'met' : 'missed' }];
   });
 }

@@ -17,7 +17,7 @@ export interface Assignment extends Omit<Setup, 'plugin'> {
 export type Answer = Measurement | { readonly fault: string };
 
 /** A run that takes longer than this has warmed itself up, and is timed only twice. */
-const SLOW_MS = 500;
+const SLOW_MS = 700;
 
 const assignment: Assignment = JSON.parse(process.argv[2]);
 const { implementation, milliseconds, pluginPaths, folder, rows } = assignment;
@@ -30,7 +30,7 @@ async function measure(name: unknown): Promise<Measurement> {
   const began = performance.now();
   const findings = await trial.check();
   const slow = performance.now() - began > SLOW_MS;
-  const runs = slow ? { iterations: 2, warmup: false } : { iterations: 4, warmupIterations: 1, warmupTime: 0 };
+  const runs = slow ? { iterations: 2, warmup: false } : { iterations: 5, warmupIterations: 1, warmupTime: 0 };
   const bench = new Bench({ time: milliseconds, throws: true, ...runs });
   const [{ result }] = await bench.add(implementation, async () => void (await trial.run()), { async: true }).run();
   if (result.state !== 'completed') throw new Error(`its benchmark was ${result.state}`);

@@ -43,7 +43,8 @@ export interface Goal {
   readonly claim: string;
   readonly where: string;
   readonly ratio: number;
-  readonly met: boolean;
+  /** `in margins` is over the limit, but by less than the measurements can tell apart. */
+  readonly verdict: 'met' | 'in margins' | 'missed';
 }
 
 export interface Suite<In extends Cell = Cell> {

@@ -27,7 +27,7 @@ export function describeTable(measurements: readonly Measurement[]): string {
 }
 
 export function describeGoals(goals: readonly Goal[]): string[] {
-  const line = ({ where, ratio, met }: Goal) => `  ${(met ? 'met' : 'MISSED').padEnd(7)}${ratio.toFixed(2)}  ${where}`;
+  const line = ({ where, ratio, verdict }: Goal) => `  ${verdict.padEnd(12)}${ratio.toFixed(2)}  ${where}`;
   return [...new Set(goals.map(({ claim }) => claim))].map((claim) =>
     [claim, ...goals.filter((goal) => goal.claim === claim).map(line)].join('\n'),
   );

@@ -56,7 +56,7 @@ async function readAll(
   const attempt = (split: unknown) =>
     within(async (context, bench) => {
       const result: { records: string[]; receipt?: unknown; error?: unknown } = { records: [] };
-      const receipt = (value: unknown) => Object.assign(result, { receipt: structuredClone(value) });
+      const receipt = (value: unknown) => Object.assign(result, { receipt: value });
       try {
         for await (const some of format.read(structuredClone(split), request, {
           ...context,
@@ -79,7 +79,7 @@ async function readAll(
     for await (let split of scan.splits) {
       for (;;) {
         const result = await attempt(split);
-        const verdict = await scan.settle?.(split, result.receipt);
+        const verdict = await scan.settle?.(split, structuredClone(result.receipt));
         if (verdict && 'redo' in verdict) {
           demand(!splitting.exact, 'a split had to be redone, though exact ones were asked for');
           split = verdict.redo;

@@ -60,10 +60,11 @@ export function contextOf({ arena }: Workbench, memory: MemoryManager, sorter?: 
     tempPath: () => memory.tempPath(),
     countSpill: (bytes) => memory.countSpill(bytes),
   };
+  const signal: AbortSignal = new AbortController().signal;
   return {
     arena,
     memory: scoped,
-    signal: new AbortController().signal,
+    signal,
     sorter(): Sorter {
       demand(sorter, 'it asked for a sorter, and the suite was given none');
       return own(sorter({ memory: scoped, arena }));

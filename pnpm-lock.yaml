@@ -20,6 +20,9 @@ importers:
       string-width:
         specifier: ^7.2.0
         version: 7.2.0
+      tinyglobby:
+        specifier: ^0.2.17
+        version: 0.2.17
     devDependencies:
       '@biomejs/biome':
         specifier: 2.6.11

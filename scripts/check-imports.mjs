@@ -1,8 +1,8 @@
 // Fails if a package imports one that its layer may not, or one that its package.json does not declare.
 // Usage: node scripts/check-imports.mjs [ROOT]
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { IMPORT, manifestOf, ROOT, workspaceFolders } from './workspace.mjs';
+import { importsOf, manifestOf, packageOf, ROOT, workspaceFolders } from './workspace.mjs';
 
 const FOUNDATIONS = ['core', 'kernels', 'codec', 'compiler'];
 
@@ -53,13 +53,13 @@ for (const folder of workspaceFolders(root)) {
 
   for (const other of declared.filter(pointsWrongly)) fault('package.json', `${name} may not depend on ${other}`);
   for (const file of sourcesOf(folder)) {
-    for (const [, , specifier] of withoutComments(readFileSync(join(folder, file), 'utf8')).matchAll(IMPORT)) {
+    for (const specifier of importsOf(join(folder, file))) {
       checked++;
-      const [other] = /^(@[^/]+\/)?[^/]*/.exec(specifier);
-      if (specifier.startsWith('.')) {
+      const other = packageOf(specifier);
+      if (other === undefined) {
         if (join(dirname(file), specifier).startsWith('..')) fault(file, `${specifier} is outside the package`);
       } else if (pointsWrongly(other)) fault(file, `${name} may not import ${other}`);
-      else if (!other.startsWith('node:') && !declared.includes(other)) fault(file, `${other} is not in package.json`);
+      else if (!declared.includes(other)) fault(file, `${other} is not in package.json`);
     }
   }
 }
@@ -69,10 +69,6 @@ function sourcesOf(folder) {
   return readdirSync(join(folder, 'src'), { recursive: true })
     .filter((file) => file.endsWith('.ts') && !/\.(test|test-d|fixture)\.ts$/.test(file))
     .map((file) => join('src', file));
-}
-
-function withoutComments(source) {
-  return source.replace(/^\s*(\/\/|\/\*|\*).*$/gm, '');
 }
 
 if (checked === 0) faults.push('No import was found, so nothing was checked.');

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import './setup.mjs';
-import { manifestOf, ROOT } from './workspace.mjs';
+import { importsOf, manifestOf, packageOf, ROOT } from './workspace.mjs';
 
 const ALONE = ['api', 'optimizer', 'jobgraph', 'runtime-memory', 'sorter', 'shuffle', 'drivers'];
 
@@ -102,11 +102,23 @@ function useMillrace(project) {
   );
 }
 
+/** Libraries are loaded only when needed, so running a job does not show that all of them are there. */
+function checkDeclared(folder) {
+  const { dependencies } = manifestOf(folder);
+  const files = readdirSync(join(folder, 'dist'), { recursive: true }).filter((file) => /\.[jt]s$/.test(file));
+  for (const file of files) {
+    for (const name of importsOf(join(folder, 'dist', file)).map(packageOf)) {
+      assert(name === undefined || name in dependencies, `dist/${file} imports ${name}, which is not a dependency.`);
+    }
+  }
+}
+
 function checkTarball(project) {
   run(ROOT, 'npm', 'pack', '--pack-destination', project);
   const [tarball] = tarballsIn(project);
   run(project, tool('publint'), 'run', tarball, '--strict');
   install(project, tarball);
+  checkDeclared(join(project, 'node_modules/millrace'));
   useMillrace(project);
 }
 

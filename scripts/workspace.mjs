@@ -1,4 +1,5 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { dirname, join } from 'node:path';
 
 export const ROOT = dirname(import.meta.dirname);
@@ -16,3 +17,14 @@ export function manifestOf(folder) {
 
 /** Matches the start of an import or a re-export, and the module that it names. */
 export const IMPORT = /((?:^\s*(?:import|export)\b[^'"`;=(]*?\bfrom|^\s*import|\bimport\()\s*['"])([^'"]+)(?=['"])/gm;
+
+/** What a file imports, apart from the examples in its comments. */
+export function importsOf(path) {
+  const code = readFileSync(path, 'utf8').replace(/^\s*(\/\/|\/\*|\*).*$/gm, '');
+  return [...code.matchAll(IMPORT)].map(([, , specifier]) => specifier);
+}
+
+/** The npm package that an import names, if it names one. */
+export function packageOf(specifier) {
+  return specifier.startsWith('.') || isBuiltin(specifier) ? undefined : /^(@[^/]+\/)?[^/]*/.exec(specifier)[0];
+}

@@ -1,5 +1,6 @@
 // Temperatures by station: one plain file, and the same table in each form that could trip a reader tuned to that one.
-import { mkdirSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { file, Random, scaled, writeRows } from './input.mjs';
 
@@ -70,3 +71,13 @@ export const hundredColumns = file('hundred-columns.csv', 1.2e6, HUNDRED_NAMES.j
     }
   };
 });
+
+export const hundredColumnsAsParquet = {
+  name: 'hundred-columns.parquet',
+  make(path, scale) {
+    const millrace = join(import.meta.dirname, '../../apps/cli/bin/millrace.js');
+    hundredColumns.make(`${path}.csv`, scale);
+    execFileSync(process.execPath, [millrace, 'convert', `${path}.csv`, '-o', path]);
+    rmSync(`${path}.csv`);
+  },
+};

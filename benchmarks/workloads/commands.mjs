@@ -1,10 +1,11 @@
-import { stations, tenRows } from '../inputs/readings.mjs';
+import { hundredColumns, hundredColumnsAsParquet, stations, tenRows } from '../inputs/readings.mjs';
 import { customers, fewerSales, sales } from '../inputs/tables.mjs';
 import { bareNode, csv, duckdb, fileCommand, job } from './contenders.mjs';
 import { CUSTOMERS, SALES } from './grouping.mjs';
 import { sortSalesInDuckdb } from './sorting.mjs';
 
-const group = fileCommand('group --by station --agg coldest=min(temp) --agg warmest=max(temp) --agg mean=mean(temp)');
+const GROUP = 'group --by station --agg coldest=min(temp) --agg warmest=max(temp) --agg mean=mean(temp)';
+const group = fileCommand(GROUP);
 const sort = fileCommand('sort --by city,id:desc');
 
 export const commands = [
@@ -57,6 +58,14 @@ export const commands = [
     inputs: [fewerSales],
     ordered: true,
     contenders: [sort, job('sort-sales', { name: 'job module' })],
+  },
+  {
+    name: 'cli-parquet',
+    about: 'millrace group on two of 100 columns: Parquet against the same table as CSV',
+    goal: 1,
+    inputs: [hundredColumnsAsParquet, hundredColumns],
+    inexact: [3],
+    contenders: [fileCommand(GROUP, { input: 0 }), fileCommand(GROUP, { name: 'from CSV', input: 1 })],
   },
   { name: 'cli-start', about: 'millrace group on ten rows', goal: 4, inputs: [tenRows], contenders: [group, bareNode] },
 ];

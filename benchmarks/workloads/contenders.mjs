@@ -5,12 +5,12 @@ import { join } from 'node:path';
 const inFolder = (...parts) => join(import.meta.dirname, '..', ...parts);
 const node = (...args) => ({ argv: [process.execPath, ...args] });
 
-function millrace(name, args, { threads, memory }) {
+function millrace(name, args, { threads, memory, input }) {
   const command = (run) =>
     node(
       inFolder('../apps/cli/bin/millrace.js'),
       ...args,
-      ...run.inputs,
+      ...(input === undefined ? run.inputs : [run.inputs[input]]),
       ...['-o', run.output, '-p', String(threads ?? run.threads), '--temp-dir', run.temp, '--quiet'],
       ...(run.output.endsWith('.csv') ? ['--no-out-header'] : []),
       ...(memory ? ['--memory', memory] : []),
@@ -21,7 +21,7 @@ function millrace(name, args, { threads, memory }) {
 export const job = (file, { name = 'millrace', args = [], ...settings } = {}) =>
   millrace(name, ['run', inFolder('jobs', `${file}.mjs`), ...args], settings);
 
-export const fileCommand = (line) => millrace('millrace', line.split(' '), {});
+export const fileCommand = (line, { name = 'millrace', ...settings } = {}) => millrace(name, line.split(' '), settings);
 
 const quote = (text) => `'${text.replaceAll("'", "''")}'`;
 

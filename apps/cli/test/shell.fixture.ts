@@ -18,6 +18,7 @@ export function shellWith(files = {}) {
     writeFileSync(join(cwd, name), contents);
   }
 
+  const given = readdirSync(cwd);
   const env = { ...process.env, PATH: `${bin}:${dirname(process.execPath)}:${process.env.PATH}`, TMPDIR: temp };
   const start = (line) =>
     spawn('bash', ['-o', 'pipefail', '-c', line], { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -34,7 +35,7 @@ export function shellWith(files = {}) {
     },
     read: (name) => readFileSync(join(cwd, name), 'utf8'),
     /** Whatever is now in the folder, or among the temporary files, and was not there at first. */
-    made: () => [...readdirSync(cwd), ...readdirSync(temp)].filter((name) => !(name in files)).sort(),
+    made: () => [...readdirSync(cwd), ...readdirSync(temp)].filter((name) => !given.includes(name)).sort(),
   };
 }
 

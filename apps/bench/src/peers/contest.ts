@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '@millrace/core';
 import { sameResult } from './same-result.ts';
@@ -33,9 +33,10 @@ export const packagesIn = (dir: string): string => join(dir, 'peers');
 
 export async function runContest(workload: Workload, settings: Settings): Promise<Outcome> {
   const { name, about, goal } = workload;
-  const inputs = workload.inputs.map((input) => supplyInput(input, settings.scale, settings.dir));
+  mkdirSync(settings.dir, { recursive: true });
   const temp = mkdtempSync(join(settings.dir, 'run-'));
   try {
+    const inputs = workload.inputs.map((input) => supplyInput(input, settings.scale, settings.dir));
     return { workload: name, about, goal, standings: await compete(workload, inputs, temp, settings) };
   } catch (error) {
     return { workload: name, about, goal, standings: [], fault: messageOf(error) };

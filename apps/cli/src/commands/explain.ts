@@ -2,6 +2,7 @@ import { explainAll, isDataSet, type JobResult, loadJob } from '@millrace/engine
 import { Command, Option } from 'commander';
 import { addEngineFlags, type EngineFlags, runOptions } from '../engine-flags.ts';
 import { print } from '../output/print.ts';
+import { NO_WORKERS_AHEAD } from '../small-files.ts';
 
 export function explainCommand(): Command {
   const command = new Command('explain')
@@ -11,9 +12,10 @@ export function explainCommand(): Command {
     .addOption(new Option('--format <format>', 'how to print them').choices(['text', 'json']).default('text'))
     .addHelpText('after', '\nExample:\n  millrace explain wordcount.ts book.txt --format json')
     .action(async (path: string, args: string[], flags: EngineFlags & { format: 'text' | 'json' }) => {
-      const options = runOptions(flags);
-      const job = await loadJob<JobResult>(path, args, options);
-      await print(await explainAll(isDataSet(job) ? [job] : Object.values(job), { ...options, format: flags.format }));
+      const job = await loadJob<JobResult>(path, args, NO_WORKERS_AHEAD);
+      await print(
+        await explainAll(isDataSet(job) ? [job] : Object.values(job), { ...runOptions(flags), format: flags.format }),
+      );
     });
   return addEngineFlags(command);
 }

@@ -1,10 +1,11 @@
 import { type DataSet, isDataSet, type JobResult, loadJob, type Row, suggestNames } from '@millrace/engine';
 import { Command } from 'commander';
-import { addEngineFlags, type EngineFlags, runOptions } from '../engine-flags.ts';
+import { addEngineFlags, type EngineFlags } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
 import { splitPair } from '../flag-values.ts';
 import { deliver, STANDARD_OUTPUT } from '../output/deliver.ts';
 import { addOutputFlags, type OutputFlags } from '../output/flags.ts';
+import { areSmallFiles, NO_WORKERS_AHEAD } from '../small-files.ts';
 
 const EXAMPLES = `
 Examples:
@@ -19,7 +20,7 @@ export function runCommand(): Command {
     .argument('[args...]', "the job's arguments; put -- before any that look like flags")
     .addHelpText('after', EXAMPLES)
     .action(async (path: string, args: string[], flags: OutputFlags & EngineFlags) => {
-      const job = await loadJob<JobResult>(path, args, runOptions(flags));
+      const job = await loadJob<JobResult>(path, args, areSmallFiles(args) ? NO_WORKERS_AHEAD : flags);
       const results = new Map<string, DataSet<Row>>(isDataSet(job) ? [['', job]] : Object.entries(job));
       await deliver(outputsOf(results, flags.output ?? [STANDARD_OUTPUT]), flags);
     });

@@ -1,10 +1,11 @@
 import { extname } from 'node:path';
-import { isMillraceError, type Row } from '@millrace/engine';
+import { isMillraceError, type Row, startWorkers } from '@millrace/engine';
 import { Argument, type Command } from 'commander';
 import { runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
 import { deliver, STANDARD_OUTPUT, showsTable } from '../output/deliver.ts';
 import { print } from '../output/print.ts';
+import { areSmallFiles } from '../small-files.ts';
 import { inFlagTerms, withoutCallSites } from './flag-names.ts';
 import { addFileFlags, type FileFlags } from './flags.ts';
 import { type Input, isDelimited, openInput } from './input.ts';
@@ -28,6 +29,9 @@ export function fileCommand<Flags extends FileFlags>(
 ): Command {
   return addFileFlags(command).action(async () => {
     const flags = command.opts<Flags>();
+    const isPiped = command.args.length === 0 || command.args.includes('-');
+    if (!isPiped && !areSmallFiles(command.args) && !flags.explain && flags.executor !== 'inline')
+      startWorkers(flags.parallelism);
     try {
       await carryOut(build, flags);
     } catch (error) {

@@ -1,9 +1,10 @@
 import type { Change, Row } from '@millrace/engine';
 import { Command } from 'commander';
 import { columnsNamed } from '../files/columns.ts';
-import { fileCommand, outputFormat } from '../files/command.ts';
+import { fileCommand } from '../files/command.ts';
 import type { FileFlags } from '../files/flags.ts';
 import { type Input, isDelimited } from '../files/input.ts';
+import { outputFormat } from '../files/output-form.ts';
 import { alignTypes, openPair } from '../files/pair.ts';
 import { refine } from '../files/refine.ts';
 import { withConstants } from '../files/self-contained.ts';
@@ -62,7 +63,7 @@ export function diffCommand(): Command {
     const numbers = others.filter((name) => [older, newer].every((input) => canStayText(input, name, flags)));
     const rows = changes(numbers).flatMap(withConstants(flatRows, { key, others, numbers }));
     const columns = columnsNamed(['change', ...key, ...others.flatMap((name) => [`before.${name}`, `after.${name}`])]);
-    return { ...(await refine({ rows, columns }, flags)), needsHeader: true };
+    return { ...(await refine({ rows, columns }, flags)), isSummary: true };
   });
 }
 

@@ -33,6 +33,6 @@ export function groupCommand(): Command {
     }
     const results = Object.fromEntries(aggregators);
     const grouped = key.length === 0 ? rows.aggregate(results) : rows.groupBy(key).aggregate(results);
-    return { rows: grouped, columns: columnsNamed(names), needsHeader: true };
+    return { rows: grouped, columns: columnsNamed(names), isSummary: true };
   });
 }

@@ -1,6 +1,7 @@
 import type { Row } from '@millrace/engine';
 import { count, countDistinct, max, mean, min } from '@millrace/engine';
 import { Command } from 'commander';
+import { UsageError } from '../failure.ts';
 import { columnsNamed } from '../files/columns.ts';
 import { FILES, fileCommand } from '../files/command.ts';
 import { refine } from '../files/refine.ts';
@@ -15,6 +16,7 @@ export function summarizeCommand(): Command {
 
   return fileCommand(command, async (open, flags) => {
     const { rows, columns } = await refine(await open(command.args), flags);
+    if (columns.names.length === 0) throw new UsageError('The input has no columns to summarize.');
     if (columns.onUnseen && !flags.quiet) printNote('Only the fields that the first records have are summarized.');
 
     const aggregators = [...columns.types].flatMap(([column, type], i) => [
@@ -29,7 +31,7 @@ export function summarizeCommand(): Command {
     return {
       rows: totals.flatMap(withConstants(rowsOfColumns, [...columns.types])),
       columns: columnsNamed(['column', 'type', 'nulls', 'distinct', 'min', 'max', 'mean']),
-      needsHeader: true,
+      isSummary: true,
     };
   });
 }

@@ -1,4 +1,3 @@
-import { extname } from 'node:path';
 import { isMillraceError, type Row, startWorkers } from '@millrace/engine';
 import { Argument, type Command } from 'commander';
 import { runOptions } from '../engine-flags.ts';
@@ -9,18 +8,14 @@ import { areSmallFiles } from '../small-files.ts';
 import { inFlagTerms, withoutCallSites } from './flag-names.ts';
 import { addFileFlags, type FileFlags } from './flags.ts';
 import { type Input, isDelimited, openInput } from './input.ts';
+import { csvLike, extensionOf, outputFormat } from './output-form.ts';
 import { functionFrom } from './self-contained.ts';
-import type { Table } from './table.ts';
+import type { Result } from './table.ts';
 
 export const FILES = new Argument('[files...]', 'files, folders or quoted globs; with none, or -, standard input');
 
 /** With `wholeLines`, the command itself names no column, so lines of text can stay the strings that they are. */
 export type Open = (paths: readonly string[], options?: { readonly wholeLines: boolean }) => Promise<Input>;
-
-export interface Result extends Table {
-  /** Its columns are not the input's, so they are named even if the input's are not. */
-  readonly needsHeader?: boolean;
-}
 
 /** Gives `command` all that the file commands share: `build` only has to turn its inputs into a result. */
 export function fileCommand<Flags extends FileFlags>(
@@ -57,11 +52,14 @@ async function carryOut<Flags extends FileFlags>(build: (open: Open, flags: Flag
   }, flags);
 
   const columns = flags.select?.map((name) => result.columns.resolve(name, '--select')) ?? result.columns.names;
-  let rows = flags.select === undefined ? result.rows : result.rows.select(...columns);
+  let format = outputFormat(inputs[0], flags);
+  // A header must name every field, and JSON's are known ahead only if the sample was all of it.
+  const isRagged = inputs.some(({ source }) => source.schema === null);
+  const settlesHeader = isDelimited(format) && isRagged && !result.columns.onUnseen && columns.length > 0;
+  let rows = flags.select || settlesHeader ? result.rows.select(...columns) : result.rows;
   if (flags.limit !== undefined) rows = rows.limit(flags.limit);
 
   // Lines of text come out as lines while they are the only column, and as TSV once there are more.
-  let format = outputFormat(inputs[0], flags);
   if (format === 'text' && !areStrings) {
     if (columns.length === 1 && !showsTable(flags)) rows = rows.map(cellAsLine(columns[0]));
     else if (flags.to === undefined && flags.output === undefined) format = 'tsv';
@@ -76,27 +74,6 @@ async function carryOut<Flags extends FileFlags>(build: (open: Open, flags: Flag
     partitionBy: flags.partitionBy && result.columns.resolve(flags.partitionBy, '--partition-by'),
   };
   await deliver(new Map([[path, rows]]), written, inFlagTerms);
-}
-
-/** By `--to`, or else by the output's extension, or else the input's. */
-export function outputFormat({ source }: Input, { to, output: [path = STANDARD_OUTPUT] = [] }: FileFlags): string {
-  const extension = extensionOf(path);
-  return to ?? ((extension === 'txt' ? 'text' : extension) || (source.format === 'json' ? 'jsonl' : source.format));
-}
-
-function extensionOf(path: string): string {
-  return path.endsWith('/') ? '' : extname(path.toLowerCase().replace(/\.gz$/, '')).slice(1);
-}
-
-/** What CSV output takes from the input, unless flags say otherwise. */
-function csvLike(input: Input, { needsHeader }: Result, flags: FileFlags): Partial<FileFlags> {
-  const outHeader = flags.header === false && !needsHeader ? false : undefined;
-  const { dialect, format } = input.source;
-  if (dialect === undefined || outputFormat(input, flags) !== format) return { outHeader };
-  // A format that was asked for by name gets its usual delimiter, unless cells that pass through hold decimal commas.
-  const isAskedFor = flags.to !== undefined || flags.output !== undefined;
-  if (isAskedFor && (dialect.decimal === '.' || !flags.keepText)) return { outHeader };
-  return { outHeader, outDelimiter: dialect.delimiter, outDecimal: dialect.decimal };
 }
 
 function cellAsLine(column: string): (row: Row) => Row {

@@ -34,15 +34,16 @@ export async function openInput(paths: readonly string[], flags: FileFlags): Pro
     options = { ...options, format: await formatOfStandardInput(flags) };
   }
   // Looking must not write the file of bad rows.
-  const looking = flags.badRows === undefined ? options : { ...options, onBadRow: 'skip' as const };
-  const source = await describeSource(read(paths, looking), runOptions(flags));
-  const columns = columnsOf(source, flags);
+  const harmless = flags.badRows === undefined ? {} : { onBadRow: 'skip' as const };
+  const look = (how: ReadOptions) => describeSource(read(paths, { ...how, ...harmless }), runOptions(flags));
 
-  if (isDelimited(source.format)) {
-    options = { ...options, keepText: flags.keepText };
-    if (flags.header === false) options = { ...options, header: columns.names };
+  if (flags.header === false) {
+    const { schema } = await look({ ...options, columns: undefined, types: 'string', fileColumn: undefined });
+    if (schema !== null) options = { ...options, header: schema.types.map((_, i) => `c${i + 1}`) };
   }
-  return inputOf(paths, options, source, columns);
+  const source = await look(options);
+  if (isDelimited(source.format)) options = { ...options, keepText: flags.keepText };
+  return inputOf(paths, options, source, columnsOf(source, flags));
 }
 
 function inputOf(paths: readonly string[], options: ReadOptions, source: SourceDescription, columns: Columns): Input {
@@ -78,10 +79,8 @@ async function formatOfStandardInput(flags: FileFlags): Promise<string> {
 
 function columnsOf({ format, schema, sample, sampleIsAll }: SourceDescription, flags: FileFlags): Columns {
   if (format === 'text') return new Columns([['line', 'string']]);
-  if (schema !== null && schema.shape.kind !== 'value') {
-    const { shape, types } = schema;
-    return new Columns(types.map((type, i) => [shape.kind === 'object' ? shape.fields[i] : `c${i + 1}`, type]));
-  }
+  if (schema?.shape.kind === 'object')
+    return new Columns(schema.shape.fields.map((name, i) => [name, schema.types[i]]));
 
   const names = sample.flatMap((record) => (typeof record === 'object' && record !== null ? Object.keys(record) : []));
   const onUnseen = flags.quiet ? () => {} : printNote;

@@ -6,3 +6,8 @@ export interface Table {
   readonly rows: DataSet<Row>;
   readonly columns: Columns;
 }
+
+export interface Result extends Table {
+  /** Its rows are about the input's rows, rather than those rows themselves. */
+  readonly isSummary?: boolean;
+}

@@ -13,4 +13,7 @@ export { RowCodec } from './row-codec.ts';
 export { RowStore } from './row-store.ts';
 export { copyBytes, onHeap, sliceSpans, spansOf, totalLength } from './spans.ts';
 export { decodeStrings, encodeStrings } from './strings.ts';
+export { type CellType, jsonOf } from './tables/cell-type.ts';
+export * from './tables/table-reading.ts';
+export * from './tables/table-writing.ts';
 export { TAG } from './value-bytes.ts';

@@ -1,19 +1,10 @@
 import { isUtf8 } from 'node:buffer';
-import { type Arena, copyBytes, recordsOf, Scratch, totalLength } from '@millrace/codec';
+import { type Arena, copyBytes, jsonOf, recordsOf, Scratch, totalLength } from '@millrace/codec';
 import { BATCH_ROWS, type Batch, MiB, MillraceError, VALUE_SHAPE } from '@millrace/core';
 
 const LF = 10;
 const CR = 13;
 const LONGEST_LINE = 64 * MiB;
-
-/** JSON, in which a bigint keeps every digit, a set is an array, and a map an array of its entries. */
-function jsonOf(value: unknown): string {
-  if (typeof value === 'bigint') return String(value);
-  if (typeof value !== 'object' || value === null || value instanceof Date) return JSON.stringify(value);
-  if (Symbol.iterator in value) return `[${Array.from(value as Iterable<unknown>, jsonOf).join(',')}]`;
-  const fields = Object.entries(value).map(([name, member]) => `${JSON.stringify(name)}:${jsonOf(member)}`);
-  return `{${fields.join(',')}}`;
-}
 
 /** A line for each record: a string as it is, and anything else as JSON. The bytes are the caller's to keep. */
 export function linesOf(arena: Arena, batch: Batch): Uint8Array {

@@ -1,0 +1,134 @@
+import { closeSync, mkdtempSync, openSync, readSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, expect } from 'vitest';
+import { Arena, BatchBuilder, Heap, recordsOf } from '../index.ts';
+
+// Drives a typed format as the runtime does.
+
+const heap = new Heap();
+const folder = mkdtempSync(join(tmpdir(), 'millrace-tables-'));
+afterAll(() => rmSync(folder, { recursive: true }));
+let names = 0;
+export const tempPath = () => join(folder, `file-${names++}`);
+
+export function saved(bytes) {
+  const path = tempPath();
+  writeFileSync(path, bytes);
+  return path;
+}
+
+/** Runs `work` in a workspace, and checks that its claims, files and heap all came back. */
+async function inWorkspace(share, work) {
+  const held = new Set();
+  const seen = { bytesRead: 0, notes: [] };
+  const files = {
+    list: (path) => [{ path, size: statSync(path).size, version: '' }],
+    open({ path }) {
+      const descriptor = openSync(path, 'r');
+      held.add(descriptor);
+      return {
+        read(into, position) {
+          const count = readSync(descriptor, into, 0, into.length, position);
+          seen.bytesRead += count;
+          return count;
+        },
+        close: () => held.delete(descriptor) && closeSync(descriptor),
+      };
+    },
+  };
+  const reserve = () => {
+    const reservation = { resize: (bytes) => bytes <= share, close: () => held.delete(reservation) };
+    held.add(reservation);
+    return reservation;
+  };
+  const arena = new Arena(heap);
+  const { signal } = new AbortController();
+  try {
+    const note = (text) => seen.notes.push(text);
+    return await work({ arena, memory: { share, reserve, tempPath }, files, signal, note, advance() {} }, seen);
+  } finally {
+    arena.close();
+    expect([held.size, heap.used]).toEqual([0, 0]);
+  }
+}
+
+/** With `stream`, files do not tell their size. With `pieces`, it reads a sample: `[count, bytes]`. */
+export function readFiles(
+  format,
+  paths,
+  { options = {}, members = null, conditions = [], bytes = 2 ** 23, stream = false, pieces = null } = {},
+) {
+  return inWorkspace(2 ** 26, async (context, seen) => {
+    const infos = [paths].flat().flatMap(context.files.list);
+    const source = await format.bind(stream ? infos.map((info) => ({ ...info, size: null })) : infos, options, context);
+    const request = { members, conditions, bytes, exact: false };
+    const splits = [...(pieces ? source.pieces(request, ...pieces) : source.scan(request).splits)];
+    const rows = [];
+    for (const split of splits) {
+      for await (const batch of format.read(structuredClone(split), request, context))
+        rows.push(...recordsOf(context.arena, batch));
+    }
+    return { rows, splits: splits.length, facts: source.facts, ...seen };
+  });
+}
+
+/** Writes a file from tasks, each an array of records, that all start before the first is accepted. Returns its path. */
+export async function writeFile({ writer }, tasks, { options = {}, fields = null, share = 2 ** 26 } = {}) {
+  const assembly = writer.assemble('out', options, fields);
+  const encode = (records) =>
+    inWorkspace(share, async (workspace) => {
+      const batches = new BatchBuilder(workspace.arena, 'the input').batches(records);
+      const encoder = writer.encode(batches, structuredClone(assembly.settings()), workspace);
+      for (const blocks = []; ; ) {
+        const { done, value } = await encoder.next();
+        if (done) return { blocks, receipt: structuredClone(value) };
+        blocks.push(Buffer.from(value));
+      }
+    });
+  const attempts = [];
+  for (const task of tasks) attempts.push(await encode(task));
+  const file = [];
+  for (const [i, task] of tasks.entries()) {
+    let attempt = attempts[i];
+    let before = await assembly.accept(attempt.receipt);
+    if (before === 'redo') {
+      attempt = await encode(task);
+      before = await assembly.accept(attempt.receipt);
+    }
+    file.push(...before, ...attempt.blocks);
+  }
+  return saved(Buffer.concat([...file, ...(await assembly.finish())]));
+}
+
+export const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+
+/** A value of each type that has a column type of its own, at its edges. */
+export const EVERY_TYPE = [
+  {
+    number: 1.5,
+    text: 'é 😀',
+    flag: true,
+    big: 2n ** 63n - 1n,
+    at: new Date('1969-12-31T23:59:59.999Z'),
+    bytes: Uint8Array.of(0, 255),
+    list: [1, null, 3],
+    struct: { a: 'x', inner: [{ b: false }, null] },
+    map: new Map([
+      ['k', [1]],
+      ['__proto__', null],
+    ]),
+  },
+  {
+    number: -0,
+    text: '',
+    flag: false,
+    big: -(2n ** 60n),
+    at: new Date(0),
+    bytes: new Uint8Array(0),
+    list: [],
+    struct: { a: null, inner: null },
+    map: new Map(),
+  },
+  { number: null, text: null, flag: null, big: null, at: null, bytes: null, list: null, struct: null, map: null },
+];

@@ -1,0 +1,47 @@
+import { DuckDBInstance } from '@duckdb/node-api';
+import { afterAll } from 'vitest';
+
+const instance = await DuckDBInstance.create(':memory:', { threads: '1', autoinstall_known_extensions: 'false' });
+const connection = await instance.connect();
+afterAll(() => {
+  connection.closeSync();
+  instance.closeSync();
+});
+
+/** One of DuckDB's values as the JavaScript value that stands for it. Its 64-bit integers stay bigints. */
+function plain(value) {
+  if (typeof value !== 'object' || value === null) return value;
+  const floored = (ticks, unit) => new Date(Number(ticks / unit - (ticks % unit < 0n ? 1n : 0n)));
+  switch (value.constructor.name) {
+    case 'DuckDBListValue':
+      return value.items.map(plain);
+    case 'DuckDBStructValue':
+      return Object.fromEntries(Object.entries(value.entries).map(([name, member]) => [name, plain(member)]));
+    case 'DuckDBMapValue':
+      return new Map(value.entries.map((entry) => [plain(entry.key), plain(entry.value)]));
+    case 'DuckDBBlobValue':
+      return new Uint8Array(value.bytes);
+    case 'DuckDBDecimalValue':
+      return value.scale === 0 ? value.value : Number(String(value));
+    case 'DuckDBDateValue':
+      return new Date(value.days * 86_400_000);
+    case 'DuckDBTimestampValue':
+    case 'DuckDBTimestampTZValue':
+      return floored(value.micros, 1000n);
+    case 'DuckDBTimestampNanosecondsValue':
+      return floored(value.nanos, 1_000_000n);
+    case 'DuckDBIntervalValue':
+      return { months: value.months, days: value.days, milliseconds: Number(value.micros / 1000n) };
+    default:
+      return String(value);
+  }
+}
+
+export async function query(sql) {
+  const result = await connection.runAndReadAll(sql);
+  const names = result.columnNames();
+  const rows = result.getRows().map((row) => Object.fromEntries(row.map((cell, i) => [names[i], plain(cell)])));
+  return { rows, types: result.columnTypes().map(String) };
+}
+
+export const readByDuckDb = (path) => query(`FROM read_parquet('${path}')`);

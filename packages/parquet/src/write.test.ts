@@ -1,0 +1,112 @@
+import { expect, test } from 'vitest';
+import { EVERY_TYPE, readFiles, times, writeFile } from '../../codec/src/tables/tables.fixture.ts';
+import { query, readByDuckDb } from './duckdb.fixture.ts';
+import { parquet } from './index.ts';
+
+const SMALL = { share: 2 ** 19 };
+const write = (tasks, writing) => writeFile(parquet, tasks, writing);
+const readBack = async (tasks, writing) => readByDuckDb(await write(tasks, writing));
+
+test('DuckDB reads back every type, and so does the reader here', async () => {
+  const path = await write([EVERY_TYPE]);
+  expect(await readByDuckDb(path)).toEqual({
+    rows: EVERY_TYPE,
+    types: [
+      'DOUBLE',
+      'VARCHAR',
+      'BOOLEAN',
+      'BIGINT',
+      'TIMESTAMP WITH TIME ZONE',
+      'BLOB',
+      'DOUBLE[]',
+      'STRUCT("a" VARCHAR, "inner" STRUCT("b" BOOLEAN)[])',
+      'MAP(VARCHAR, DOUBLE[])',
+    ],
+  });
+  expect((await readFiles(parquet, path)).rows).toEqual(EVERY_TYPE);
+});
+
+test('tasks go end to end, in row groups that fit the budget', async () => {
+  const rows = times(15_000, (i) => ({ i, text: i % 7 ? `t${i % 50}` : null }));
+  const path = await write([[], rows.slice(0, 9000), [], rows.slice(9000)], SMALL);
+  expect((await readByDuckDb(path)).rows).toEqual(rows);
+  expect((await readFiles(parquet, path, { bytes: 1, members: [] })).splits).toBeGreaterThan(3);
+  expect((await readFiles(parquet, path, { conditions: [{ field: 'i', op: '>', value: 15_000 }] })).splits).toBe(0);
+});
+
+test('-0 and NaN survive dictionaries and statistics', async () => {
+  const rows = times(300, (i) => ({ zero: i % 2 ? 0 : -0, odd: i === 5 ? Number.NaN : 1 }));
+  const path = await write([rows]);
+  expect((await readByDuckDb(path)).rows).toEqual(rows);
+  expect((await query(`FROM read_parquet('${path}') WHERE odd > 1`)).rows).toHaveLength(1);
+});
+
+test('a field that shows late, or has only nulls at first, is kept', async () => {
+  const early = times(7000, (a) => ({ a, gap: null }));
+  const late = { a: 1, gap: 2, b: [{ c: 'x' }] };
+  const expected = [...early.map((row) => ({ ...row, b: null })), late];
+  for (const tasks of [[[...early, late]], [early, [late]]]) {
+    const path = await write(tasks, SMALL);
+    expect((await readByDuckDb(path)).rows).toEqual(expected);
+    expect((await readFiles(parquet, path)).rows).toEqual(expected);
+  }
+});
+
+test('a type that shows late is an error that names the field, and the option that mends it', async () => {
+  const [early, late] = [times(7000, () => ({ a: 1 })), { a: 'x', b: 2 }];
+  for (const tasks of [[[...early, late]], [early, [late]], [[early[0], late]]]) {
+    await expect(write(tasks, SMALL)).rejects.toMatchObject({
+      code: 'BAD_VALUE',
+      place: { column: 'a' },
+      message: expect.stringContaining('types'),
+    });
+  }
+  const { rows } = await readBack([[early[0]], [late]], { options: { types: { a: 'string' } } });
+  expect(rows).toEqual([{ a: '1', b: null }, late]);
+});
+
+test('a task runs again with the types of the tasks before it', async () => {
+  const { rows } = await readBack([[{ n: 1n, s: { a: 1, b: 2 } }], [{ n: 2, s: { b: 3 } }]]);
+  expect(rows).toEqual([
+    { n: 1n, s: { a: 1, b: 2 } },
+    { n: 2n, s: { a: null, b: 3 } },
+  ]);
+  await expect(write([[{ s: { a: 1 } }], [{ s: { b: 3 } }]])).rejects.toThrow("'s.b'");
+});
+
+test.each([2n ** 63n, '\ud800', new Date(Number.NaN), new Map([[null, 1]])])(
+  'refuses %o, which the file cannot hold',
+  async (value) => {
+    await expect(write([[{ value }]])).rejects.toMatchObject({ code: 'BAD_VALUE', place: { column: 'value' } });
+  },
+);
+
+test('what has no one type inside it is JSON, with every digit', async () => {
+  const { rows } = await readBack([[{ pair: ['a', 2n ** 64n], empty: {} }]]);
+  expect(rows).toEqual([{ pair: ['"a"', '18446744073709551616'], empty: '{}' }]);
+});
+
+test('any name is a column, and records that are not objects get names', async () => {
+  const odd = JSON.parse('{"__proto__":1,"a.b":{"constructor":2,"__proto__":3}}');
+  expect(JSON.stringify((await readFiles(parquet, await write([[odd]]))).rows)).toBe(JSON.stringify([odd]));
+  expect((await readBack([['a', null]])).rows).toEqual([{ value: 'a' }, { value: null }]);
+  expect((await readBack([[['a', 1]]])).rows).toEqual([{ column0: 'a', column1: 1 }]);
+});
+
+test('an empty result has its columns', async () => {
+  expect(await readBack([], { fields: ['a', 'b'], options: { types: { b: 'bigint' } } })).toEqual({
+    rows: [],
+    types: ['VARCHAR', 'BIGINT'],
+  });
+  expect((await readBack([[]])).rows).toEqual([]);
+});
+
+test('writes the columns that were chosen, and refuses a name or a type that does not exist', async () => {
+  expect(JSON.stringify((await readBack([[{ a: 1, b: 2, c: 3 }]], { options: { columns: ['c', 'a'] } })).rows)).toBe(
+    '[{"c":3,"a":1}]',
+  );
+  await expect(write([], { fields: ['a'], options: { columns: ['b'] } })).rejects.toMatchObject({
+    code: 'UNKNOWN_FIELD',
+  });
+  await expect(write([], { options: { types: { a: 'int' } } })).rejects.toMatchObject({ code: 'BAD_OPTION' });
+});

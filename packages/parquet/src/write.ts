@@ -1,0 +1,139 @@
+import { setImmediate } from 'node:timers/promises';
+import {
+  type Arena,
+  type CellType,
+  firstTableSettings,
+  TableBuffer,
+  type TableSettings,
+  withColumns,
+} from '@millrace/codec';
+import type { Block, FileAssembly, FormatWriter } from '@millrace/core';
+import { ByteWriter } from 'hyparquet-writer';
+import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
+import { type ColumnChunk, encodeColumn, movedBy, type RowGroup, schemaOf } from './row-group.ts';
+
+interface Group {
+  readonly rows: number;
+  /** By column. One that had no type yet, because it had not shown or was all null, has not been written. */
+  readonly chunks: Map<string, readonly ColumnChunk[]>;
+}
+
+/** What a task has written. Its offsets count from the task's first byte. */
+interface Receipt {
+  readonly columns: TableSettings['columns'];
+  readonly groups: readonly Group[];
+  readonly bytes: number;
+}
+
+const MAGIC = Buffer.from('PAR1');
+const NO_COLUMNS = new Map<string, CellType>([['value', { kind: 'null' }]]);
+
+function describeGroup(rows: number, columns: ColumnChunk[]): RowGroup {
+  const sum = (size: 'total_uncompressed_size' | 'total_compressed_size') =>
+    columns.reduce((total, { meta_data: meta }) => total + (meta?.[size] ?? 0n), 0n);
+  return {
+    columns,
+    num_rows: BigInt(rows),
+    total_byte_size: sum('total_uncompressed_size'),
+    total_compressed_size: sum('total_compressed_size'),
+  };
+}
+
+/**
+ * Pages do not know where they lie, so tasks' bytes go end to end as they are, and only the footer is made here. It is
+ * also the only place that names the columns, so one that shows late is kept: earlier groups get chunks of nulls at the end.
+ */
+class Assembly implements FileAssembly<TableSettings, Receipt> {
+  #settings: TableSettings;
+  readonly #groups: Group[] = [];
+  #size = 0;
+
+  constructor(settings: TableSettings) {
+    this.#settings = settings;
+  }
+
+  settings(): TableSettings {
+    return this.#settings;
+  }
+
+  accept({ columns, groups, bytes }: Receipt): Block[] | 'redo' {
+    const settings = withColumns(this.#settings, columns);
+    if (!settings) return 'redo';
+    this.#settings = settings;
+    const head = this.#head();
+    for (const group of groups) {
+      for (const [name, chunks] of group.chunks) group.chunks.set(name, this.#placed(chunks));
+      this.#groups.push(group);
+    }
+    this.#size += bytes;
+    return head;
+  }
+
+  async finish(): Promise<Block[]> {
+    const blocks = this.#head();
+    // Readers refuse a file without columns.
+    const columns = this.#settings.columns.size > 0 ? this.#settings.columns : NO_COLUMNS;
+    const row_groups: RowGroup[] = [];
+    for (const { rows, chunks } of this.#groups) {
+      const all: ColumnChunk[] = [];
+      for (const [name, type] of columns) {
+        // This runs on the caller's thread, which has other work to do.
+        if (!chunks.has(name)) await setImmediate();
+        all.push(...(chunks.get(name) ?? this.#nulls(name, type, rows, blocks)));
+      }
+      row_groups.push(describeGroup(rows, all));
+    }
+    const num_rows = row_groups.reduce((sum, group) => sum + group.num_rows, 0n);
+    const footer = new ByteWriter();
+    writeMetadata(footer, {
+      version: 2,
+      created_by: 'millrace',
+      schema: schemaOf(columns),
+      num_rows,
+      row_groups,
+      metadata_length: 0,
+    });
+    return [...blocks, footer.getBytes(), MAGIC];
+  }
+
+  #head(): Block[] {
+    if (this.#size > 0) return [];
+    this.#size = MAGIC.length;
+    return [MAGIC];
+  }
+
+  #placed(chunks: readonly ColumnChunk[]): ColumnChunk[] {
+    return chunks.map((chunk) => movedBy(this.#size, chunk));
+  }
+
+  #nulls(name: string, type: CellType, rows: number, blocks: Block[]): ColumnChunk[] {
+    const { bytes, chunks } = encodeColumn({ name, type, values: new Array(rows).fill(null) });
+    const placed = this.#placed(chunks);
+    blocks.push(bytes);
+    this.#size += bytes.length;
+    return placed;
+  }
+}
+
+export const parquetWriter: FormatWriter<TableSettings, Receipt, Arena> = {
+  assemble: (path, options, fields) => new Assembly(firstTableSettings(path, options, fields)),
+
+  async *encode(input, settings, workspace) {
+    const buffer = new TableBuffer(settings, workspace);
+    const groups: Group[] = [];
+    let size = 0;
+    for await (const piece of buffer.pieces(input)) {
+      const group: Group = { rows: piece.length, chunks: new Map() };
+      for (const column of piece.columns) {
+        if (column.type.kind === 'null') continue;
+        const { bytes, chunks } = encodeColumn(column);
+        const placed = chunks.map((chunk) => movedBy(size, chunk));
+        group.chunks.set(column.name, placed);
+        size += bytes.length;
+        yield bytes;
+      }
+      groups.push(group);
+    }
+    return { columns: buffer.columns, groups, bytes: size };
+  },
+};

@@ -31,6 +31,9 @@ export const MATH_ARITY = new Map<string, readonly number[]>([
 /** A plan is printed as a tree, in which a shared node counts each time that it is used. */
 const MOST_PRINTED_NODES = 5000;
 
+/** Interleaving the items of a `flatMap`'s array literal takes a pass over all of them for each. */
+const MOST_ITEMS = 8;
+
 export function constant(value: Constant): Expression {
   return { kind: 'constant', value };
 }
@@ -78,11 +81,25 @@ function checkRecord(expression: Expression): void {
   else for (const { name, value } of record.entries) (name === undefined ? checkRecord : checkCell)(value);
 }
 
-function checkRecords(expression: Expression): void {
+function checkPieces(expression: Expression): void {
   const list = resultOf(expression);
-  if (!isList(list)) throw new OutsideSubset('it returns something else than the pieces of a split');
+  if (!isList(list)) throw new OutsideSubset('it returns neither an array literal nor the pieces of a split');
   if (list.kind === 'each' && list.op === 'map') checkRecord(list.body);
-  else if (list.kind === 'each') checkRecords(list.of);
+  else if (list.kind === 'each') checkPieces(list.of);
+}
+
+function checkLiterals(expression: Expression): void {
+  const list = resultOf(expression);
+  if (list.kind === 'conditional') [list.yes, list.no].forEach(checkLiterals);
+  else if (list.kind !== 'array') throw new OutsideSubset('a branch returns something other than an array literal');
+  else if (list.items.length > MOST_ITEMS) throw new OutsideSubset('it is too long');
+  else list.items.forEach(checkRecord);
+}
+
+function checkRecords(expression: Expression): void {
+  const { kind } = resultOf(expression);
+  if (kind === 'array' || kind === 'conditional') checkLiterals(expression);
+  else checkPieces(expression);
 }
 
 /** Throws `OutsideSubset` unless what the expression gives can be held in columns. */

@@ -107,7 +107,6 @@ export class CalledSteps {
 
   /** The steps' output for one batch. It gives `undefined` when it has worked for a while and has nothing to show. */
   *batches(batch: Batch): Generator<Batch | undefined> {
-    const state = this.#state;
     const advance = this.#open(batch);
     try {
       for (let done = false; !done; ) {
@@ -115,8 +114,7 @@ export class CalledSteps {
         yield this.#keeps === 'row' ? this.#pickedRows(batch) : this.#builtRecords(batch);
       }
     } finally {
-      // As `for…of` does when it is left early, so that a generator's own `finally` runs.
-      for (const list of state.lists.toReversed()) if (!Array.isArray(list)) list?.return?.();
+      this.#closeIterators();
     }
   }
 
@@ -150,6 +148,17 @@ export class CalledSteps {
       for (const [i, step] of this.#steps.entries()) step.count(state.counts[i]);
       return done;
     };
+  }
+
+  /** As `for…of` does when it is left early, so that a generator's own `finally` runs. */
+  #closeIterators(): void {
+    for (const [step, list] of [...this.#state.lists.entries()].reverse()) {
+      try {
+        if (!Array.isArray(list)) list?.return?.();
+      } catch (error) {
+        throw functionFailed(this.#steps[step].operator, error);
+      }
+    }
   }
 
   #pickedRows(input: Batch): Batch | undefined {

@@ -92,7 +92,14 @@ const spelt = (result) =>
 const step = fc.oneof(
   fc.tuple(oneOf('filter'), spelt(any)),
   fc.tuple(oneOf('map'), spelt(made)),
-  fc.tuple(oneOf('flatMap'), fc.oneof(source`(r) => ${list}`, source`(r) => ${list}.map((w) => ({ w, v: ${any} }))`)),
+  fc.tuple(
+    oneOf('flatMap'),
+    fc.oneof(
+      source`(r) => ${list}`,
+      spelt(source`(${any} ? [[${num}, ${str}], [${num}, r.t]] : ${fc.oneof(oneOf('[]'), source`[${made}]`)})`),
+      source`(r) => ${list}.map((w) => ({ w, v: ${any} }))`,
+    ),
+  ),
 );
 
 const outcomeOf = (run) =>
@@ -128,6 +135,7 @@ describe('compiled functions', () => {
     ['map', '([s, t]) => [s === t, s < t, s >= t, s + t]'],
     ['flatMap', '([s]) => s.split(" ")'],
     ['flatMap', '([s]) => s.split("  ")'],
+    ['flatMap', '([s, t, i]) => { if (i > 2) return []; return i < 0 ? [{ s, i }, { s: t, i: 0 }] : [{ s, i }]; }'],
     ['flatMap', '([s]) => s.toLowerCase().split(/\\W+/).filter(Boolean)'],
     ['flatMap', '([s, , i]) => s.split(/\\s/).map((word) => ({ word, i }))'],
   ])('run a %s like %s on bytes, for any text without surrogates', async (kind, text) => {

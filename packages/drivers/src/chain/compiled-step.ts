@@ -3,8 +3,9 @@ import { BATCH_ROWS, type Batch, type Column, type Expression } from '@millrace/
 import type { Step } from './step.ts';
 import { columnOfVector, recordsOfVector, vectorOfBatch } from './vectors/columns.ts';
 import { Evaluator } from './vectors/evaluator.ts';
+import { flattened } from './vectors/flatten.ts';
 import { truthPicks } from './vectors/logic.ts';
-import { MUST_CALL, mustCall } from './vectors/vector.ts';
+import { MUST_CALL } from './vectors/vector.ts';
 
 /** After each batch that has to be called, twice as many are called without a try, up to this many. */
 const LONGEST_REST = 32;
@@ -54,9 +55,9 @@ export class CompiledStep {
       const { picks, count } = truthPicks(rows, evaluator.test(this.#expression));
       return count === batch.length ? batch : gatherBatch(rows.scratch, batch, picks, count);
     }
-    const result = evaluator.value(this.#expression);
-    if (this.#step.kind === 'map') return recordsOfVector(rows, result);
-    return result.kind === 'list' ? recordsOfVector({ ...rows, length: result.count }, result.items) : mustCall();
+    if (this.#step.kind === 'map') return recordsOfVector(rows, evaluator.value(this.#expression));
+    const { items, count } = flattened(evaluator, this.#expression);
+    return recordsOfVector({ ...rows, length: count }, items);
   }
 
   #attempt<Result>(batch: Batch, work: (evaluator: Evaluator) => Result): Result | undefined {

@@ -41,13 +41,17 @@ export class Evaluator {
     return vector;
   }
 
+  /** Works out the locals that come before an expression's result, and gives what is left. */
+  afterChecks(expression: Expression): Expression {
+    if (expression.kind !== 'after') return expression;
+    for (const first of expression.first) this.value(first);
+    return this.afterChecks(expression.value);
+  }
+
   /** Where the expression is truthy. Unlike its value, that has one type even if the sides of an `&&` have two. */
   test(expression: Expression): Float64Array {
     const { rows } = this;
-    if (expression.kind === 'after') {
-      for (const first of expression.first) this.value(first);
-      return this.test(expression.value);
-    }
+    if (expression.kind === 'after') return this.test(this.afterChecks(expression));
     if (expression.kind === 'conditional') {
       const mask = this.test(expression.test);
       const always = uniformly(rows, mask);
@@ -88,8 +92,7 @@ export class Evaluator {
       case 'constant':
         return expression;
       case 'after':
-        for (const first of expression.first) this.value(first);
-        return this.value(expression.value);
+        return this.value(this.afterChecks(expression));
       case 'member':
         return memberOf(rows, this.value(expression.of), expression.name);
       case 'element':

@@ -1,12 +1,10 @@
-import { compareBytes, int, setFloat, setInt } from './inline/bytes';
-import { longDecimal, shortDecimal } from './inline/decimal';
+import { compareBytes, int, setInt } from './inline/bytes';
 import { byte, CR, findByte, SPACE } from './inline/text';
 
 // One loop a column, over the marks that csv-rows.ts has made. `marks` is the mark before the column's first cell.
 
 const FOUND_NULL = 1;
 const FOUND_PADDING = 2;
-const FOUND_HARD = 4;
 
 /**
  * Makes a span of each cell's value. Spans point into the input, but for cells with doubled quotes, which are copied
@@ -23,12 +21,14 @@ export function csvSpans(
   nulls: usize,
   mirror: i32,
 ): i32 {
+  const plain = (quote < 0x80 ? max(quote, SPACE) : SPACE) + 1;
   let found = 0;
   memory.fill(nulls, 0, rows);
   for (let row = 0; row < rows; row++, marks += (<usize>stride) << 2) {
     let start = <usize>int(marks, 0) + 1;
     let end = <usize>int(marks, 1);
-    if (start === end || byte(start) === quote || byte(start) <= SPACE || byte(end - 1) <= SPACE) {
+    // One sign bit says whether the cell is empty, or starts or ends with anything that may be padding or a quote.
+    if (((<i32>(end - start) - 1) | (byte(start) - plain) | (byte(end - 1) - SPACE - 1)) < 0) {
       if (start < end && byte(end - 1) === CR) end--;
       let from = start;
       let to = end;
@@ -83,49 +83,6 @@ export function csvNullWord(
     if (byte(first) === quote) continue;
     store<u8>(nulls + row, 1);
     found = true;
-  }
-  return found;
-}
-
-/**
- * Parses each cell as a number. An empty cell is null, and one that is not plainly a number is NaN. Returns 1 if a cell
- * was null, plus 4 if one was NaN.
- */
-export function csvNumbers(
-  marks: usize,
-  stride: i32,
-  rows: i32,
-  quote: i32,
-  trim: bool,
-  point: i32,
-  values: usize,
-  nulls: usize,
-): i32 {
-  const points = i8x16.splat(<i8>point);
-  let found = 0;
-  memory.fill(nulls, 0, rows);
-  for (let row = 0; row < rows; row++, marks += (<usize>stride) << 2) {
-    let start = <usize>int(marks, 0) + 1;
-    let end = <usize>int(marks, 1);
-    if (byte(end - 1) === CR && start < end) end--;
-    if (byte(start) === quote && byte(end - 1) === quote) {
-      start++;
-      end--;
-    }
-    let value = shortDecimal(start, end, points);
-    if (isNaN(value)) {
-      while (trim && start < end && byte(start) === SPACE) start++;
-      while (trim && start < end && byte(end - 1) === SPACE) end--;
-      if (start === end) {
-        found |= FOUND_NULL;
-        store<u8>(nulls + row, 1);
-        value = 0;
-      } else {
-        value = longDecimal(start, end, point);
-        if (isNaN(value)) found |= FOUND_HARD;
-      }
-    }
-    setFloat(values, row, value);
   }
   return found;
 }

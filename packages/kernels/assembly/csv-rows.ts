@@ -11,6 +11,7 @@ import {
   MOST_FAULTS,
   putFault,
   putFourMarks,
+  repeatedByte,
   ScanResult,
   SPACE,
 } from './inline/text';
@@ -59,10 +60,10 @@ export function csvIndexRegular(
   marks: usize,
   result: ScanResult,
 ): i32 {
-  const delimiters = i8x16.splat(<i8>delimiter);
-  const quotes = i8x16.splat(<i8>quote);
-  const feeds = i8x16.splat(<i8>LF);
-  const returns = i8x16.splat(<i8>CR);
+  const delimiters = repeatedByte(delimiter);
+  const quotes = repeatedByte(quote);
+  const feeds = repeatedByte(LF);
+  const returns = repeatedByte(CR);
   const enough = marks + 4 + ((<usize>(mostRows * cells)) << 2);
   let out = marks + 4;
   let rows = 0;

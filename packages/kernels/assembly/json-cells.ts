@@ -1,4 +1,4 @@
-import { int, setFloat, setInt } from './inline/bytes';
+import { int, setInt } from './inline/bytes';
 import { isDigit, LARGEST_SAFE_INTEGER, longDecimal, shortDecimal } from './inline/decimal';
 import {
   afterLiteral,
@@ -9,7 +9,6 @@ import {
   IS_ESCAPED,
   IS_MISSING,
   IS_NULL,
-  IS_NUMBER,
   IS_STRING,
   NULL,
   OPEN_ARRAY,
@@ -49,17 +48,6 @@ export function jsonKinds(kinds: usize, rows: i32, starts: usize, ends: usize, n
 function decimal(start: usize, end: usize): f64 {
   const value = shortDecimal(start, end, i8x16.splat(0x2e));
   return isNaN(value) ? longDecimal(start, end, 0x2e) : value;
-}
-
-/** Returns whether it left a number to JavaScript, as NaN. */
-export function jsonNumbers(kinds: usize, rows: i32, starts: usize, ends: usize, values: usize): bool {
-  let hard = false;
-  for (let row = 0; row < rows; row++) {
-    const value = byte(kinds + row) === IS_NUMBER ? decimal(int(starts, row), int(ends, row)) : 0;
-    if (isNaN(value)) hard = true;
-    setFloat(values, row, value);
-  }
-  return hard;
 }
 
 /** Copies the strings that have escapes to `out`, without them, and points their spans there. */

@@ -100,6 +100,23 @@ function findName(name: usize, length: i32, names: usize, count: i32, expected: 
   return -1;
 }
 
+/** What led up to the n-th value of the last record, such as `,"name":`. Met again, it needs no parsing or looking up. */
+@unmanaged
+class Lead {
+  text: usize;
+  length: usize;
+  column: i32;
+}
+
+const MOST_LEADS = 63;
+const LEADS = memory.data((MOST_LEADS + 1) * 12);
+
+function repeats(lead: Lead, at: usize): bool {
+  const same = <usize>ctz(~i8x16.bitmask(i8x16.eq(v128.load(at), v128.load(lead.text))));
+  if (lead.length - 1 < same) return true;
+  return same === 16 && lead.length !== 0 && compareBytes(at, <i32>lead.length, lead.text, <i32>lead.length) === 0;
+}
+
 /**
  * Finds the fields whose names lie between the `count + 1` addresses in `names`; the caller has marked every cell as
  * missing. It stops at a record that is no object or, with `all`, has other fields or another order. With a `count` of
@@ -124,6 +141,7 @@ export function jsonIndex(
   let rows = 0;
   let lines = 0;
   result.faults = 0;
+  memory.fill(LEADS, 0, (MOST_LEADS + 1) * offsetof<Lead>());
   result.detail = 0;
   for (; at < stop && rows < mostRows && result.faults < MOST_FAULTS; lines++) {
     const first = afterBlanks(at);
@@ -142,23 +160,36 @@ export function jsonIndex(
       next = afterBlanks(first + 1) + 1;
     } else {
       let expected = 0;
+      let place = 0;
       do {
-        let name = afterBlanks(next + 1) + 1;
-        next = 0;
-        if (byte(name - 1) !== QUOTE) break;
-        let colon = nextSpecial(name) + 1;
-        let length = <i32>(colon - name) - 1;
-        if (byte(colon - 1) !== QUOTE) {
-          colon = afterString(colon - 1);
-          if (colon === 0) break;
-          length = <i32>(unescapeTo(spare, name, colon - 1) - spare);
-          name = spare;
+        const lead = changetype<Lead>(LEADS + <usize>min(place++, MOST_LEADS) * offsetof<Lead>());
+        let column = lead.column;
+        let value = next + lead.length;
+        if (!repeats(lead, next)) {
+          const from = next;
+          let name = afterBlanks(next + 1) + 1;
+          next = 0;
+          if (byte(name - 1) !== QUOTE) break;
+          let colon = nextSpecial(name) + 1;
+          let length = <i32>(colon - name) - 1;
+          if (byte(colon - 1) !== QUOTE) {
+            colon = afterString(colon - 1);
+            if (colon === 0) break;
+            length = <i32>(unescapeTo(spare, name, colon - 1) - spare);
+            name = spare;
+          }
+          column = findName(name, length, names, count, expected);
+          colon = afterBlanks(colon);
+          if (byte(colon) !== COLON) break;
+          value = colon + 1;
+          lead.text = from;
+          lead.length = value - from;
+          lead.column = column;
         }
-        const column = findName(name, length, names, count, expected);
-        if (all && column < expected) misfit = true;
-        colon = afterBlanks(colon);
-        if (byte(colon) !== COLON) break;
-        const value = afterBlanks(colon + 1);
+        if (column < expected) {
+          if (all) misfit = true;
+        }
+        value = afterBlanks(value);
         next = afterValue(value, mostDepth - 1, spare);
         if (next === 0) break;
         if (column >= 0) {

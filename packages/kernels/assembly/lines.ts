@@ -1,10 +1,10 @@
 import { int, setInt } from './inline/bytes';
-import { bitsBefore, bitsOf, byte, CR, LF, putFourMarks } from './inline/text';
+import { bitsBefore, bitsOf, byte, CR, LF, putFourMarks, repeatedByte } from './inline/text';
 
 /** Counts the bytes that are `mark`, and with `loneCr` also each CR that no LF follows. */
 export function countLineEnds(at: usize, end: usize, mark: i32, loneCr: bool): i32 {
-  const marks = i8x16.splat(<i8>mark);
-  const returns = i8x16.splat(<i8>CR);
+  const marks = repeatedByte(mark);
+  const returns = repeatedByte(CR);
   let count = 0;
   for (; at < end; at += 64) {
     let bits = bitsOf(at, marks);
@@ -19,7 +19,7 @@ export function countLineEnds(at: usize, end: usize, mark: i32, loneCr: bool): i
  * `starts` after the last is where the next line starts. Both arrays need room for 64 more than `most`.
  */
 export function splitLines(at: usize, stop: usize, end: usize, most: i32, starts: usize, ends: usize): i32 {
-  const feeds = i8x16.splat(<i8>LF);
+  const feeds = repeatedByte(LF);
   let found = 0;
   for (let block = at; block < end && found < most; block += 64) {
     let bits = bitsOf(block, feeds) & bitsBefore(block, end);

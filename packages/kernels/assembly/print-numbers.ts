@@ -15,8 +15,19 @@ function eightDigits(value: u64): u64 {
   return tens | ((twos - tens * 10) << 8);
 }
 
+/** Adding 2^52 leaves the integer in a double's low bits, which is quicker than a conversion that checks its range. */
+function nearestInteger(size: f64): i64 {
+  return reinterpret<i64>(size + 4503599627370496.0) - 0x4330000000000000;
+}
+
 /** `value` is below 10^16. */
 function putInteger(out: usize, value: u64): usize {
+  if (value < 100) {
+    const tens = (<u32>value * 103) >> 10;
+    const short = <u32>(tens === 0);
+    store<u16>(out, (tens | ((<u32>value - tens * 10) << 8) | 0x3030) >> (short << 3));
+    return out + 2 - short;
+  }
   const long = value >= 100000000;
   const digits = eightDigits(long ? value / 100000000 : value);
   const padding = ctz(digits | ((<u64>1) << 56)) & 56;
@@ -71,12 +82,17 @@ function putNumber(out: usize, value: f64, point: i32): usize {
   if (!(size < 1e15)) return 0;
   store<u8>(out, 0x2d);
   out += <usize>(value < 0);
-  const whole = <i64>size;
+  const whole = nearestInteger(floor(size));
   const after = putInteger(out, whole);
-  if (<f64>whole === size) return after;
+  if (floor(size) === size) return after;
   if (size < 1e-5) return 0;
   store<u8>(after, point);
   // No two decimals of 15 digits are the same double, so one that reads back is the shortest, less its zeros.
+  if (size < 1e7 && nearest(size * 1e8) / 1e8 === size) {
+    const digits = eightDigits(nearestInteger(size * 1e8) - whole * 100000000);
+    store<u64>(after, digits | ZEROS, 1);
+    return after + 9 - <usize>(clz(digits) >> 3);
+  }
   const places = 15 - <i32>(after - out);
   const power = powerOfTen(places);
   const scaled = nearest(size * power);

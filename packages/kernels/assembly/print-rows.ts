@@ -1,6 +1,6 @@
 import { copy, int, setInt } from './inline/bytes';
 import { specialBits } from './inline/json';
-import { BACKSLASH, byte, CR, findBreak, findByte, LF, QUOTE, SPACE, TAB } from './inline/text';
+import { BACKSLASH, byte, CR, findBreak, findByte, LF, QUOTE, repeatedByte, SPACE, TAB } from './inline/text';
 
 // Writing text formats: one loop a column makes each cell's final bytes, and one more puts the cells together as rows.
 
@@ -9,6 +9,34 @@ const MISSING = 2;
 
 function startsFormula(first: i32): bool {
   return first === 0x3d || first === 0x2b || first === 0x2d || first === 0x40 || first === TAB || first === CR;
+}
+
+/** Copies spans from `row` on while they are short and surely need no quotes, and returns the first that it left. */
+function copyPlainSpans(
+  starts: usize,
+  ends: usize,
+  nulls: usize,
+  row: i32,
+  count: i32,
+  delimiters: v128,
+  quotes: v128,
+  outStarts: usize,
+  outEnds: usize,
+): i32 {
+  for (; row < count; row++) {
+    const start = int(starts, row);
+    const end = int(ends, row);
+    const bytes = v128.load(start);
+    // Line ends and spaces are all below the quote.
+    const doubtful = v128.or(i8x16.eq(bytes, delimiters), i8x16.eq(i8x16.min_u(bytes, quotes), bytes));
+    if (<u32>(end - start - 1) >= <u32>ctz(i8x16.bitmask(doubtful) | 0x10000)) break;
+    if (nulls !== 0) {
+      if (byte(nulls + row) !== 0) break;
+    }
+    setInt(outStarts, row, start);
+    setInt(outEnds, row, end);
+  }
+  return row;
 }
 
 /**
@@ -30,7 +58,11 @@ export function csvQuote(
   outStarts: usize,
   outEnds: usize,
 ): void {
+  const delimiters = repeatedByte(delimiter);
+  const quotes = repeatedByte(QUOTE);
   for (let row = 0; row < count; row++) {
+    if (!escapeFormulas) row = copyPlainSpans(starts, ends, nulls, row, count, delimiters, quotes, outStarts, outEnds);
+    if (row === count) break;
     const isNull = nulls !== 0 && byte(nulls + row) !== 0;
     let start = <usize>int(starts, row);
     let end = isNull && !kept ? start : <usize>int(ends, row);

@@ -12,7 +12,10 @@ const SPARE_MARKS = 80;
 // As in `assembly/csv-cells.ts`.
 const FOUND_NULL = 1;
 const FOUND_PADDING = 2;
-const FOUND_HARD = 4;
+// As in `assembly/parse-numbers.ts`.
+const FOUND_EMPTY = 1;
+const FOUND_HARD = 2;
+const MINUS = 0x2d;
 
 /** With no quote, it is a byte that UTF-8 never has. */
 export function quoteByte({ quote }: Grammar): number {
@@ -25,6 +28,14 @@ export interface TextCells {
   readonly hasNulls: boolean;
   /** Some cell's value is not its text. */
   readonly altered: boolean;
+}
+
+export interface NumberCells {
+  readonly values: Float64Array;
+  readonly nulls?: Uint8Array;
+  readonly hard: boolean;
+  /** The cells' text, which is always there if one is hard. */
+  readonly spans?: Spans;
 }
 
 /** Where the cells of one batch of rows lie, and the kernels that turn a column of them into values. */
@@ -106,19 +117,29 @@ export class CellGrid {
     return { spans, nulls, hasNulls: (found & FOUND_NULL) + words > 0, altered: (found & FOUND_PADDING) + words > 0 };
   }
 
-  /** A cell that the kernel leaves is NaN, and then `hard` is true. */
-  numbers(column: number, trim: boolean, decimal: string) {
+  /** A cell that the kernels leave is NaN, and then `hard` is true. An empty one is null, quoted or not. */
+  numbers(column: number, trim: boolean, decimal: string, nullWords: readonly Uint8Array[]): NumberCells {
+    const { kernels, heap } = this.#arena;
     const { rows } = this;
     const values = this.#scratch.f64(rows);
-    const nulls = this.#scratch.u8(rows);
-    const cells = [this.#marks.byteOffset + column * 4, this.#stride, rows, this.#quote] as const;
-    const found = this.#arena.kernels.csvNumbers(
-      ...cells,
-      Number(trim),
-      decimal.charCodeAt(0),
-      values.byteOffset,
-      nulls.byteOffset,
-    );
-    return { values, nulls, hasNulls: (found & FOUND_NULL) !== 0, hard: (found & FOUND_HARD) !== 0 };
+    const into = [rows, decimal.charCodeAt(0), values.byteOffset] as const;
+    const marks = this.#marks.byteOffset + column * 4;
+    // If the first cell has no quotes, padding or CR, the others are likely to have none, and need no spans.
+    const bare =
+      nullWords.length === 0 &&
+      heap.bytes[this.#marks[column] + 1] >= MINUS &&
+      heap.bytes[this.#marks[column + 1] - 1] >= MINUS;
+    if (bare && !kernels.parseTinyNumbers(marks, marks + 4, this.#stride * 4, 1, ...into))
+      return { values, hard: false };
+    const { spans, nulls, hasNulls } = this.text(column, trim, nullWords);
+    const where = [spans.start.byteOffset, spans.end.byteOffset] as const;
+    const left = bare || kernels.parseTinyNumbers(...where, 4, 0, ...into);
+    const found = left ? kernels.parseOtherNumbers(...where, ...into, nulls.byteOffset) : 0;
+    return {
+      values,
+      spans,
+      nulls: hasNulls || found & FOUND_EMPTY ? nulls : undefined,
+      hard: (found & FOUND_HARD) !== 0,
+    };
   }
 }

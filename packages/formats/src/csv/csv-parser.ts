@@ -1,5 +1,5 @@
 import { type Arena, columnOf, decodeStrings, encodeStrings, gatherBatch, nullColumn, Scratch } from '@millrace/codec';
-import { type Batch, type Column, type Member, NULL, type Shape, type Value } from '@millrace/core';
+import type { Batch, Column, Member, Shape, Value } from '@millrace/core';
 import { option } from '../options.ts';
 import type { Fault, Parsed, Parser } from '../reading/syntax.ts';
 import { CellGrid, type TextCells } from './cell-grid.ts';
@@ -106,25 +106,25 @@ export class CsvParser implements Parser<CsvLayout> {
 
   #numbers(column: CsvColumn, place: number): Column {
     const { bytes } = this.#scratch.arena.heap;
-    let { values, nulls, hasNulls, hard } = this.#grid.numbers(place, column.trim, column.style.decimal);
-    if (hard || this.#nullWords.length > 0) {
-      const cells = this.#grid.text(place, column.trim, this.#nullWords);
+    const { values, nulls, hard, spans } = this.#grid.numbers(
+      place,
+      column.trim,
+      column.style.decimal,
+      this.#nullWords,
+    );
+    if (hard && spans) {
       for (let row = 0; row < values.length; row++) {
-        if (cells.nulls[row]) {
-          nulls[row] = NULL;
-          hasNulls = true;
-        } else if (Number.isNaN(values[row])) {
-          const text = bytes.toString('utf8', cells.spans.start[row], cells.spans.end[row]);
-          const value = readNumber(text, column.style);
-          if (value !== undefined) values[row] = value;
-          else if (text !== '') this.#misfit(row, column, text);
-          else [nulls[row], hasNulls] = [NULL, true];
-        }
+        if (!Number.isNaN(values[row]) || nulls?.[row]) continue;
+        const text = bytes.toString('utf8', spans.start[row], spans.end[row]);
+        const value = readNumber(text, column.style);
+        if (value === undefined) this.#misfit(row, column, text);
+        else values[row] = value;
       }
     }
-    if (hasNulls && !column.nullable)
+    if (nulls && !column.nullable) {
       for (let row = 0; row < values.length; row++) if (nulls[row]) this.#misfit(row, column, null);
-    return { kind: 'f64', values, nulls: hasNulls ? nulls : undefined };
+    }
+    return { kind: 'f64', values, nulls };
   }
 
   /** Bigints, booleans and dates, which are only ever declared. */

@@ -1,6 +1,7 @@
 import { type Arena, Scratch } from '@millrace/codec';
+import type { Spans } from '@millrace/core';
 import { excerpt, option } from '../options.ts';
-import { CellGrid } from './cell-grid.ts';
+import { CellGrid, type NumberCells } from './cell-grid.ts';
 import type { CellType, ColumnType, CsvOptions } from './csv-options.ts';
 import type { CsvColumn, CsvLayout } from './csv-settings.ts';
 import { couldBeGrouped, type NumberStyle, readNumber } from './numbers.ts';
@@ -19,14 +20,16 @@ export interface WantedColumn {
   readonly declared?: ColumnType;
 }
 
+const ENOUGH_POINTS = 50;
+
 /** What the sample of one column says, if it is read with one decimal mark. */
 class Tally {
-  numbers = 0;
+  hasValues = false;
   /** Some cell is no number. */
   ruledOut = false;
   /** Some cell is a number only where `1e3` is. */
   bareExponents = false;
-  fractions = false;
+  #marks = 0;
   /** A cell with the mark that can only be a decimal, as in `19,99`. */
   settled = false;
   /** A cell whose mark could also group thousands. */
@@ -37,50 +40,33 @@ class Tally {
     this.style = style;
   }
 
-  get fits(): boolean {
-    return !this.ruledOut && this.numbers > 0 && (this.fractions || !this.bareExponents);
+  get fractions(): boolean {
+    return this.#marks > 0;
   }
 
-  add(
-    grid: CellGrid,
-    bytes: Buffer,
-    place: number,
-    trim: boolean,
-    nullWords: readonly Uint8Array[],
-    path: string,
-  ): void {
+  get fits(): boolean {
+    return !this.ruledOut && this.hasValues && (this.fractions || !this.bareExponents);
+  }
+
+  add(arena: Arena, { values, nulls, hard }: NumberCells, { start, end }: Spans, path: string): void {
     const { style } = this;
-    const { values, nulls: empty, hard, hasNulls } = grid.numbers(place, trim, style.decimal);
-    const { spans, nulls } = grid.text(place, trim, nullWords);
-    const mark = style.decimal.charCodeAt(0);
-    // The usual column needs no look at its cells: it is all plain numbers, and what its mark means is known or moot.
-    if (
-      !hard &&
-      !hasNulls &&
-      nullWords.length === 0 &&
-      (this.settled || (style.decimal === '.' && values.every(Number.isInteger)))
-    ) {
-      this.numbers += grid.rows;
-      return;
+    const rows = values.length;
+    const textAt = (row: number) => arena.heap.bytes.toString('utf8', start[row], end[row]);
+    this.hasValues ||= nulls?.includes(0) ?? rows > 0;
+    for (let row = 0; hard && row < rows; row++) {
+      if (!Number.isNaN(values[row]) || nulls?.[row]) continue;
+      this.ruledOut = readNumber(textAt(row), style) === undefined;
+      if (this.ruledOut) return;
+      this.bareExponents ||= readNumber(textAt(row), { ...style, among: 'integers' }) === undefined;
     }
-    for (let row = 0; row < grid.rows; row++) {
-      if (empty[row] || nulls[row]) continue;
-      const left = Number.isNaN(values[row]);
-      if (left || (!this.settled && bytes.subarray(spans.start[row], spans.end[row]).includes(mark))) {
-        const text = bytes.toString('utf8', spans.start[row], spans.end[row]);
-        if (left && readNumber(text, style) === undefined) {
-          this.ruledOut = true;
-          if (style.among === 'declared') continue;
-          return;
-        }
-        this.bareExponents ||= left && readNumber(text, { ...style, among: 'integers' }) === undefined;
-        if (text.includes(style.decimal)) {
-          this.fractions = true;
-          if (couldBeGrouped(text)) this.doubtful ??= { text, path };
-          else this.settled = true;
-        }
-      }
-      this.numbers++;
+    // Only a comma is ever in doubt for good, so a column of points need not be searched to its end.
+    for (let row = 0; !this.settled && (style.decimal === ',' || this.#marks < ENOUGH_POINTS); row++) {
+      row = arena.kernels.findSpanWith(start.byteOffset, end.byteOffset, row, rows, style.decimal.charCodeAt(0));
+      if (row >= rows) return;
+      if (nulls?.[row]) continue;
+      this.#marks++;
+      if (couldBeGrouped(textAt(row))) this.doubtful ??= { text: textAt(row), path };
+      else this.settled = true;
     }
   }
 }
@@ -100,7 +86,7 @@ export function inferColumns(
   specimens: readonly Specimen[],
   options: CsvOptions,
 ): CsvColumn[] {
-  const { thousands } = options;
+  const { thousands, trim = true } = options;
   const given = options.decimal ?? (thousands === '.' ? ',' : thousands === ',' ? '.' : undefined);
   // Between commas, `"1,2"` is as likely a list as a number.
   const marks = given ? [given] : specimens[0].layout.delimiter === ',' ? (['.'] as const) : (['.', ','] as const);
@@ -122,7 +108,9 @@ export function inferColumns(
       if (grid.report.next === at || (guessed && grid.report.faultCount > 0)) break;
       for (const [column, ofColumn] of tallies.entries()) {
         for (const tally of ofColumn) {
-          if (!tally.ruledOut) tally.add(grid, heap, layout.places[column], options.trim ?? true, nullWords, path);
+          if (tally.ruledOut) continue;
+          const numbers = grid.numbers(layout.places[column], trim, tally.style.decimal, nullWords);
+          tally.add(arena, numbers, numbers.spans ?? grid.text(layout.places[column], trim, []).spans, path);
         }
       }
     }

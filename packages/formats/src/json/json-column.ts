@@ -13,6 +13,7 @@ export interface JsonCells {
 const IS_NUMBER = 4;
 const IS_STRING = 8;
 const IS_ESCAPED = 16;
+const POINT = 0x2e;
 
 /** Numbers that the kernel left. Gives false at an integer past 2^53, which no double may stand for. */
 function finishNumbers(bytes: Buffer, { start, end }: Spans, values: Float64Array): boolean {
@@ -39,7 +40,9 @@ export function jsonColumn(scratch: Scratch, { rows, stride, ...cells }: JsonCel
 
   if ((kinds & ~IS_NUMBER) === 0) {
     const values = scratch.f64(rows);
-    const hard = kernels.jsonNumbers(...where, values.byteOffset);
+    const texts = [spans.start.byteOffset, spans.end.byteOffset] as const;
+    const into = [rows, POINT, values.byteOffset] as const;
+    const hard = kernels.parseTinyNumbers(...texts, 4, 0, ...into) && kernels.parseOtherNumbers(...texts, ...into, 0);
     if (!hard || finishNumbers(bytes, spans, values)) return { kind: 'f64', values, nulls };
   } else if ((kinds & ~(IS_STRING | IS_ESCAPED)) === 0) {
     if (kinds & IS_ESCAPED) kernels.jsonUnescape(...where, scratch.allocate(totalLength(arena, spans, rows)));

@@ -23,7 +23,8 @@ export const IS_ESCAPED = 16;
 export const IS_OTHER = 32;
 
 export function afterBlanks(at: usize): usize {
-  while (byte(at) <= SPACE && (byte(at) === SPACE || byte(at) === TAB)) at++;
+  if (byte(at) > SPACE) return at;
+  while (byte(at) === SPACE || byte(at) === TAB) at++;
   return at;
 }
 

@@ -11,6 +11,18 @@ export function byte(at: usize): i32 {
   return <i32>load<u8>(at);
 }
 
+const STAGE = memory.data(8);
+
+/** A vector for a hot loop. V8 builds a constant anew at each use, but keeps what was loaded from memory in a register. */
+export function repeated(lane: u64): v128 {
+  store<u64>(STAGE, lane);
+  return v128.load64_splat(STAGE);
+}
+
+export function repeatedByte(value: i32): v128 {
+  return repeated(0x0101010101010101 * <u64>value);
+}
+
 export function equalBytes(bytes: v128, wanted: i32): v128 {
   return i8x16.eq(bytes, i8x16.splat(<i8>wanted));
 }

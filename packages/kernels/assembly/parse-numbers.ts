@@ -1,0 +1,132 @@
+import { float, int, setFloat } from './inline/bytes';
+import { longDecimal, shortDecimal } from './inline/decimal';
+import { findByte, repeated, repeatedByte } from './inline/text';
+
+// A column of decimals is parsed in two passes: a tight one for the shortest, and one for those that it leaves as NaN.
+
+const ZEROS: u64 = 0x3030303030303030;
+const FIRST_BYTES = memory.data<u64>([
+  0xff, 0xff00, 0xff0000, 0xff000000, 0xff00000000, 0xff0000000000, 0xff000000000000, 0xff00000000000000, 0,
+]);
+const FOUND_EMPTY = 1;
+const FOUND_HARD = 2;
+
+/** Each 64-bit lane's eight digits, first digit lowest, as two numbers of four digits. */
+function fours(digits: v128, tens: v128, hundreds: v128): v128 {
+  return i32x4.dot_i16x8_s(i16x8.shr_u(i16x8.mul(digits, tens), 8), hundreds);
+}
+
+/**
+ * Parses numbers of up to eight characters, two at a time and with no branch, and returns whether it left any. Cell `i`
+ * starts `lead` bytes after the address at `starts + i * step`. Each lies right-aligned in a 64-bit lane:
+ *
+ *     text      . . . - 1 2 . 5
+ *     digits    0 0 0 0 0 1 2 5      the sign is cleared, and what is before the point moves up over it
+ *     divisor   0 0 0 0 0 0 1 0      a one where the point was
+ *
+ * Both are exact, so their quotient rounds as `Number` does.
+ */
+export function parseTinyNumbers(
+  starts: usize,
+  ends: usize,
+  step: usize,
+  lead: i32,
+  count: i32,
+  point: i32,
+  values: usize,
+): bool {
+  const second = count > 1 ? step : 0;
+  if (int(ends, 0) - int(starts, 0) - lead > 8 && int(ends + second, 0) - int(starts + second, 0) - lead > 8) {
+    memory.fill(values, 0xff, count << 3);
+    return true;
+  }
+  const minuses = repeatedByte(0x2d ^ 0x30);
+  const points = repeatedByte(point ^ 0x30);
+  const nines = repeatedByte(9);
+  const topBits = repeatedByte(0x80);
+  const lastByte = repeated(0xff00000000000000);
+  const tens = repeated(0x0a010a010a010a01);
+  const hundreds = repeated(0x0001006400010064);
+  const myriads = repeated(0x0001271000012710);
+  const zero = i64x2.splat(0);
+  let anyLeft = zero;
+  for (let left = count; left > 0; left -= 2, starts += step << 1, ends += step << 1, values += 16) {
+    const next = left > 1 ? step : 0;
+    const startA = int(starts, 0) + lead;
+    const startB = int(starts + next, 0) + lead;
+    const unusedA = <u32>(startA + 8 - int(ends, 0));
+    const unusedB = <u32>(startB + 8 - int(ends + next, 0));
+    const textA = (load<u64>(startA) ^ ZEROS) << (<u64>(unusedA << 3));
+    const textB = (load<u64>(startB) ^ ZEROS) << (<u64>(unusedB << 3));
+    const text = i64x2.replace_lane(i64x2.splat(textA), 1, textB);
+    // A cell that is empty or too long has no first byte.
+    const first = v128.load64_lane(
+      FIRST_BYTES + (min(unusedB, 8) << 3),
+      v128.load64_zero(FIRST_BYTES + (min(unusedA, 8) << 3)),
+      1,
+    );
+
+    const minus = v128.and(i8x16.eq(text, minuses), first);
+    const unsigned = i64x2.eq(minus, zero);
+    const firstDigit = v128.or(v128.xor(first, minus), i64x2.shl(minus, 8));
+    const bare = v128.andnot(text, minus);
+    const dot = i8x16.eq(text, points);
+    const whole = i64x2.eq(dot, zero);
+    const dotBit = v128.and(dot, topBits);
+    const upToDot = v128.xor(dotBit, i64x2.add(dotBit, v128.not(whole)));
+    const digits = v128.bitselect(i64x2.shl(bare, 8), bare, upToDot);
+    const divisor = i8x16.abs(v128.or(dot, v128.and(whole, lastByte)));
+
+    const padded = v128.andnot(i64x2.shl(v128.and(i8x16.eq(text, zero), firstDigit), 8), dot);
+    const misplaced = v128.and(dot, v128.or(firstDigit, lastByte));
+    const faults = v128.or(v128.or(i8x16.sub_sat_u(digits, nines), padded), misplaced);
+    const bad = v128.or(i64x2.ne(faults, zero), i64x2.eq(firstDigit, zero));
+
+    const both = i32x4.dot_i16x8_s(
+      i16x8.narrow_i32x4_s(fours(digits, tens, hundreds), fours(divisor, tens, hundreds)),
+      myriads,
+    );
+    const size = f64x2.div(f64x2.convert_low_i32x4_s(both), f64x2.convert_low_i32x4_s(i64x2.shuffle(both, both, 1, 1)));
+    v128.store(values, v128.or(v128.or(size, i64x2.shl(v128.not(unsigned), 63)), bad));
+    anyLeft = v128.or(anyLeft, bad);
+  }
+  return v128.any_true(anyLeft);
+}
+
+/**
+ * Parses the spans whose value is still NaN. An empty one is marked in `empties`, unless that is 0. Returns 1 if there
+ * was one, plus 2 if a span is left to JavaScript.
+ */
+export function parseOtherNumbers(
+  starts: usize,
+  ends: usize,
+  count: i32,
+  point: i32,
+  values: usize,
+  empties: usize,
+): i32 {
+  const points = repeatedByte(point);
+  let found = 0;
+  for (let row = 0; row < count; row++) {
+    if (!isNaN(float(values, row))) continue;
+    const start = <usize>int(starts, row);
+    const end = <usize>int(ends, row);
+    let value = shortDecimal(start, end, points);
+    if (isNaN(value)) {
+      value = start === end ? 0 : longDecimal(start, end, point);
+      if (isNaN(value)) found |= FOUND_HARD;
+      if (start === end && empties !== 0) {
+        found |= FOUND_EMPTY;
+        store<u8>(empties + row, 1);
+      }
+    }
+    setFloat(values, row, value);
+  }
+  return found;
+}
+
+/** The first span from `row` on that has the byte `wanted`, or `count`. */
+export function findSpanWith(starts: usize, ends: usize, row: i32, count: i32, wanted: i32): i32 {
+  while (row < count && findByte(int(starts, row), int(ends, row), wanted) === <usize>int(ends, row)) row++;
+  return row;
+}

@@ -90,22 +90,28 @@ describe('joins', () => {
   const MAY_REPEAT = { inner: [true, true], left: [false, true], right: [true, false], full: [false, false] };
   const types = Object.entries({ ...MAY_REPEAT, semi: MAY_REPEAT.left, anti: MAY_REPEAT.left });
 
-  test.each(types)('a hot partition of a %s join is split where the other side may be repeated', (type, mayRepeat) => {
-    for (const strategy of ['hash', 'sort-merge']) {
-      expect(checkPairs(plan(joined(type, strategy), [hot(KiB), even(KiB)]))).toEqual([false, mayRepeat[1]]);
-      expect(checkPairs(plan(joined(type, strategy), [even(KiB), hot(KiB)]))).toEqual([mayRepeat[0], false]);
-      expect(checkPairs(plan(joined(type, strategy), [hot(4 * KiB), hot(4 * KiB)]))).toEqual(mayRepeat);
-    }
-  });
+  test.each(types)(
+    'a hot partition of the %s join is split where the other side may be repeated',
+    (type, mayRepeat) => {
+      for (const strategy of ['hash', 'sort-merge']) {
+        expect(checkPairs(plan(joined(type, strategy), [hot(KiB), even(KiB)]))).toEqual([false, mayRepeat[1]]);
+        expect(checkPairs(plan(joined(type, strategy), [even(KiB), hot(KiB)]))).toEqual([mayRepeat[0], false]);
+        expect(checkPairs(plan(joined(type, strategy), [hot(4 * KiB), hot(4 * KiB)]))).toEqual(mayRepeat);
+      }
+    },
+  );
 
-  test.each(types)('a side of a %s join that turns out small is broadcast if it may be repeated', (type, mayRepeat) => {
-    for (const [side, build] of ['left', 'right'].entries()) {
-      const planned = plan(joined(type), [even(KiB), even(KiB)].with(side, even(1)));
-      expect(planned.kinds.includes('broadcast')).toBe(mayRepeat[side]);
-      expect(checkPairs(planned)).toEqual([false, false].with(side, mayRepeat[side]));
-      if (mayRepeat[side]) expect(planned.root.build).toBe(build);
-    }
-  });
+  test.each(types)(
+    'a side of the %s join that turns out small is broadcast if it may be repeated',
+    (type, mayRepeat) => {
+      for (const [side, build] of ['left', 'right'].entries()) {
+        const planned = plan(joined(type), [even(KiB), even(KiB)].with(side, even(1)));
+        expect(planned.kinds.includes('broadcast')).toBe(mayRepeat[side]);
+        expect(checkPairs(planned)).toEqual([false, false].with(side, mayRepeat[side]));
+        if (mayRepeat[side]) expect(planned.root.build).toBe(build);
+      }
+    },
+  );
 
   test('a hint is not overridden', () => {
     expect(plan(joined('inner', 'hash'), [even(KiB), even(1)]).kinds).toEqual(['coalesce']);

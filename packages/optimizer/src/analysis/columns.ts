@@ -1,5 +1,12 @@
-import type { SourceFacts } from '@millrace/core';
-import { type FieldType, isPlainObject, kindOf, type Member, type Selector, type Shape } from '@millrace/core';
+import {
+  type FieldType,
+  isPlainObject,
+  kindOf,
+  type Member,
+  type Selector,
+  type Shape,
+  type SourceFacts,
+} from '@millrace/core';
 
 export interface ColumnType {
   readonly type: FieldType;

@@ -1,5 +1,12 @@
-import type { UserFunction } from '@millrace/core';
-import { type Aggregator, type Fold, keyNames, type PlannedFunction, type Ref, type Selector } from '@millrace/core';
+import {
+  type Aggregator,
+  type Fold,
+  keyNames,
+  type PlannedFunction,
+  type Ref,
+  type Selector,
+  type UserFunction,
+} from '@millrace/core';
 import { type OperatorOf, selectorsOf } from '../operators.ts';
 import { foldGroups, type Groups, gather } from '../rules/add-combiners.ts';
 import { requireGrouped, requireOrdered } from '../rules/insert-exchanges.ts';

@@ -1,5 +1,14 @@
-import type { PlannedFunction, Routing } from '@millrace/core';
-import { type CustomPartitioner, type Exchange, functionsOf, type Key, KiB, MiB, type Order } from '@millrace/core';
+import {
+  type CustomPartitioner,
+  type Exchange,
+  functionsOf,
+  type Key,
+  KiB,
+  MiB,
+  type Order,
+  type PlannedFunction,
+  type Routing,
+} from '@millrace/core';
 import { inputOf, isRecordStep, isStored } from '../graph.ts';
 import type { Builder, Stream } from '../lowering/builder.ts';
 import {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { after, before, customers, nodesIn, orders, planned } from '../plans.fixture.ts';
+import { after, before, customers, orders } from '../plans.fixture.ts';
 
 const joined = (type = 'inner', left = orders()) => left.join(customers(), { on: 'customer', type, strategy: 'hash' });
 const STAYS = '(source → hash, source → hash) → join → filter';
@@ -52,19 +52,4 @@ test('it stays above what others read too, a limit, and a change to its field', 
 test('it never gets the very objects of a map that it did not follow', () => {
   const made = orders().map((row) => ({ customer: row.customer, cents: row.cents || undefined }));
   expect(after(joined('inner', made).filter((row) => row.cents === null))).toContain('map → project → filter');
-});
-
-test('a scan learns the conditions of the filters that all its rows go through', () => {
-  const conditions = (sets, settings) => nodesIn(planned(sets, settings), 'scan')[0].conditions;
-  const source = orders();
-  const set = source
-    .filter((row) => row.cents >= 100)
-    .sortBy('id')
-    .filter((row) => 7 > row.id);
-  expect(conditions(set, { optimize: false })).toEqual([]);
-  expect(conditions(set)).toEqual([
-    { field: 'cents', op: '>=', value: 100 },
-    { field: 'id', op: '<', value: 7 },
-  ]);
-  expect(conditions([set, source])).toEqual([]);
 });

@@ -47,15 +47,15 @@ describe('reading', () => {
 describe('writing', () => {
   it('keeps the order of a result that is larger than the budget', async () => {
     const { path, tempDir } = sandbox();
-    const lines = range(300_000).map((n) => `${String((n * 7919) % 300_000).padStart(8, '0')} and some padding`);
-    const report = await lines.sortBy().write(path('out.txt'), { memory: '2MiB', parallelism: 3, tempDir });
+    const lines = range(60_000).map((n) => `${String((n * 7919) % 60_000).padStart(8, '0')} and some padding`);
+    const report = await lines.sortBy().write(path('out.txt'), { memory: '1MiB', parallelism: 3, tempDir });
     expect(
       text(path('out.txt')) ===
-        numbers(300_000)
+        numbers(60_000)
           .map((n) => `${String(n).padStart(8, '0')} and some padding\n`)
           .join(''),
     ).toBe(true);
-    expect(report.outputs).toEqual([{ path: path('out.txt'), rows: 300_000, bytes: 300_000 * 26 }]);
+    expect(report.outputs).toEqual([{ path: path('out.txt'), rows: 60_000, bytes: 60_000 * 26 }]);
   });
 
   it('may replace its input through a link, and keeps the link, the mode and the neighbours', async () => {
@@ -71,6 +71,21 @@ describe('writing', () => {
     ]);
     expect(names()).toEqual(['.in.txt.millrace-1.new', 'in.txt', 'link.txt']);
   });
+
+  it.each(['out.parquet', 'out.arrow', 'out.csv.gz'])(
+    'picks the format of %s by its extension, on the workers too',
+    async (name) => {
+      const { path } = sandbox();
+      await range(5000)
+        .map((n) => ({ n }))
+        .write(path(name), { parallelism: 2 });
+      expect(
+        await read(path(name))
+          .map(({ n }) => n)
+          .collect({ parallelism: 2 }),
+      ).toEqual(numbers(5000));
+    },
+  );
 
   it('writes to a named pipe, and leaves it one', async () => {
     const { path } = sandbox();

@@ -23,7 +23,7 @@ export function sandbox() {
     writeFileSync(path(name), text);
     return path(name);
   }
-  /** Runs a script in a process of its own, with the engine as `m`. */
+  /** Runs a script in a process of its own, with the engine as `m`. With a null `input`, standard input stays open. */
   function script(code, input = '') {
     const source = `import * as m from '${ENGINE}';\n${code}`;
     const child = spawn(process.execPath, ['--input-type=module', '-e', source], {
@@ -31,7 +31,7 @@ export function sandbox() {
       env: { ...process.env, TMPDIR: tempDir },
     });
     onTestFinished(() => void child.kill('SIGKILL'));
-    child.stdin.end(input);
+    if (input !== null) child.stdin.end(input);
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'])
       child[name].on('data', (chunk) => {

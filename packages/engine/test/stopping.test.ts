@@ -1,4 +1,4 @@
-import { once } from 'node:events';
+import { EventEmitter, once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { count, from, range } from 'millrace';
@@ -53,6 +53,28 @@ it('runs nothing under a signal that has already aborted', async () => {
   const { state, set } = endless();
   const error = await failure(set.count({ signal: AbortSignal.abort('why') }));
   expect([error.code, error.cause, state.given]).toEqual(['ABORTED', 'why', 0]);
+});
+
+it('aborts while standard input is silent, and lets the script end', async () => {
+  const code =
+    "await m.readCsv('-').count({ signal: AbortSignal.timeout(100) }).catch((error) => console.log(error.code));";
+  expect(await sandbox().script(code, null)).toMatchObject({ status: 0, stdout: 'ABORTED\n' });
+});
+
+it('takes nothing more from an iterator that answers after its job has ended', async () => {
+  const events = new EventEmitter();
+  async function* late() {
+    try {
+      await once(events, 'go');
+      for (;;) yield 'x';
+    } finally {
+      events.emit('closed');
+    }
+  }
+  expect((await failure(from(late()).count({ signal: AbortSignal.timeout(100) }))).code).toBe('ABORTED');
+  const closed = once(events, 'closed');
+  events.emit('go');
+  await closed;
 });
 
 it('stops reading an endless source at a limit', async () => {

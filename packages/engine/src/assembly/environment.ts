@@ -5,6 +5,7 @@ import type { ScopedMemory } from '@millrace/runtime-memory';
 import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '@millrace/shuffle';
 import { threadHeap } from '../threads.ts';
 import { routeFiles } from './file-systems.ts';
+import { loadFormat } from './formats.ts';
 import { named, type Parts } from './parts.ts';
 
 export interface EnvironmentSettings {
@@ -45,7 +46,7 @@ export function environmentOf(
     sorter: named(parts.sorters, sorter, 'sorter'),
     drivers: parts.drivers,
     shuffle: (name) => named(parts.shuffles, name, 'shuffle'),
-    format: (name) => named(parts.formats, name, 'format'),
+    format: (name) => loadFormat(parts, name),
     partitioner: (request, arena) => partitionerFor(parts, request, arena),
     close: () => memory.close(),
   };

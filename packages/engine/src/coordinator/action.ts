@@ -38,6 +38,7 @@ import type { JobSetup } from '../worker.ts';
 import { bindCache, type Filled, fillCaches, leavesOf } from './caches.ts';
 import { type Placement, placeFunctions } from './placement.ts';
 import type { Settings } from './settings.ts';
+import { sourceFiles } from './source-files.ts';
 import { bindSource, listSource, type SourceNode } from './sources.ts';
 
 /** Less input than this is done with before a worker would have started. */
@@ -122,9 +123,16 @@ export class Action {
       for (const { size } of listed) bytes += size ?? Infinity;
       if (warm && bytes >= SMALL && settings.executor === 'threads') startWorkers(settings.parallelism);
       const workspace = this.host.workspace();
-      this.#cleanUps.push(() => workspace.close());
+      const own = sourceFiles(files);
+      this.#cleanUps.push(() => own.close(workspace.close));
       const note = (text: string) => this.#report.note(text);
-      const context = { ...workspace, files, signal, note, skipped: this.#report.skipped.bind(this.#report) };
+      const context = {
+        ...workspace,
+        files: own.files,
+        signal,
+        note,
+        skipped: this.#report.skipped.bind(this.#report),
+      };
       this.#sources.set(node, await unlessAborted(bindSource(node, listed, settings.parts, context), signal));
     }
     return this.#sources;

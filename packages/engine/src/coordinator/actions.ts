@@ -34,7 +34,7 @@ export async function count(node: LogicalNode, options: RunOptions): Promise<num
 
 export async function write(outputs: readonly FileOutput[], options: RunOptions): Promise<Report> {
   const settings = await settle(options);
-  const destinations = destinationsOf(outputs, settings.parts);
+  const destinations = await destinationsOf(outputs, settings.parts);
   const roots = destinations.map(({ node }) => node);
   return Action.perform(roots, settings, (action) =>
     action.run(async (plan, sinks) => {

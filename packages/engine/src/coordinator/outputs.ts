@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { type FileOutput, type FormatWriter, MillraceError } from '@millrace/core';
 import { FileSink, FolderSink, PartitionedSink } from '@millrace/runtime';
-import { named, type Parts } from '../assembly/parts.ts';
+import { formatByExtension, loadFormat, unknownFormat } from '../assembly/formats.ts';
+import type { Parts } from '../assembly/parts.ts';
 import type { Action } from './action.ts';
-import { formatByExtension, unknownFormat } from './format-choice.ts';
 
 /** An output whose format is known and can be written. */
 export interface Destination extends FileOutput {
@@ -31,19 +31,20 @@ function partitioning({ node, path, options }: FileOutput): Pick<Destination, 'n
 }
 
 /** Finds what is wrong with the outputs before any input is read. */
-export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): Destination[] {
+export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): Promise<Destination[]> {
   const taken = new Set<string>();
-  return outputs.map((output) => {
+  const destinations = outputs.map(async (output) => {
     const { path, options } = output;
     if (taken.has(resolve(path))) throw new MillraceError('BAD_OPTION', `Two results go to ${path}.`, { file: path });
     taken.add(resolve(path));
     const usual = isFolder(path) ? 'jsonl' : undefined;
     const format = options.format ?? formatByExtension(path.replace(/\/$/, ''), parts) ?? usual;
     if (format === undefined) throw unknownFormat(path, parts);
-    const { writer } = named(parts.formats, format, 'format');
+    const { writer } = await loadFormat(parts, format);
     if (!writer) throw new MillraceError('UNSUPPORTED', `The format '${format}' can be read, but not written.`);
     return { ...output, format, writer, ...partitioning(output) };
   });
+  return Promise.all(destinations);
 }
 
 export function sinkFor(

@@ -9,8 +9,8 @@ import {
   type Source,
 } from '@millrace/core';
 import { bindRange, bindValues, type JobSource } from '@millrace/runtime';
-import { named, type Parts } from '../assembly/parts.ts';
-import { formatByExtension, unknownFormat } from './format-choice.ts';
+import { formatByExtension, loadFormat, unknownFormat } from '../assembly/formats.ts';
+import type { Parts } from '../assembly/parts.ts';
 
 export type SourceNode = LogicalNode & { readonly kind: 'source' };
 
@@ -40,5 +40,5 @@ export async function bindSource(
   if (source.kind === 'range') return bindRange(source.count);
   if (source.kind === 'values') return bindValues(source.values, describeOperator(site), context.arena);
   const format = source.format ?? formatOf(files, parts);
-  return { format, bound: await named(parts.formats, format, 'format').bind(files, source.options, context) };
+  return { format, bound: await (await loadFormat(parts, format)).bind(files, source.options, context) };
 }

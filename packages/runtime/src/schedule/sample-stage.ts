@@ -7,7 +7,7 @@ import type { RunningJob } from './job.ts';
 import { rangeBounds, type WeightedKeys } from './range-bounds.ts';
 import type { StageTasks } from './stage-tasks.ts';
 
-const KEYS_A_PARTITION = 24;
+const KEYS_A_PARTITION = 40;
 const FEWEST_KEYS = 1000;
 const MOST_KEYS = 40_000;
 /** Input is read in runs of neighbours, which are alike in sorted data, so several rows are read for each key that is kept. */

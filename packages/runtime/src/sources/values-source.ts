@@ -110,6 +110,9 @@ export function bindValues(given: Values, operator: string, arena: Arena): JobSo
   const rowBytes = Math.ceil(pack(weighed).reduce((sum, block) => sum + block.length, 0) / Math.max(1, weighed.length));
   const once = 'next' in Object(values) || !(Symbol.iterator in Object(values));
 
+  // A slow iterator may answer after the job has ended, when its part of the heap is another's.
+  let closed = false;
+
   async function* splits(bytes: number): AsyncGenerator<Block[]> {
     if ('next' in Object(values)) {
       if (spent.has(values)) {
@@ -132,15 +135,18 @@ export function bindValues(given: Values, operator: string, arena: Arena): JobSo
       if (Symbol.iterator in Object(values)) {
         for (const record of values as Iterable<unknown>) {
           if (packer.push(record)) await pace();
+          if (closed) return;
           if (isFull()) yield split();
         }
       } else {
         for await (const record of values) {
+          if (closed) return;
           if (packer.push(record)) await pace();
+          if (closed) return;
           if (isFull()) yield split();
         }
       }
-      if (packer.rows > 0) yield split();
+      if (packer.rows > 0 && !closed) yield split();
     } finally {
       room.close();
     }
@@ -158,6 +164,9 @@ export function bindValues(given: Values, operator: string, arena: Arena): JobSo
       once,
     },
     scan: ({ bytes }) => ({ splits: splits(bytes) }),
+    close() {
+      closed = true;
+    },
     pieces: (_request, count, bytes) => [pack(spread(array ?? [], Math.ceil((count * bytes) / Math.max(1, rowBytes))))],
   };
   return { format: VALUES, bound };

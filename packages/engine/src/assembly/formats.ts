@@ -1,0 +1,38 @@
+import type { Arena } from '@millrace/codec';
+import { type Format, MillraceError } from '@millrace/core';
+import { formatOfPath } from '@millrace/formats';
+import { named, type Parts } from './parts.ts';
+
+type AnyFormat = Format<unknown, unknown, Arena>;
+
+/** The formats that bring large libraries, which only a job that names them should have to load. */
+const LAZY = new Map<string, { extensions: readonly string[]; load(): Promise<AnyFormat> }>([
+  ['parquet', { extensions: ['parquet', 'pq'], load: async () => (await import('@millrace/parquet')).parquet }],
+  [
+    'arrow',
+    { extensions: ['arrow', 'arrows', 'feather', 'ipc'], load: async () => (await import('@millrace/arrow')).arrow },
+  ],
+]);
+
+function formatNames({ formats }: Parts): string[] {
+  return [...new Set([...Object.keys(formats), ...LAZY.keys()])];
+}
+
+export async function loadFormat({ formats }: Parts, name: string): Promise<AnyFormat> {
+  const lazy = Object.hasOwn(formats, name) ? undefined : LAZY.get(name);
+  return lazy ? lazy.load() : named(formats, name, 'format', ...LAZY.keys());
+}
+
+/** The format that a path's extension stands for. A plug-in's format has its name for one. */
+export function formatByExtension(path: string, { formats }: Parts): string | undefined {
+  const [, extension = '', gzip] = /\.(\w+?)(\.gz)?$/.exec(path.toLowerCase()) ?? [];
+  if (Object.hasOwn(formats, extension)) return extension;
+  const lazy = gzip ? undefined : [...LAZY].find(([, { extensions }]) => extensions.includes(extension));
+  return lazy?.[0] ?? formatOfPath(path);
+}
+
+export function unknownFormat(path: string, parts: Parts): MillraceError {
+  const name = path === '-' ? 'Standard input or output has no extension to say' : `The name ${path} does not say`;
+  const message = `${name} what its format is. Set \`format\` to one of: ${formatNames(parts).join(', ')}.`;
+  return new MillraceError('BAD_OPTION', message, { file: path });
+}

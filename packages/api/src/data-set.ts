@@ -10,7 +10,6 @@ import {
   aggregateOperator,
   callingNode,
   checkFields,
-  deriveEdit,
   distinctOperator,
   joinOperator,
   mapAsyncOperator,
@@ -44,7 +43,8 @@ import type {
 } from './row-types.ts';
 import { type PartitionerOption, toKey, toKeyPair, toOrder, toPartitioner } from './selectors.ts';
 import { diffNode, setOperationNode } from './verbs/compare-sets.ts';
-import { explodeNode, flattenNode, unpivotNode } from './verbs/reshape.ts';
+import { inputFor } from './verbs/portable.ts';
+import { deriveNode, explodeNode, flattenNode, unpivotNode } from './verbs/reshape.ts';
 
 /** Sets that every call of the function gets whole. They have to fit in memory. */
 export interface BroadcastOptions<Sets> {
@@ -153,8 +153,7 @@ export class DataSet<T = Row> extends Runnable<T> {
   derive<const Fields extends { readonly [name: string]: Selector<T> }>(
     fields: Fields,
   ): DataSet<Extended<T, { -readonly [F in keyof Fields]: Selected<T, Fields[F]> }>> {
-    const site = siteOf('derive');
-    return this.#then(site, { kind: 'project', edit: deriveEdit(site, fields) });
+    return this.#wrap(deriveNode(siteOf('derive'), this[PLAN], fields));
   }
 
   /** A row for each element of `field`. With `keepEmpty`, a null or an empty array gives one row, with null. */
@@ -226,7 +225,9 @@ export class DataSet<T = Row> extends Runnable<T> {
     key: K,
     options?: GroupOptions<KeyValue<T, K>>,
   ): Grouping<T, KeyValue<T, K>, KeyFields<T, K>> {
-    return new Grouping(this[PLAN], toGrouped(siteOf('groupBy'), key, options), this[RUNNER]);
+    const site = siteOf('groupBy');
+    const grouped = toGrouped(site, key, options);
+    return new Grouping(inputFor(site, this[PLAN], grouped.key.parts), grouped, this[RUNNER]);
   }
 
   /** One row of named results over the whole set, even an empty one. */

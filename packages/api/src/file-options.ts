@@ -90,6 +90,8 @@ export interface WriteOptions {
   readonly decimal?: string;
   /** The number of digits after the decimal mark, by column. */
   readonly decimals?: { readonly [column: string]: number };
+  /** For Parquet and Arrow: the type to write a column as. */
+  readonly types?: { readonly [column: string]: keyof CellTypes | 'json' };
   /** Starts the file with a byte order mark, which Excel needs to see that it is UTF-8. */
   readonly bom?: boolean;
   /** Keeps a spreadsheet from running a cell that looks like a formula. */

@@ -198,4 +198,3 @@ hits.join(pages, { on: 'url', type: 'left', with: (_, page) => page.url });
 expectTypeOf(rowOf(api.range(1).iterate({ max: 2 }, (current) => current.map((n) => n + 1)))).toEqualTypeOf<number>();
 // @ts-expect-error: a round must give what it was given
 api.range(1).iterate({ max: 2 }, (current) => current.map(String));
-

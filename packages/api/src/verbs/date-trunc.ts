@@ -3,7 +3,7 @@ import { badArgument, checkChoice, checkOptions, checkText } from '../arguments.
 import { siteOf } from '../call-site.ts';
 import type { Row, Selector } from '../row-types.ts';
 import { toSelector } from '../selectors.ts';
-import { type Read, readerOf } from './portable.ts';
+import { fieldOfFunction, type Read, readerOf } from './portable.ts';
 
 const UNITS = ['year', 'quarter', 'month', 'week', 'day', 'hour', 'minute', 'second'] as const;
 export type DateUnit = (typeof UNITS)[number];
@@ -77,7 +77,7 @@ export function dateTrunc<T = Row>(
   options?: { readonly timeZone?: string },
 ): (record: T) => Date | null {
   const site = siteOf('dateTrunc');
-  const read = readerOf(toSelector(site, selector));
+  const time = toSelector(site, selector);
   const { timeZone } = checkOptions(site, options, ['timeZone']);
   let offsetAt: (instant: number) => number = () => 0;
   try {
@@ -85,5 +85,7 @@ export function dateTrunc<T = Row>(
   } catch {
     throw badArgument(site, "a time zone such as 'Europe/Oslo' for timeZone", timeZone);
   }
-  return compose(truncator, read, checkChoice(site, unit, 'the unit', UNITS), toInstant, offsetAt);
+  const truncate = compose(truncator, readerOf(time), checkChoice(site, unit, 'the unit', UNITS), toInstant, offsetAt);
+  if (time.kind === 'field') fieldOfFunction.set(truncate, time.name);
+  return truncate;
 }

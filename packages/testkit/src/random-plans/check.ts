@@ -29,7 +29,14 @@ export async function withPlan<T>(
 async function faultIn(plan: RandomPlan, sources: vocabulary.Sources, run: RunOptions): Promise<string | null> {
   const expected = await withPlan(plan, model, (set) => set.collect());
   try {
-    return differenceOf(await withPlan(plan, sources, (set) => set.collect(run)), expected, plan);
+    return await withPlan(plan, sources, async (set) => {
+      const difference = differenceOf(await set.collect(run), expected, plan);
+      // Counting needs no field at all, so it is planned quite differently.
+      const count = await set.count(run);
+      return (
+        difference ?? (count === expected.length ? null : `The count is ${count}, but should be ${expected.length}`)
+      );
+    });
   } catch (error) {
     return error instanceof Error ? String(error.stack) : String(error);
   }

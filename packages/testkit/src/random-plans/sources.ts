@@ -1,5 +1,5 @@
 import { type Random, seededRandom } from './random.ts';
-import { type Column, type ColumnType, label, quoted, type Table } from './table.ts';
+import { type Column, type ColumnType, label, listOf, quoted, type Table } from './table.ts';
 
 const NUMBERS = [0, 1, -1, 1.5, -2.25, 0.0625, 7, 1000000, null];
 const FILE_TEXTS = [
@@ -76,6 +76,21 @@ function csvCell(value: unknown): string {
   return value === '' || /[",\n]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value;
 }
 
+const CSV_TYPES = { int: 'number', number: 'number?', text: 'string?', any: 'string?' };
+
+function csvLines(columns: readonly Column[], rows: readonly unknown[][]): string[] {
+  return [columns.map(({ name }) => name), ...rows].map((row) => row.map(csvCell).join(','));
+}
+
+/** In a ragged file, every other line has no null fields, and has the rest backwards. */
+function jsonLines(columns: readonly Column[], rows: readonly unknown[][], ragged: boolean): string[] {
+  return rows.map((row, line) => {
+    const fields = columns.map(({ name }, c) => [name, row[c]]);
+    const written = ragged && line % 2 === 1 ? fields.filter(([, value]) => value !== null).reverse() : fields;
+    return JSON.stringify(Object.fromEntries(written));
+  });
+}
+
 export interface SourceSize {
   /** The most rows in a source. */
   readonly rows: number;
@@ -102,25 +117,26 @@ export function randomSource(random: Random, size: SourceSize, files: Map<string
   const table = (code: string): Table => ({ code, columns: padded, rows, ordered: true, exact: true });
 
   if (inFile) {
-    const path = `${files.size}.${kind}`;
     const values = Array.from({ length: Math.max(rows, 1) }, (_, i) => [
       ...[cells.below(keys), cells.pick(FILE_TEXTS), cells.pick(NUMBERS), cells.below(9)],
       ...(size.padding > 0 ? [String(i % 997).padEnd(size.padding, '.')] : []),
     ]);
-    const names = padded.map(({ name }) => name);
-    const lines =
+    // Several files make several tasks, however few the rows.
+    const perFile = Math.ceil(values.length / random.pick([1, 1, 2, 5]));
+    const ragged = kind === 'jsonl' && random.chance(0.5);
+    const paths: string[] = [];
+    for (let start = 0; start < values.length; start += perFile) {
+      const [path, part] = [`${files.size}.${kind}`, values.slice(start, start + perFile)];
+      const lines = kind === 'csv' ? csvLines(padded, part) : jsonLines(padded, part, ragged);
+      files.set(path, `${lines.join('\n')}\n`);
+      paths.push(`folder + '/${path}'`);
+    }
+    const types = padded.map((column) => `${label(column)}: '${CSV_TYPES[column.type]}'`);
+    const code =
       kind === 'csv'
-        ? [names, ...values].map((row) => row.map(csvCell).join(','))
-        : values.map((row) => JSON.stringify(Object.fromEntries(names.map((name, i) => [name, row[i]]))));
-    files.set(path, `${lines.join('\n')}\n`);
-    const types = padded.map(
-      (column) => `${label(column)}: '${{ int: 'number', number: 'number?' }[column.type as string] ?? 'string?'}'`,
-    );
-    const options = kind === 'csv' ? `, { columns: { ${types.join(', ')} } }` : '';
-    return {
-      ...table(`${kind === 'csv' ? 'readCsv' : 'readJsonl'}(folder + '/${path}'${options})`),
-      rows: values.length,
-    };
+        ? `readCsv([${paths.join(', ')}], { columns: { ${types.join(', ')} } })`
+        : `readJsonl([${paths.join(', ')}])${ragged ? `.select(${listOf(padded)})` : ''}`;
+    return { ...table(code), rows: values.length };
   }
 
   const choices = columns.map(({ type }) => (type === 'int' ? null : choicesOf(random, type)));

@@ -14,9 +14,27 @@ importers:
       acorn:
         specifier: ^8.19.2
         version: 8.19.2
+      apache-arrow:
+        specifier: ^21.2.0
+        version: 21.2.0
       esbuild:
         specifier: 0.28.2
         version: 0.28.2
+      fzstd:
+        specifier: ^0.1.1
+        version: 0.1.1
+      hyparquet:
+        specifier: ^1.35.0
+        version: 1.35.0
+      hyparquet-compressors:
+        specifier: ^1.1.2
+        version: 1.1.2
+      hyparquet-writer:
+        specifier: ^0.17.0
+        version: 0.17.0
+      lz4js:
+        specifier: ^0.2.0
+        version: 0.2.0
       string-width:
         specifier: ^7.2.0
         version: 7.2.0
@@ -268,6 +286,9 @@ importers:
       hyparquet-writer:
         specifier: ^0.17.0
         version: 0.17.0
+      hysnappy:
+        specifier: ^1.1.1
+        version: 1.1.1
       lz4js:
         specifier: ^0.2.0
         version: 0.2.0
@@ -330,6 +351,9 @@ importers:
       hyparquet-writer:
         specifier: ^0.17.0
         version: 0.17.0
+      hysnappy:
+        specifier: ^1.1.1
+        version: 1.1.1
     devDependencies:
       '@duckdb/node-api':
         specifier: 2.0.0-r.1

@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from 'commander';
+import { UsageError } from './failure.ts';
 
 export const wholeNumber =
   (least: number) =>
@@ -30,4 +31,16 @@ export function character(text: string): string {
 export function splitPair(text: string): [name: string, value: string] | undefined {
   const at = text.indexOf('=');
   return at < 1 ? undefined : [text.slice(0, at), text.slice(at + 1)];
+}
+
+/** Reads items such as `zip=string`. The format judges the types. */
+export function typesOf(items: readonly string[], flag: string): Record<string, string> {
+  return Object.fromEntries(
+    items.map((item) => {
+      const [, column, type] = /^(.+)[=:]([^=:]+)$/s.exec(item) ?? [];
+      if (column === undefined)
+        throw new UsageError(`${flag} has '${item}'. Write it like ${flag} zip=string,price=number.`);
+      return [column, type];
+    }),
+  );
 }

@@ -28,6 +28,10 @@ test.each([
   ["convert a.csv --derive 'twice=unit_price * 2' --limit 1", 'id,Unit Price,city,twice\n2,1.50,Oslo,3\n'],
   ['distinct a.csv', files['a.csv']],
   ['convert a.jsonl --to csv', 'id,tags,late\n1,"[""x""]",\n3,[],true\n'],
+  [
+    'convert a.csv -o a.parquet && millrace sort a.parquet --by id:desc --where "id > 2" --to csv',
+    'id,Unit Price,city\n10,,Bergen\n7,3,Oslo\n',
+  ],
   ['sort lines.txt', 'fig\npear\npear\n'],
   ['sort parts', 'n\n1\n2\n'],
   ['sort --by id:desc --select id < a.jsonl', '{"id":3}\n{"id":1}\n'],

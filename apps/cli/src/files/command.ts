@@ -31,7 +31,9 @@ export function fileCommand<Flags extends FileFlags>(
       await carryOut(build, flags);
     } catch (error) {
       if (!isMillraceError(error)) throw error;
-      error.message = inFlagTerms(error.message, flags.output?.includes(error.place.file ?? '') ? 'to' : 'from');
+      const file = error.place.file ?? '';
+      const isOutput = flags.output?.includes(file) && !command.args.includes(file);
+      error.message = inFlagTerms(error.message, isOutput ? 'output' : 'input');
       throw error;
     }
   });

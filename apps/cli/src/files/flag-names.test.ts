@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
 import { inFlagTerms } from './flag-names.ts';
 
+test("a writer's option is not taken for the reader's of the same name", () => {
+  expect(inFlagTerms("`format`, `types: { a: 'json' }`", 'output')).toBe('--to, --out-types a=json');
+});
+
 test.each([
   ['`dateFormat`', '--date-format'],
   ['`keepEmptyRows: true`', '--keep-empty-rows'],

@@ -4,13 +4,25 @@ const OPTIONS =
   'keepText maxRecordSize nulls onBadRow partitionBy quote skip thousands trim types';
 const MENTION = new RegExp(`\`(${OPTIONS.replaceAll(' ', '|')})(?:: ([^\`]+))?\``, 'g');
 
+/** The flags that are not the option's name with dashes, by which side of the job the message is about. */
+const RENAMED: Record<'input' | 'output', Record<string, string>> = {
+  input: { format: 'from' },
+  output: {
+    format: 'to',
+    types: 'out-types',
+    delimiter: 'out-delimiter',
+    decimal: 'out-decimal',
+    header: 'out-header',
+  },
+};
+
 /** Where the API was called from is inside this program, and means nothing to its user. */
 const CALL_SITE = / at (?:index|chunk-\w+)\.js:\d+:\d+/g;
 
 /** Puts a message from the engine in the terms of the command line: "`nulls: ['n/a']`" becomes "--nulls n/a". */
-export function inFlagTerms(message: string, formatFlag: 'from' | 'to' = 'from'): string {
+export function inFlagTerms(message: string, side: keyof typeof RENAMED = 'input'): string {
   return withoutCallSites(message).replace(MENTION, (_, option: string, value: string | undefined) => {
-    const flag = option === 'format' ? formatFlag : option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+    const flag = RENAMED[side][option] ?? option.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
     if (value === undefined || value === 'true') return `--${flag}`;
     if (value === 'false') return `--no-${flag}`;
     if (option === 'onBadRow' && value.startsWith('{')) return '--bad-rows FILE';

@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander';
 import { addEngineFlags, type EngineFlags, given } from '../engine-flags.ts';
-import { UsageError } from '../failure.ts';
-import { character, list, repeated, wholeNumber } from '../flag-values.ts';
+import { character, list, repeated, typesOf, wholeNumber } from '../flag-values.ts';
 import { addOutputFlags, type OutputFlags } from '../output/flags.ts';
 
 /** The flags that every file command takes. */
@@ -41,7 +40,7 @@ export function addFileFlags(command: Command): Command {
     .option('--limit <n>', 'write at most this many rows', wholeNumber(0))
     .option('--explain', 'show the plan, and run nothing')
     .optionsGroup('Input:')
-    .option('--from <format>', 'csv, tsv, jsonl, json or text (default: by extension)')
+    .option('--from <format>', 'csv, tsv, jsonl, json, text, parquet or arrow (default: by extension)')
     .option('--encoding <label>', 'such as windows-1252 or utf-16le (default: utf-8)')
     .addOption(new Option('--on-bad-row <action>', 'what a bad row does to the job').choices(['fail', 'skip']))
     .addOption(new Option('--bad-rows <file>', 'skip bad rows, and keep them all in this file').conflicts('onBadRow'))
@@ -82,15 +81,4 @@ export function readOptions(flags: FileFlags) {
     columns: flags.columns && typesOf(flags.columns, '--columns'),
     types: flags.types?.join() === 'string' ? ('string' as const) : flags.types && typesOf(flags.types, '--types'),
   });
-}
-
-function typesOf(items: readonly string[], flag: string): Record<string, string> {
-  return Object.fromEntries(
-    items.map((item) => {
-      const [, column, type] = /^(.+)[=:]([^=:]+)$/s.exec(item) ?? [];
-      if (column === undefined)
-        throw new UsageError(`${flag} has '${item}'. Write it like ${flag} zip=string,price=number.`);
-      return [column, type];
-    }),
-  );
 }

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { given } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
-import { character, list, repeated, splitPair } from '../flag-values.ts';
+import { character, list, repeated, splitPair, typesOf } from '../flag-values.ts';
 
 /** The flags that say where results go, and in what form. */
 export interface OutputFlags {
@@ -12,6 +12,7 @@ export interface OutputFlags {
   readonly outHeader?: boolean;
   readonly outDecimal?: string;
   readonly decimals?: readonly string[];
+  readonly outTypes?: readonly string[];
   readonly bom?: boolean;
   readonly escapeFormulas?: boolean;
   readonly report?: string;
@@ -22,13 +23,14 @@ export function addOutputFlags(command: Command): Command {
   return command
     .optionsGroup('Output:')
     .option('-o, --output <path>', 'the file to write, or with a final / the folder', repeated)
-    .option('--to <format>', 'csv, tsv, jsonl or text (default: by extension)')
+    .option('--to <format>', 'csv, tsv, jsonl, json, text, parquet or arrow (default: by extension)')
     .option('--partition-by <column>', 'write a folder for each value of this column')
     .option('--out-delimiter <char>', 'what to write between CSV cells', character)
     .option('--out-header', 'write a CSV header, even if the input has none')
     .option('--no-out-header', 'write no CSV header')
     .addOption(new Option('--out-decimal <char>', 'the decimal mark to write in CSV').choices(['.', ',']))
     .option('--decimals <column=n,…>', 'digits to write after the decimal mark in CSV', list)
+    .option('--out-types <column=type,…>', 'the types to write in Parquet and Arrow (default: inferred)', list)
     .option('--bom', 'begin CSV with a byte order mark, for Excel')
     .option('--escape-formulas', 'keep spreadsheets from running CSV cells that look like formulas')
     .option('--report <file.json>', 'write what the job did: rows, bytes, time and spills')
@@ -43,6 +45,7 @@ export function writeOptions(flags: OutputFlags) {
     header: flags.outHeader,
     decimal: flags.outDecimal,
     decimals: flags.decimals && Object.fromEntries(flags.decimals.map(digitsOfColumn)),
+    types: flags.outTypes && typesOf(flags.outTypes, '--out-types'),
     bom: flags.bom,
     escapeFormulas: flags.escapeFormulas,
   });

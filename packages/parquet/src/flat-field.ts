@@ -1,9 +1,8 @@
 import { isUtf8 } from 'node:buffer';
 import { type Arena, columnOf, copyBytes, gatherColumn, Scratch, sliceColumn } from '@millrace/codec';
 import type { Column } from '@millrace/core';
-import type { DecodedArray } from 'hyparquet';
 import { convertAll, type LeafType } from './leaf-type.ts';
-import type { Page, Pages } from './pages.ts';
+import { type Page, type Pages, PlainText } from './pages.ts';
 
 /** Gives one field of a row group, a stretch of rows at a time. */
 export interface FieldReader {
@@ -34,6 +33,26 @@ function textColumn(scratch: Scratch, strings: readonly Uint8Array[]): Column {
   return { kind: 'utf8', values };
 }
 
+/** The strings stay where they are. Their lengths become zeros once they are read, for the same one check. */
+function plainTextColumn(scratch: Scratch, { bytes, length }: PlainText): Column {
+  const values = scratch.spans(length);
+  const heap = scratch.arena.heap.bytes;
+  const base = scratch.allocate(bytes.length);
+  copyBytes(bytes, heap, base);
+  const view = new DataView(heap.buffer, base, bytes.length);
+  let at = 0;
+  for (let i = 0; i < length; i++) {
+    const end = at + 4 + view.getUint32(at, true);
+    if (end > bytes.length) throw new Error('a string runs past the end of its page');
+    view.setUint32(at, 0);
+    values.start[i] = base + at + 4;
+    values.end[i] = base + end;
+    at = end;
+  }
+  if (!isUtf8(heap.subarray(base, base + at))) throw new Error('a string is not UTF-8');
+  return { kind: 'utf8', values };
+}
+
 /** Reads each integer as two halves, and so makes no bigint. Gives nothing if a number cannot hold one of them. */
 function int64Column(scratch: Scratch, stored: BigInt64Array): Column | undefined {
   const halves = new Int32Array(stored.buffer, stored.byteOffset, stored.length * 2);
@@ -45,8 +64,9 @@ function int64Column(scratch: Scratch, stored: BigInt64Array): Column | undefine
   return { kind: 'f64', values };
 }
 
-function storedColumn(scratch: Scratch, stored: DecodedArray, leaf: LeafType): Column {
+function storedColumn(scratch: Scratch, stored: Page['values'], leaf: LeafType): Column {
   const { plain, type } = leaf;
+  if (stored instanceof PlainText) return plainTextColumn(scratch, stored);
   if (plain === 'text') return textColumn(scratch, stored as Uint8Array[]);
   if (plain === 'number') {
     const values = scratch.f64(stored.length);
@@ -66,7 +86,7 @@ function placesOf(scratch: Scratch, { kind, values, length, definitions }: Page,
       places[row] = -1;
       continue;
     }
-    const place = kind === 'indices' ? (values[next++] as number) : next++;
+    const place = kind === 'indices' ? (values as number[])[next++] : next++;
     if (!(place >= 0 && place < count)) throw new Error('a page refers to a value that is not there');
     places[row] = place;
   }

@@ -1,6 +1,6 @@
 import { columnOf, type RangeReader, type Scratch, Unsupported } from '@millrace/codec';
 import { BATCH_ROWS, type Column, setField } from '@millrace/core';
-import type { SchemaTree } from 'hyparquet';
+import type { DecodedArray, SchemaTree } from 'hyparquet';
 import type { FieldReader } from './flat-field.ts';
 import type { Chunk } from './footer.ts';
 import { convertAll, type LeafType, leafTypeOf } from './leaf-type.ts';
@@ -48,7 +48,7 @@ class Leaf {
       const values =
         page.kind === 'indices'
           ? Array.from(page.values as number[], (index) => this.#dictionary[index])
-          : convertAll(page.values, this.#type);
+          : convertAll(page.values as DecodedArray, this.#type);
       if (page.kind === 'dictionary') {
         this.#dictionary = values;
         continue;

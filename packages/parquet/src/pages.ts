@@ -5,16 +5,28 @@ import type { Compressors, DecodedArray, PageHeader, SchemaTree } from 'hyparque
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js';
+import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
 import { readPlain } from 'hyparquet/src/plain.js';
 import { compressors } from 'hyparquet-compressors';
 import type { Chunk } from './footer.ts';
+
+/** Strings as the PLAIN encoding has them: each one's length in four bytes, then its bytes. */
+export class PlainText {
+  readonly bytes: Uint8Array;
+  readonly length: number;
+
+  constructor(bytes: Uint8Array, length: number) {
+    this.bytes = bytes;
+    this.length = length;
+  }
+}
 
 /** A page, decoded but not yet converted. */
 export interface Page {
   /** A dictionary holds values for the `indices` that follow. */
   readonly kind: 'dictionary' | 'indices' | 'values';
   /** Without the nulls. */
-  readonly values: DecodedArray;
+  readonly values: DecodedArray | PlainText;
   /** How many values it stands for, nulls included. Levels are empty where they would all be 0. */
   readonly length: number;
   readonly definitions: ArrayLike<number>;
@@ -35,17 +47,19 @@ export class Pages {
   readonly #reader: RangeReader;
   readonly #chunk: Chunk;
   readonly #schemaPath: SchemaTree[];
+  readonly #keepsText: boolean;
   #buffered: Uint8Array = new Uint8Array(0);
   /** Where in the chunk the buffered bytes begin. */
   #at = 0;
   #valuesLeft: number;
 
-  /** `path` leads from the field down to the leaf. */
-  constructor(reader: RangeReader, chunk: Chunk, path: readonly SchemaTree[]) {
+  /** `path` leads from the field down to the leaf. With `keepsText`, a flat column's PLAIN strings are not cut apart. */
+  constructor(reader: RangeReader, chunk: Chunk, path: readonly SchemaTree[], keepsText = false) {
     if (chunk.codec !== 'UNCOMPRESSED' && !DECOMPRESSORS[chunk.codec])
       throw new Unsupported(`${chunk.codec ?? 'an unknown'} compression`);
     this.#reader = reader;
     this.#chunk = chunk;
+    this.#keepsText = keepsText && path[0].element.type === 'BYTE_ARRAY';
     this.#schemaPath = [{ element: { name: 'root' }, children: [path[0]], count: 0, path: [] }, ...path];
     this.#valuesLeft = chunk.values;
   }
@@ -105,7 +119,9 @@ export class Pages {
     const plain = () => own(decompressPage(bytes, header.uncompressed_page_size, codec, DECOMPRESSORS));
     if (header.dictionary_page_header) {
       const length = header.dictionary_page_header.num_values;
-      const values = readPlain(viewOf(plain()), type, length, element.type_length);
+      const values = this.#keepsText
+        ? new PlainText(plain(), length)
+        : readPlain(viewOf(plain()), type, length, element.type_length);
       return { kind: 'dictionary', values, length, definitions: [], repetitions: [] };
     }
     const { data_page_header: first, data_page_header_v2: second } = header;
@@ -113,6 +129,8 @@ export class Pages {
     if (!about || about.num_values === 0) return undefined;
     const hasLevels = schemaPath.slice(1).some((node) => node.element.repetition_type !== 'REQUIRED');
     if (hasLevels && first?.definition_level_encoding === 'BIT_PACKED') throw new Unsupported('BIT_PACKED levels');
+    if (this.#keepsText && about.encoding === 'PLAIN')
+      return this.#textPage(header, first ? plain() : bytes, about.num_values, hasLevels);
     const decoder = {
       pathInSchema: path,
       type,
@@ -133,6 +151,21 @@ export class Pages {
       definitions: definitionLevels ?? [],
       repetitions: repetitionLevels,
     };
+  }
+
+  /** The library would make an object for each string. In a v1 page the levels are compressed too; in a v2 page, not. */
+  #textPage(header: PageHeader, bytes: Uint8Array, length: number, hasLevels: boolean): Page {
+    const second = header.data_page_header_v2;
+    const cursor = { ...viewOf(bytes), offset: second?.repetition_levels_byte_length ?? 0 };
+    const definitions = new Uint8Array(hasLevels ? length : 0);
+    if (hasLevels) readRleBitPackedHybrid(cursor, 1, definitions, second?.definition_levels_byte_length);
+    let count = length;
+    for (let i = 0; i < definitions.length; i++) if (definitions[i] === 0) count--;
+    let body = bytes.subarray(cursor.offset);
+    if (second?.is_compressed && count > 0) {
+      body = decompressPage(own(body), header.uncompressed_page_size - cursor.offset, this.#chunk.codec, DECOMPRESSORS);
+    }
+    return { kind: 'values', values: new PlainText(body, count), length, definitions, repetitions: [] };
   }
 }
 

@@ -13,7 +13,8 @@ function fieldReader(
   { tree, chunks, wide }: GroupPart['fields'][number],
 ): FieldReader {
   if (!isFlat(tree)) return new NestedField(reader, tree, chunks);
-  return new FlatField(arena, new Pages(reader, chunks[0], [tree]), leafTypeOf(tree.element, wide));
+  const type = leafTypeOf(tree.element, wide);
+  return new FlatField(arena, new Pages(reader, chunks[0], [tree], type.plain === 'text'), type);
 }
 
 async function* readGroup(

@@ -1,5 +1,7 @@
 import type { CellType, TablePiece } from '@millrace/codec';
 import { ByteWriter, ParquetWriter, type SchemaElement } from 'hyparquet-writer';
+import { compressSnappy } from './snappy.ts';
+import { encodeText } from './text-chunk.ts';
 
 export type RowGroup = ParquetWriter['row_groups'][number];
 export type ColumnChunk = RowGroup['columns'][number];
@@ -82,12 +84,13 @@ export function movedBy(offset: number, chunk: ColumnChunk): ColumnChunk {
 }
 
 export function encodeColumn({ name, type, values }: TablePiece['columns'][number]): EncodedColumn {
+  if (type.kind === 'string') return encodeText(name, values as (string | null)[]);
   const out = new ByteWriter();
   // JSON is text by now, which the library would encode a second time. Only the footer says what it is.
   const schema = schemaOf([[name, type]]).map((element) =>
     element.converted_type === 'JSON' ? { ...element, ...TEXT } : element,
   );
-  const writer = new ParquetWriter({ writer: out, schema });
+  const writer = new ParquetWriter({ writer: out, schema, compressors: { SNAPPY: compressSnappy } });
   const start = out.offset;
   // A dictionary would take -0 for 0. Statistics leave NaN out, and readers that order it last would then skip it.
   const encoding = holdsNumber(values, (number) => Object.is(number, -0)) ? 'PLAIN' : undefined;

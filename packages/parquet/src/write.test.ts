@@ -34,6 +34,22 @@ test('tasks go end to end, in row groups that fit the budget', async () => {
   expect((await readFiles(parquet, path, { conditions: [{ field: 'i', op: '>', value: 15_000 }] })).splits).toBe(0);
 });
 
+test('text is kept whether it repeats or not, is long or not, and is ASCII or not', async () => {
+  const rows = times(3000, (i) => ({
+    same: 'x',
+    few: i % 9 ? ['', 'z', '\uff5e', '😀', 'a\0b'][i % 5] : null,
+    ascii: i % 4 ? `user-${i}` : null,
+    long: i === 7 ? 'y'.repeat(3_000_000) : `é${i}`.repeat(i % 90),
+  }));
+  const path = await write([rows, [{ same: null }]]);
+  const expected = JSON.stringify([...rows, { same: null, few: null, ascii: null, long: null }]);
+  for (const { rows } of [await readByDuckDb(path), await readFiles(parquet, path)])
+    expect(JSON.stringify(rows) === expected).toBe(true);
+  expect((await query(`SELECT few FROM read_parquet('${path}') WHERE few > '\uff5e'`)).rows).toEqual(
+    rows.filter(({ few }) => few === '😀').map(({ few }) => ({ few })),
+  );
+});
+
 test('-0 and NaN survive dictionaries and statistics', async () => {
   const rows = times(300, (i) => ({ zero: i % 2 ? 0 : -0, odd: i === 5 ? Number.NaN : 1 }));
   const path = await write([rows]);

@@ -1,4 +1,5 @@
 import {
+  BATCH_ROWS,
   type Batch,
   type Column,
   compareStrings,
@@ -13,8 +14,8 @@ import { ByteWriter } from './byte-writer.ts';
 import { type ColumnRecord, layOutColumns } from './column-records.ts';
 import { KEY_TAG, keyBytes, writeKeyPart } from './key-bytes.ts';
 import { columnValues } from './records.ts';
-import { columnsAt } from './refs.ts';
-import { spansOf } from './spans.ts';
+import { columnsAt, ownColumn } from './refs.ts';
+import { spansOf, totalLength } from './spans.ts';
 
 const DESCENDING = 1;
 const NESTED = 2;
@@ -24,11 +25,18 @@ export function ascending(refs: readonly Ref[]): Order<Ref> {
   return refs.map((by) => ({ by, descending: false }));
 }
 
+/** Keys that lie end to end share one array of bounds: each starts where the one before ends. */
+function plainKeyArrays(arena: Arena): Omit<Keys, 'length'> {
+  const bounds = arena.i32(BATCH_ROWS + 1);
+  return { bytes: { data: arena.heap.bytes, start: bounds, end: bounds.subarray(1) }, hashes: arena.i32(BATCH_ROWS) };
+}
+
 /** Turns a batch's keys into their canonical bytes. What it gives is lent until its next call. */
 export class KeyEncoder {
   readonly #scratch: Scratch;
   readonly #order: Order<Ref>;
   readonly #fieldNames = new Map<string, Uint8Array>();
+  #plain: Omit<Keys, 'length'> | undefined;
 
   constructor(arena: Arena, order: Order<Ref>) {
     this.#scratch = new Scratch(arena);
@@ -36,6 +44,54 @@ export class KeyEncoder {
   }
 
   bytes(batch: Batch): Spans {
+    return this.#ofPlainColumn(batch)?.bytes ?? this.#ofAnyParts(batch);
+  }
+
+  /** The bytes and their hashes. */
+  keys(batch: Batch): Keys {
+    const plain = this.#ofPlainColumn(batch);
+    if (plain) return plain;
+    const bytes = this.#ofAnyParts(batch);
+    const hashes = this.#scratch.i32(batch.length);
+    this.#scratch.arena.kernels.hashKeys(bytes.start.byteOffset, bytes.end.byteOffset, batch.length, hashes.byteOffset);
+    return { length: batch.length, bytes, hashes };
+  }
+
+  /** The fast way, for a key that is one ascending column of numbers or strings, without nulls. */
+  #ofPlainColumn(batch: Batch): Keys | undefined {
+    const [part] = this.#order;
+    const column = this.#order.length === 1 && !part.descending ? ownColumn(batch, part.by) : undefined;
+    if (!column || column.nulls || column.kind === 'encoded') return undefined;
+    const { length } = batch;
+    const { arena } = this.#scratch;
+    this.#plain ??= plainKeyArrays(arena);
+    const { bytes, hashes } = this.#plain;
+    this.#scratch.reset();
+    if (column.kind === 'f64') {
+      bytes.start[0] = this.#scratch.allocate(length * 10);
+      arena.kernels.keysOfNumbers(
+        column.values.byteOffset,
+        length,
+        bytes.start[0],
+        bytes.end.byteOffset,
+        hashes.byteOffset,
+      );
+    } else {
+      const { start, end } = column.values;
+      bytes.start[0] = this.#scratch.allocate(totalLength(arena, column.values, length) + length * 2);
+      arena.kernels.keysOfStrings(
+        start.byteOffset,
+        end.byteOffset,
+        length,
+        bytes.start[0],
+        bytes.end.byteOffset,
+        hashes.byteOffset,
+      );
+    }
+    return { length, bytes, hashes };
+  }
+
+  #ofAnyParts(batch: Batch): Spans {
     const scratch = this.#scratch;
     scratch.reset();
     const parts = this.#parts(batch).map((part) => ({
@@ -54,14 +110,6 @@ export class KeyEncoder {
       keys.end.byteOffset,
     );
     return keys;
-  }
-
-  /** The bytes and their hashes. */
-  keys(batch: Batch): Keys {
-    const bytes = this.bytes(batch);
-    const hashes = this.#scratch.i32(batch.length);
-    this.#scratch.arena.kernels.hashKeys(bytes.start.byteOffset, bytes.end.byteOffset, batch.length, hashes.byteOffset);
-    return { length: batch.length, bytes, hashes };
   }
 
   #parts(batch: Batch): ColumnRecord[] {

@@ -10,6 +10,8 @@ const SIZE = 3;
 const LONG_KEYS = 4;
 
 const ENTRY_BYTES = 16;
+/** An entry that matches nothing: it reads as a long key of no length. */
+const NO_KEY = new Uint8Array(ENTRY_BYTES).fill(0xff, 0, 4);
 const FIRST_SLOTS = 4 * BATCH_ROWS;
 const LONG_KEY_CHUNK = 2 ** 17;
 
@@ -39,8 +41,9 @@ export class KeyTable {
     this.#numbers = arena.i32(BATCH_ROWS);
     this.#newRows = arena.i32(BATCH_ROWS);
     this.#longKeys = new Scratch(arena);
-    this.#slots = arena.i32(FIRST_SLOTS * 2).fill(0);
-    this.#entries = arena.u8(BATCH_ROWS * ENTRY_BYTES).fill(0, 0, ENTRY_BYTES);
+    this.#slots = this.#newSlots(FIRST_SLOTS);
+    this.#entries = arena.u8(BATCH_ROWS * ENTRY_BYTES);
+    this.#entries.set(NO_KEY);
   }
 
   get size(): number {
@@ -65,13 +68,21 @@ export class KeyTable {
   /** Makes room for `size` keys in all, keeping the slots at most half full. */
   reserve(size: number): void {
     const arena = this.#arena;
-    this.#entries = arena.grown(this.#entries, size * ENTRY_BYTES);
+    this.#entries = arena.grown(this.#entries, (size + 1) * ENTRY_BYTES);
     const old = this.#slots;
     if (size * 4 <= old.length) return;
     const count = 2 ** Math.ceil(Math.log2(size * 2));
-    this.#slots = arena.i32(count * 2).fill(0);
+    this.#slots = this.#newSlots(count);
     arena.kernels.moveSlots(old.byteOffset, old.length / 2, this.#slots.byteOffset, count - 1);
     arena.free(old.byteOffset);
+  }
+
+  /** Two words a slot, and one more slot that stays free. */
+  #newSlots(count: number): Int32Array {
+    return this.#arena
+      .i32((count + 1) * 2)
+      .fill(0)
+      .subarray(0, count * 2);
   }
 
   #lookUp({ bytes, hashes, length }: Keys, adding: number): Lookup {

@@ -14,28 +14,24 @@ function select(record: unknown, ref: Ref): unknown {
   return ref.kind === 'cells' && isPlainObject(record) ? Object.values(record) : record;
 }
 
+/** The batch's own column for a ref, if it has one. */
+export function ownColumn({ shape, columns, slots }: Batch, ref: Ref): Column | undefined {
+  if (ref.kind === 'slot') return slots[ref.slot];
+  if (ref.kind === 'field') return shape.kind === 'object' ? columns[shape.fields.indexOf(ref.name)] : undefined;
+  if (ref.kind === 'index') return shape.kind === 'array' ? columns[ref.index] : undefined;
+  return shape.kind === 'value' && (ref.kind === 'record' || columns[0].kind !== 'encoded') ? columns[0] : undefined;
+}
+
 /** The column that each ref selects. Where the batch has that column it costs nothing; otherwise records are decoded. */
 export function columnsAt(scratch: Scratch, batch: Batch, refs: readonly Ref[]): Column[] {
-  const { shape, columns, length } = batch;
-  const scalars = shape.kind === 'value' && columns[0].kind !== 'encoded';
+  const hidesMembers = batch.shape.kind === 'value' && batch.columns[0].kind === 'encoded';
   let records: unknown[] | undefined;
   return refs.map((ref) => {
-    if (ref.kind === 'slot') return batch.slots[ref.slot];
-    if (ref.kind === 'field' || ref.kind === 'index') {
-      if (shape.kind !== 'value' || scalars) {
-        let place = -1;
-        if (ref.kind === 'field' && shape.kind === 'object') place = shape.fields.indexOf(ref.name);
-        if (ref.kind === 'index' && shape.kind === 'array') place = ref.index;
-        return columns[place] ?? nullColumn(scratch, length);
-      }
-    } else if (scalars || (shape.kind === 'value' && ref.kind === 'record')) {
-      return columns[0];
-    }
+    const own = ownColumn(batch, ref);
+    if (own) return own;
+    if ((ref.kind === 'field' || ref.kind === 'index') && !hidesMembers) return nullColumn(scratch, batch.length);
     records ??= recordsOf(scratch.arena, batch);
-    return columnOf(
-      scratch,
-      records.map((record) => select(record, ref)),
-      'A key',
-    );
+    const values = records.map((record) => select(record, ref));
+    return columnOf(scratch, values, 'A key');
   });
 }

@@ -28,8 +28,14 @@ export function gatherNulls(nulls: usize, picks: usize, count: i32, out: usize):
 
 /** Spans may overlap, so their sum can pass what 32 bits hold. */
 export function totalLength(starts: usize, ends: usize, count: i32): f64 {
-  let total: i64 = 0;
-  for (let i = 0; i < count; i++) total += int(ends, i) - int(starts, i);
+  let sums = i64x2.splat(0);
+  let i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const lengths = i32x4.sub(v128.load(ends + (i << 2)), v128.load(starts + (i << 2)));
+    sums = i64x2.add(sums, i64x2.add(i64x2.extend_low_i32x4_u(lengths), i64x2.extend_high_i32x4_u(lengths)));
+  }
+  let total = i64x2.extract_lane(sums, 0) + i64x2.extract_lane(sums, 1);
+  for (; i < count; i++) total += int(ends, i) - int(starts, i);
   return <f64>total;
 }
 

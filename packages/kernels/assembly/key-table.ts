@@ -3,10 +3,10 @@ import { compareBytes, copy, int, loadPadded, setInt } from './inline/bytes';
 // An open-addressed table from keys to dense numbers, with linear probing.
 //
 //   slots[hash & mask]   [ hash i32 | number + 1 i32 ]                    all zero when free
-//   entries[number]      [ a key of up to 16 bytes, then zeros ]          or, for a longer one,
+//   entries[number + 1]  [ a key of up to 16 bytes, then zeros ]          or, for a longer one,
 //                        [ -1 i32 | address i32 | length i32 | unused ]   (no key begins with 0xff)
 //
-// No key begins another, so the zeros cannot make two keys look alike.
+// No key begins another, so the zeros cannot make two keys look alike. Entry 0, which a free slot leads to, holds no key.
 
 @unmanaged
 class Table {
@@ -16,6 +16,23 @@ class Table {
   size: i32;
   /** Where the next long key goes. */
   longKeys: usize;
+}
+
+/** A table with more keys than this does not stay in a core's own cache. */
+const CACHED_KEYS = 16384;
+
+/** Storing what was read keeps the compiler from dropping the reads. */
+const TOUCHED = memory.data(4);
+
+/**
+ * WebAssembly cannot prefetch. But a loop as short as this one has dozens of rows in flight at once, so their cache
+ * misses overlap, and the longer loop that comes next finds what it needs.
+ */
+function touch(array: usize, indexes: usize, last: usize, mask: i32, shift: usize): void {
+  let sum = 0;
+  for (let at: usize = 0; at < last; at += 4)
+    sum += load<i32>(array + ((<usize>(load<i32>(indexes + at) & mask)) << shift));
+  store<i32>(TOUCHED, sum);
 }
 
 function holds(entry: usize, start: usize, length: i32): bool {
@@ -28,12 +45,12 @@ function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool)
   let slot: usize = 0;
   for (let place = hash; ; place++) {
     slot = table.slots + ((<usize>(place & table.mask)) << 3);
-    const found = load<i32>(slot, 4) - 1;
-    if (found < 0) break;
-    if (load<i32>(slot) === hash && holds(table.entries + ((<usize>found) << 4), start, length)) return found;
+    const found = load<i32>(slot, 4);
+    if (found === 0) break;
+    if (load<i32>(slot) === hash && holds(table.entries + ((<usize>found) << 4), start, length)) return found - 1;
   }
   if (!adding) return -1;
-  const entry = table.entries + ((<usize>table.size) << 4);
+  const entry = table.entries + ((<usize>++table.size) << 4);
   if (length <= 16) {
     v128.store(entry, loadPadded(start, length));
   } else {
@@ -42,7 +59,7 @@ function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool)
     table.longKeys += length;
   }
   store<i32>(slot, hash);
-  store<i32>(slot, ++table.size, 4);
+  store<i32>(slot, table.size, 4);
   return table.size - 1;
 }
 
@@ -50,8 +67,8 @@ function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool)
  * Writes each key's number to `numbers`. With `adding`, new keys get the next numbers; without, they get -1. Either way
  * their rows are listed in `newRows`, and it returns how many those are.
  *
- * WebAssembly cannot prefetch. So a first loop guesses each number from two slots without a branch, which lets the
- * processor overlap the cache misses of many rows, and a second checks the guesses, which are nearly always right.
+ * A first loop guesses each number from two slots without a branch, a second checks the guesses, which are nearly always
+ * right, and a third probes for the rest.
  */
 export function lookUpKeys(
   header: usize,
@@ -67,19 +84,23 @@ export function lookUpKeys(
   const slots = table.slots;
   const mask = table.mask;
   const entries = table.entries;
-  for (let i = 0; i < count; i++) {
-    const hash = int(hashes, i);
-    const first = slots + ((<usize>(hash & mask)) << 3);
-    const slot = slots + ((<usize>((hash + <i32>(load<i32>(first) !== hash)) & mask)) << 3);
-    setInt(numbers, i, (load<i32>(slot, 4) & -(<i32>(load<i32>(slot) === hash))) - 1);
+  const last = (<usize>count) << 2;
+  const large = table.size > CACHED_KEYS;
+  if (large) touch(slots, hashes, last, mask, 3);
+  for (let at: usize = 0; at < last; at += 4) {
+    const hash = load<i32>(hashes + at);
+    const slot = slots + ((<usize>(hash & mask)) << 3);
+    // The slot after the last is always free, so the second guess need not wrap round.
+    store<i32>(numbers + at, load<i32>(slot + ((<usize>(load<i32>(slot) !== hash)) << 3), 4));
   }
+  if (large) touch(entries, numbers, last, -1, 4);
   let doubts = 0;
-  for (let i = 0; i < count; i++) {
-    const guess = int(numbers, i);
-    const start = int(starts, i);
-    const right = holds(entries + ((<usize>max(guess, 0)) << 4), start, int(ends, i) - start);
-    setInt(newRows, doubts, i);
-    doubts += <i32>!right | (guess >>> 31);
+  for (let at: usize = 0; at < last; at += 4) {
+    const guess = load<i32>(numbers + at);
+    const start = load<usize>(starts + at);
+    store<i32>(numbers + at, guess - 1);
+    if (!holds(entries + ((<usize>guess) << 4), start, load<i32>(ends + at) - <i32>start))
+      setInt(newRows, doubts++, <i32>(at >> 2));
   }
   let added = 0;
   for (let doubt = 0; doubt < doubts; doubt++) {

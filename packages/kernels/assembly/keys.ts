@@ -1,4 +1,4 @@
-import { copy, float, int, loadPadded, setInt, swapBytes } from './inline/bytes';
+import { copy, firstBytes, float, int, loadPadded, setInt, swapBytes } from './inline/bytes';
 import { COLUMN_BYTES, CONSTANT, ColumnRecord, NUMBERS, STRINGS } from './inline/column';
 
 // A key is its parts end to end, in bytes that sort as the values do. `key-bytes.ts` in the codec has the whole format.
@@ -12,13 +12,22 @@ const NESTED = 2;
 /** The part is an object's field, so a null is left out, prefix and all. */
 const FIELD = 4;
 
-function putNumber(out: usize, value: f64): usize {
-  // Adding 0 turns -0 into 0. Flipping the sign bit, and every bit of a negative number, makes floats sort as bytes.
+/** Adding 0 turns -0 into 0. Flipping the sign bit, and every bit of a negative number, makes floats sort as integers. */
+function sortableBits(value: f64): i64 {
   const bits = isNaN<f64>(value) ? 0x7ff8000000000000 : reinterpret<i64>(value + 0.0);
+  return bits ^ ((bits >> 63) | i64.MIN_VALUE);
+}
+
+/** From 2^53 up a zero follows, to say that this is no bigint between two floats. */
+function numberKeyLength(value: f64): usize {
+  return 9 + <usize>(abs(value) >= 9007199254740992.0);
+}
+
+function putNumber(out: usize, value: f64): usize {
   store<u8>(out, NUMBER);
-  store<u64>(out, swapBytes(bits ^ ((bits >> 63) | i64.MIN_VALUE)), 1);
+  store<u64>(out, swapBytes(sortableBits(value)), 1);
   store<u8>(out, 0, 9);
-  return out + 9 + <usize>(abs(value) >= 9007199254740992.0);
+  return out + numberKeyLength(value);
 }
 
 function putString(out: usize, start: usize, length: i32): usize {
@@ -31,7 +40,8 @@ function putString(out: usize, start: usize, length: i32): usize {
   return out + length + 1;
 }
 
-function encodeAnyKeys(columns: usize, width: i32, count: i32, out: usize, starts: usize, ends: usize): void {
+/** Writes a key for each row, end to end. */
+export function encodeKeys(columns: usize, width: i32, count: i32, out: usize, starts: usize, ends: usize): void {
   const last = columns + width * COLUMN_BYTES;
   for (let row = 0; row < count; row++) {
     setInt(starts, row, <i32>out);
@@ -65,38 +75,59 @@ function encodeAnyKeys(columns: usize, width: i32, count: i32, out: usize, start
   }
 }
 
-/** Writes a key for each row, end to end. The commonest key, one ascending column without nulls, has its own loops. */
-export function encodeKeys(columns: usize, width: i32, count: i32, out: usize, starts: usize, ends: usize): void {
-  const only = changetype<ColumnRecord>(columns);
-  if (width !== 1 || only.nulls !== 0 || only.flags !== 0 || only.kind > STRINGS) {
-    encodeAnyKeys(columns, width, count, out, starts, ends);
-    return;
-  }
-  const values = only.values;
-  const valueEnds = only.ends;
-  const isNumber = only.kind === NUMBERS;
-  for (let row = 0; row < count; row++) {
-    setInt(starts, row, <i32>out);
-    if (isNumber) out = putNumber(out, float(values, row));
-    else out = putString(out, int(values, row), int(valueEnds, row) - int(values, row));
-    setInt(ends, row, <i32>out);
-  }
-}
-
 function mix(state: u64, block: v128): u64 {
   state = (state ^ i64x2.extract_lane(block, 0)) * 0x9e3779b97f4a7c15;
-  state = (state ^ (state >> 32) ^ i64x2.extract_lane(block, 1)) * 0xd6e8feb86659fd93;
-  return state ^ (state >> 32);
+  return (state ^ (state >> 32) ^ i64x2.extract_lane(block, 1)) * 0xd6e8feb86659fd93;
+}
+
+function finish(state: u64): i32 {
+  return <i32>(((state ^ (state >> 32)) * 0x9e3779b97f4a7c15) >> 32);
 }
 
 /** Partitioners use a hash's high bits and tables its low ones, so that one partition's keys still fill a table evenly. */
+function hashOf(at: i32, end: i32): i32 {
+  let state: u64 = 0;
+  for (; end - at > 16; at += 16) state = rotl(mix(state, v128.load(at)), 32);
+  return finish(mix(state, loadPadded(at, end - at)));
+}
+
 export function hashKeys(starts: usize, ends: usize, count: i32, hashes: usize): void {
-  for (let i = 0; i < count; i++) {
-    let at = int(starts, i);
-    const end = int(ends, i);
-    let state: u64 = 0;
-    for (; end - at > 16; at += 16) state = mix(state, v128.load(at));
-    state = mix(state, loadPadded(at, end - at));
-    setInt(hashes, i, <i32>((state * 0x9e3779b97f4a7c15) >> 32));
+  for (let i = 0; i < count; i++) setInt(hashes, i, hashOf(int(starts, i), int(ends, i)));
+}
+
+// The commonest key is one ascending column without nulls. These two do for it what `encodeKeys` and `hashKeys` do, in
+// one pass, making and hashing each short key in a register. They write only where keys end: each starts at the end before.
+
+export function keysOfNumbers(values: usize, count: i32, out: usize, ends: usize, hashes: usize): void {
+  for (let row = 0; row < count; row++) {
+    const value = float(values, row);
+    const bits = i64x2.splat(sortableBits(value));
+    const key = i8x16.shuffle(bits, i32x4(NUMBER, 0, 0, 0), 16, 7, 6, 5, 4, 3, 2, 1, 0, 17, 17, 17, 17, 17, 17, 17);
+    v128.store(out, key);
+    out += numberKeyLength(value);
+    setInt(ends, row, <i32>out);
+    setInt(hashes, row, finish(mix(0, key)));
+  }
+}
+
+export function keysOfStrings(starts: usize, stops: usize, count: i32, out: usize, ends: usize, hashes: usize): void {
+  const one = i8x16.splat(1);
+  const tag = i32x4(STRING, 0, 0, 0);
+  const afterTag = i32x4(-256, -1, -1, -1);
+  for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
+    const start = load<usize>(starts + at);
+    const length = load<i32>(stops + at) - <i32>start;
+    if (length <= 14) {
+      const text = v128.and(i8x16.add(v128.load(start - 1), one), firstBytes(length + 1));
+      const key = v128.or(v128.and(text, afterTag), tag);
+      v128.store(out, key);
+      out += length + 2;
+      store<i32>(hashes + at, finish(mix(0, key)));
+    } else {
+      const first = out;
+      out = putString(out, start, length);
+      store<i32>(hashes + at, hashOf(<i32>first, <i32>out));
+    }
+    store<usize>(ends + at, out);
   }
 }

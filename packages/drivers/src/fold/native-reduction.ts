@@ -1,32 +1,18 @@
 import type { Arena, Lookup } from '@millrace/codec';
 import { BATCH_ROWS, type Batch, type Column, type NativeReduce, sameShape } from '@millrace/core';
 import { hasMissing } from '../rows/missing.ts';
+import { GroupNumbers } from './aggregators/accumulator.ts';
 import { FirstRows } from './first-rows.ts';
 import { WinningRows } from './winning-rows.ts';
 
-type Loop = (state: Float64Array, values: Float64Array, groups: Int32Array, length: number) => void;
-
 /** JavaScript's own arithmetic, each with the value that leaves a first operand as it is. */
-const ARITHMETIC: Readonly<Record<string, { identity: number; loop: Loop } | undefined>> = {
-  sum: {
-    identity: -0,
-    loop(state, values, groups, length) {
-      for (let row = 0; row < length; row++) state[groups[row]] += values[row];
-    },
-  },
-  min: {
-    identity: Infinity,
-    loop(state, values, groups, length) {
-      for (let row = 0; row < length; row++) state[groups[row]] = Math.min(state[groups[row]], values[row]);
-    },
-  },
-  max: {
-    identity: -Infinity,
-    loop(state, values, groups, length) {
-      for (let row = 0; row < length; row++) state[groups[row]] = Math.max(state[groups[row]], values[row]);
-    },
-  },
-};
+const ARITHMETIC = {
+  sum: { identity: -0, kernel: 'accumulatePlus' },
+  min: { identity: Infinity, kernel: 'accumulateMathMin' },
+  max: { identity: -Infinity, kernel: 'accumulateMathMax' },
+  left: undefined,
+  right: undefined,
+} as const;
 
 /** Without NaN and -0, comparing two numbers picks what `Math.min` or `Math.max` does. */
 function isTotallyOrdered(values: Float64Array, length: number): boolean {
@@ -38,7 +24,7 @@ function isTotallyOrdered(values: Float64Array, length: number): boolean {
 export class NativeReduction {
   readonly #arena: Arena;
   readonly #reduce: NativeReduce;
-  readonly #numbers: Float64Array[];
+  readonly #numbers: GroupNumbers[];
   readonly #firsts: FirstRows;
   readonly #lasts: WinningRows;
   #size = 0;
@@ -46,7 +32,7 @@ export class NativeReduction {
   constructor(arena: Arena, reduce: NativeReduce) {
     this.#arena = arena;
     this.#reduce = reduce;
-    this.#numbers = reduce.columns.map(() => arena.f64(0));
+    this.#numbers = reduce.columns.map((how) => new GroupNumbers(arena, 1, ARITHMETIC[how]?.identity));
     this.#firsts = new FirstRows(arena, reduce.columns.filter((how) => how === 'left').length);
     this.#lasts = new WinningRows(arena, 'last');
   }
@@ -71,8 +57,14 @@ export class NativeReduction {
     columns.forEach((column, i) => {
       const arithmetic = ARITHMETIC[this.#reduce.columns[i]];
       if (!arithmetic) return;
-      this.#numbers[i] = this.#arena.grown(this.#numbers[i], size).fill(arithmetic.identity, this.#size, size);
-      arithmetic.loop(this.#numbers[i], column.values as Float64Array, groups.numbers, length);
+      this.#numbers[i].resize(size);
+      const states = this.#numbers[i].fetch(groups.numbers, length);
+      this.#arena.kernels[arithmetic.kernel](
+        states,
+        groups.numbers.byteOffset,
+        (column.values as Float64Array).byteOffset,
+        length,
+      );
     });
     this.#size = size;
   }
@@ -84,7 +76,7 @@ export class NativeReduction {
       const firsts = [...this.#firsts.slice(from, to)];
       const lasts = this.#reduce.columns.includes('right') ? [...this.#lasts.slice(from, to).slots] : [];
       const columns = this.#reduce.columns.map((how, i): Column => {
-        if (ARITHMETIC[how]) return { kind: 'f64', values: this.#numbers[i].subarray(from, to) };
+        if (ARITHMETIC[how]) return { kind: 'f64', values: this.#numbers[i].values.subarray(from, to) };
         return (how === 'left' ? firsts : lasts).shift() as Column;
       });
       yield { length: to - from, shape: this.#reduce.shape, columns, slots: [] };

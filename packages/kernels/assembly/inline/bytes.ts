@@ -25,9 +25,14 @@ export function copy(to: usize, from: usize, length: i32): void {
 
 const ONES_THEN_ZEROS = memory.data<i64>([-1, -1, 0, 0]);
 
+/** A mask for the first `length` bytes of a vector. */
+export function firstBytes(length: i32): v128 {
+  return v128.load(ONES_THEN_ZEROS + 16 - length);
+}
+
 /** The first `length` bytes, at most 16, and then zeros. */
 export function loadPadded(from: usize, length: i32): v128 {
-  return v128.and(v128.load(from), v128.load(ONES_THEN_ZEROS + 16 - length));
+  return v128.and(v128.load(from), firstBytes(length));
 }
 
 /** Negative, zero or positive, as `memcmp` and then by length. */

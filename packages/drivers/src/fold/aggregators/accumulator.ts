@@ -1,5 +1,5 @@
 import type { Arena, Scratch } from '@millrace/codec';
-import { type Batch, type Column, NULL } from '@millrace/core';
+import { type Batch, type Column, KiB, NULL } from '@millrace/core';
 
 /** One aggregator's state for every group of a table. In each call, row `i` belongs to the group `groups[i]`. */
 export interface Accumulator {
@@ -27,24 +27,40 @@ export interface AggregatorName {
   readonly field: string;
 }
 
-/** A few numbers for each group, side by side so that an update touches one cache line. They start as 0. */
+/** States of more bytes than this do not stay in a core's own cache. */
+const CACHED_BYTES = 512 * KiB;
+
+/** A few numbers for each group, side by side so that an update touches one cache line. */
 export class GroupNumbers {
   values: Float64Array;
   readonly #arena: Arena;
   readonly #width: number;
+  readonly #first: number;
   #size = 0;
 
-  constructor(arena: Arena, width: number) {
+  /** A new group's first number is `first`, and the others are 0. */
+  constructor(arena: Arena, width: number, first = 0) {
     this.#arena = arena;
     this.#width = width;
+    this.#first = first;
     this.values = arena.f64(0);
   }
 
   resize(size: number): void {
-    this.values = this.#arena
-      .grown(this.values, size * this.#width)
-      .fill(0, this.#size * this.#width, size * this.#width);
+    const width = this.#width;
+    const values = this.#arena.grown(this.values, size * width).fill(0, this.#size * width, size * width);
+    if (!Object.is(this.#first, 0))
+      for (let group = this.#size; group < size; group++) values[group * width] = this.#first;
+    this.values = values;
     this.#size = size;
+  }
+
+  /** The states' address, for a kernel that is about to update these groups, which it brings into cache. */
+  fetch(groups: Int32Array, length: number): number {
+    const address = this.values.byteOffset;
+    if (this.#size * this.#width * 8 > CACHED_BYTES)
+      this.#arena.kernels.touchStates(address, groups.byteOffset, this.#width, length);
+    return address;
   }
 
   /** One of the numbers, for a range of groups. */

@@ -9,38 +9,6 @@ const VALUE = 0;
 const HAS_NUMBER = 1;
 const WIDTH = 2;
 
-type Loop = (
-  state: Float64Array,
-  values: Float64Array,
-  nulls: Uint8Array | undefined,
-  groups: Int32Array,
-  length: number,
-) => void;
-
-// NaN follows all numbers. Each test opens with a comparison that nearly always settles it, and that a NaN fails.
-const keepLeast: Loop = (state, values, nulls, groups, length) => {
-  for (let row = 0; row < length; row++) {
-    const at = groups[row] * WIDTH;
-    const value = values[row];
-    if (state[at + HAS_NUMBER] === 1 && (value >= state[at + VALUE] || Number.isNaN(value))) continue;
-    if (nulls === undefined || nulls[row] === 0) keep(state, at, value);
-  }
-};
-
-const keepGreatest: Loop = (state, values, nulls, groups, length) => {
-  for (let row = 0; row < length; row++) {
-    const at = groups[row] * WIDTH;
-    const value = values[row];
-    if (state[at + HAS_NUMBER] === 1 && (value <= state[at + VALUE] || Number.isNaN(state[at + VALUE]))) continue;
-    if (nulls === undefined || nulls[row] === 0) keep(state, at, value);
-  }
-};
-
-function keep(state: Float64Array, at: number, value: number): void {
-  state[at + VALUE] = value;
-  state[at + HAS_NUMBER] = 1;
-}
-
 /** `min`, `max`, `first` and `last`: one of the group's own values, of any kind. */
 export class Chosen implements Accumulator {
   readonly stateWidth = 1;
@@ -56,7 +24,7 @@ export class Chosen implements Accumulator {
     this.#arena = arena;
     this.#name = name;
     this.#choice = choice;
-    this.#state = new GroupNumbers(arena, WIDTH);
+    this.#state = new GroupNumbers(arena, WIDTH, Number.NaN);
   }
 
   resize(size: number): void {
@@ -66,10 +34,17 @@ export class Chosen implements Accumulator {
   }
 
   add(input: Column, groups: Int32Array, { length }: Pick<Batch, 'length'>): void {
-    const loop = this.#choice === 'min' ? keepLeast : this.#choice === 'max' ? keepGreatest : undefined;
-    if (loop && input.kind === 'f64' && this.#others.length === 0)
-      loop(this.#state.values, input.values, input.nulls, groups, length);
-    else this.#addAny(input, groups, length);
+    const { accumulateLeast, accumulateGreatest } = this.#arena.kernels;
+    const kernel = this.#choice === 'min' ? accumulateLeast : this.#choice === 'max' ? accumulateGreatest : undefined;
+    if (!kernel || input.kind !== 'f64' || this.#others.length > 0) this.#addAny(input, groups, length);
+    else
+      kernel(
+        this.#state.fetch(groups, length),
+        groups.byteOffset,
+        input.values.byteOffset,
+        input.nulls?.byteOffset ?? 0,
+        length,
+      );
   }
 
   merge([values]: readonly Column[], groups: Int32Array, length: number): void {
@@ -108,7 +83,8 @@ export class Chosen implements Accumulator {
       const group = groups[row];
       if (value === null || !this.#replaces(value, this.#valueOf(group))) continue;
       if (typeof value === 'number') {
-        keep(state, group * WIDTH, value);
+        state[group * WIDTH + VALUE] = value;
+        state[group * WIDTH + HAS_NUMBER] = 1;
       } else if (input.kind !== 'f64') {
         if (this.#others[group] === undefined)
           this.heapBytes += 48 + 2 * (input.values.end[row] - input.values.start[row]);

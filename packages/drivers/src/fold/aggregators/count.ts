@@ -5,9 +5,11 @@ import { type Accumulator, GroupNumbers } from './accumulator.ts';
 export class Count implements Accumulator {
   readonly stateWidth = 1;
   readonly heapBytes = 0;
+  readonly #kernels: Arena['kernels'];
   readonly #counts: GroupNumbers;
 
   constructor(arena: Arena) {
+    this.#kernels = arena.kernels;
     this.#counts = new GroupNumbers(arena, 1);
   }
 
@@ -16,15 +18,17 @@ export class Count implements Accumulator {
   }
 
   add({ nulls }: Column, groups: Int32Array, { length }: Batch): void {
-    const counts = this.#counts.values;
-    if (nulls) for (let row = 0; row < length; row++) counts[groups[row]] += nulls[row] === 0 ? 1 : 0;
-    else for (let row = 0; row < length; row++) counts[groups[row]]++;
+    this.#kernels.accumulateCount(
+      this.#counts.fetch(groups, length),
+      groups.byteOffset,
+      nulls?.byteOffset ?? 0,
+      length,
+    );
   }
 
   merge([partial]: readonly Column[], groups: Int32Array, length: number): void {
-    const counts = this.#counts.values;
-    const values = partial.values as Float64Array;
-    for (let row = 0; row < length; row++) counts[groups[row]] += values[row];
+    const { byteOffset } = partial.values as Float64Array;
+    this.#kernels.accumulatePlus(this.#counts.fetch(groups, length), groups.byteOffset, byteOffset, length);
   }
 
   states(scratch: Scratch, from: number, to: number): Column[] {

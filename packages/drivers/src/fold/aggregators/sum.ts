@@ -9,30 +9,6 @@ const LOST = 1;
 const COUNT = 2;
 const WIDTH = 3;
 
-/** Knuth's two-sum, which finds an addition's rounding error exactly, and without a branch. */
-function addCompensated(state: Float64Array, at: number, value: number): void {
-  const before = state[at + SUM];
-  const sum = before + value;
-  const absorbed = sum - before;
-  state[at + SUM] = sum;
-  state[at + LOST] += before - (sum - absorbed) + (value - absorbed);
-}
-
-function addAll(
-  state: Float64Array,
-  values: Float64Array,
-  nulls: Uint8Array | undefined,
-  groups: Int32Array,
-  length: number,
-): void {
-  for (let row = 0; row < length; row++) {
-    if (nulls !== undefined && nulls[row] !== 0) continue;
-    const at = groups[row] * WIDTH;
-    addCompensated(state, at, values[row]);
-    state[at + COUNT]++;
-  }
-}
-
 /** `sum` and `mean`. Bigints are added exactly, on the side, and make the sum a bigint unless it has a fraction. */
 export class Sum implements Accumulator {
   readonly stateWidth = WIDTH + 1;
@@ -59,29 +35,29 @@ export class Sum implements Accumulator {
   }
 
   add(input: Column, groups: Int32Array, { length }: Batch): void {
-    const state = this.#state.values;
     if (input.kind === 'f64') {
-      addAll(state, input.values, input.nulls, groups, length);
+      this.#addNumbers(input.values, input.nulls, groups, length);
       return;
     }
     const values = checkedNumbers(this.#arena, input, length, this.#name);
+    const numbers = this.#arena.f64(length);
     for (let row = 0; row < length; row++) {
       const value = values[row];
-      if (value === null || value === undefined) continue;
-      if (typeof value === 'number') addCompensated(state, groups[row] * WIDTH, value);
-      else this.#addBigint(groups[row], value);
-      state[groups[row] * WIDTH + COUNT]++;
+      numbers[row] = typeof value === 'number' ? value : 0;
+      if (typeof value === 'bigint') this.#addBigint(groups[row], value);
     }
+    this.#addNumbers(numbers, input.nulls, groups, length);
+    this.#arena.free(numbers.byteOffset);
   }
 
   merge(states: readonly Column[], groups: Int32Array, length: number): void {
     const state = this.#state.values;
     const [sums, lost, counts] = states.map((column) => column.values as Float64Array);
+    this.#addNumbers(sums, undefined, groups, length);
     for (let row = 0; row < length; row++) {
-      const at = groups[row] * WIDTH;
-      addCompensated(state, at, sums[row]);
-      state[at + LOST] += lost[row];
-      state[at + COUNT] += counts[row];
+      state[groups[row] * WIDTH + LOST] += lost[row];
+      // Each partial sum has just been counted as one value.
+      state[groups[row] * WIDTH + COUNT] += counts[row] - 1;
     }
     if (states[WIDTH].kind !== 'encoded') return;
     const bigints = columnValues(this.#arena, states[WIDTH], length);
@@ -101,6 +77,11 @@ export class Sum implements Accumulator {
       return numberColumn(scratch, from, to, (group) => this.#result(group) as number | null);
     const results = Array.from({ length: to - from }, (_, i) => this.#result(from + i, this.#bigints.get(from + i)));
     return columnOf(scratch, results, this.#name.operator);
+  }
+
+  #addNumbers(values: Float64Array, nulls: Uint8Array | undefined, groups: Int32Array, length: number): void {
+    const states = this.#state.fetch(groups, length);
+    this.#arena.kernels.accumulateSum(states, groups.byteOffset, values.byteOffset, nulls?.byteOffset ?? 0, length);
   }
 
   #addBigint(group: number, value: bigint): void {

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { from, loadJob, MillraceError, range } from 'millrace';
+import { from, loadJob, MillraceError, range, readCsv } from 'millrace';
 import { describe, expect, it } from 'vitest';
 import { ascending, failure, numbers, sandbox } from './sandbox.fixture.ts';
 
@@ -92,6 +92,27 @@ describe('a task that fails once', () => {
     expect(error.cause.stack).toContain('job.mjs:6');
   });
 });
+
+it.each([1, 2, 3, 7])(
+  'counts no row of a split that began inside a quoted cell, on %i threads',
+  async (parallelism) => {
+    const { file, tempDir } = sandbox();
+    const note = '0,looks like a row\n'.repeat(3000);
+    const path = file(
+      'in.csv',
+      `id,note\n${numbers(20)
+        .map((id) => `${id},"${note}"\n`)
+        .join('')}1,2,3\n`,
+    );
+    const reports = [];
+    const options = { parallelism, tempDir, onReport: (report) => reports.push(report) };
+    expect(await readCsv(path, { onBadRow: 'skip' }).select('id').collect(options)).toEqual(
+      numbers(20).map((id) => ({ id })),
+    );
+    expect(reports[0].skipped).toMatchObject({ count: 1, rows: [{ line: 20 * 3001 + 2 }] });
+    expect(reports[0].stages[0].operators[0].rowsOut).toBe(20);
+  },
+);
 
 it('does not retry a value that cannot be stored', async () => {
   let calls = 0;

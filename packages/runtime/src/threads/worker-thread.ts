@@ -5,7 +5,7 @@ import type { Submission } from './executor.ts';
 import { type FromWorker, type PackedError, QUEUED, type ToWorker, unpackError, WITHDRAWN } from './messages.ts';
 
 /** Functions make many short-lived records; a larger nursery lets nearly all of them die before a collection. */
-const YOUNG_GENERATION_MB = 48;
+const YOUNG_GENERATION_MB = 96;
 
 /** One attempt, from its submission until it settles. */
 export interface Ticket extends Submission {

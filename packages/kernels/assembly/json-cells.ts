@@ -16,19 +16,19 @@ import {
   TRUE,
   unescapeTo,
 } from './inline/json';
+import {
+  TAG_ARRAY,
+  TAG_BIGINT,
+  TAG_BOOLEAN,
+  TAG_FLOAT64,
+  TAG_INT32,
+  TAG_NULL,
+  TAG_OBJECT,
+  TAG_STRING,
+} from './inline/tags';
 import { byte, QUOTE } from './inline/text';
 
 // Turns the cells that json-records.ts has found, and checked, into columns.
-
-// The codec's tags.
-const TAG_NULL = 1;
-const TAG_INT32 = 3;
-const TAG_FLOAT64 = 4;
-const TAG_STRING = 5;
-const TAG_BOOLEAN = 6;
-const TAG_BIGINT = 7;
-const TAG_ARRAY = 10;
-const TAG_OBJECT = 11;
 
 /** Writes `nulls`, empties the spans of those rows, and returns all the kinds that the column has. */
 export function jsonKinds(kinds: usize, rows: i32, starts: usize, ends: usize, nulls: usize): i32 {

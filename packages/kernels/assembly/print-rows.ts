@@ -1,11 +1,14 @@
 import { copy, int, setInt } from './inline/bytes';
-import { specialBits } from './inline/json';
-import { BACKSLASH, byte, CR, findBreak, findByte, LF, QUOTE, repeatedByte, SPACE, TAB } from './inline/text';
+import { byte, CR, findBreak, findByte, QUOTE, repeatedByte, SPACE, TAB } from './inline/text';
 
 // Writing text formats: one loop a column makes each cell's final bytes, and one more puts the cells together as rows.
 
 const APOSTROPHE = 0x27;
 const MISSING = 2;
+
+function hasAnyDelimiter(start: usize, end: usize): bool {
+  return findByte(start, end, 0x3b) < end || findByte(start, end, 0x7c) < end || findByte(start, end, TAB) < end;
+}
 
 function startsFormula(first: i32): bool {
   return first === 0x3d || first === 0x2b || first === 0x2d || first === 0x40 || first === TAB || first === CR;
@@ -42,7 +45,8 @@ function copyPlainSpans(
 /**
  * Makes a span of each cell as CSV has it. One that needs quotes is copied to `out`, which has room for twice the text
  * and three bytes a row. A null is empty, and an empty string is `""`. With `kept`, the spans are cells as they were read:
- * a null keeps its text, and so does padding, unless the value (`valueStarts`, `valueEnds`) has it too.
+ * a null keeps its text, and so does padding, unless the value (`valueStarts`, `valueEnds`) has it too. A column
+ * that is `alone` also quotes what a reader might take for a delimiter.
  */
 export function csvQuote(
   starts: usize,
@@ -50,6 +54,7 @@ export function csvQuote(
   nulls: usize,
   count: i32,
   delimiter: i32,
+  alone: bool,
   escapeFormulas: bool,
   kept: bool,
   valueStarts: usize,
@@ -61,7 +66,8 @@ export function csvQuote(
   const delimiters = repeatedByte(delimiter);
   const quotes = repeatedByte(QUOTE);
   for (let row = 0; row < count; row++) {
-    if (!escapeFormulas) row = copyPlainSpans(starts, ends, nulls, row, count, delimiters, quotes, outStarts, outEnds);
+    if (!escapeFormulas && !alone)
+      row = copyPlainSpans(starts, ends, nulls, row, count, delimiters, quotes, outStarts, outEnds);
     if (row === count) break;
     const isNull = nulls !== 0 && byte(nulls + row) !== 0;
     let start = <usize>int(starts, row);
@@ -71,6 +77,7 @@ export function csvQuote(
     if (start < end) {
       formula = escapeFormulas && startsFormula(byte(start));
       quoted = findBreak(start, end, delimiter) < end || findByte(start, end, QUOTE) < end;
+      if (alone && !quoted) quoted = hasAnyDelimiter(start, end);
       if ((byte(start) === SPACE || byte(end - 1) === SPACE) && !isNull && valueStarts !== 0) {
         quoted = quoted || int(valueEnds, row) - int(valueStarts, row) === <i32>(end - start);
       }
@@ -93,45 +100,6 @@ export function csvQuote(
     }
     setInt(outStarts, row, <i32>start);
     setInt(outEnds, row, <i32>end);
-  }
-}
-
-function hexDigit(value: i32): i32 {
-  return value + (value < 10 ? 0x30 : 0x57);
-}
-
-function putEscape(out: usize, special: i32): usize {
-  let letter = special >= SPACE ? special : 0;
-  if (special === LF) letter = 0x6e;
-  else if (special === TAB) letter = 0x74;
-  else if (special === CR) letter = 0x72;
-  else if (special === 0x08) letter = 0x62;
-  else if (special === 0x0c) letter = 0x66;
-  if (letter !== 0) {
-    store<u16>(out, BACKSLASH | (letter << 8));
-    return out + 2;
-  }
-  store<u32>(out, 0x3030755c);
-  store<u16>(out, hexDigit(special >> 4) | (hexDigit(special & 15) << 8), 4);
-  return out + 6;
-}
-
-/** Copies each span to `out` as `JSON.stringify` writes it. `out` has room for six times the text and two bytes a row. */
-export function jsonQuote(starts: usize, ends: usize, count: i32, out: usize, outStarts: usize, outEnds: usize): void {
-  for (let row = 0; row < count; row++) {
-    const end = <usize>int(ends, row);
-    setInt(outStarts, row, <i32>out);
-    store<u8>(out++, QUOTE);
-    for (let at = <usize>int(starts, row); at < end; ) {
-      const bytes = v128.load(at);
-      const plain = min(<usize>ctz(specialBits(bytes) | 0x10000), end - at);
-      v128.store(out, bytes);
-      at += plain;
-      out += plain;
-      if (at < end && plain < 16) out = putEscape(out, byte(at++));
-    }
-    store<u8>(out++, QUOTE);
-    setInt(outEnds, row, <i32>out);
   }
 }
 

@@ -50,8 +50,8 @@ export class CsvParser implements Parser<CsvLayout> {
     this.#readDate = dateReader(options.dateFormat);
     const all = columns.map(({ member }) => member);
     if (options.fileColumn !== undefined) all.push(arrays ? all.length : options.fileColumn);
-    const wanted = new Set((members ?? all).map(String));
-    const used = all.map((member, i) => (wanted.has(String(member)) ? i : -1));
+    const wanted = members && new Set(members.map(String));
+    const used = all.map((member, i) => ((wanted?.has(String(arrays ? i : member)) ?? true) ? i : -1));
     this.#used = arrays ? used : used.filter((i) => i >= 0);
     this.#shape = arrays
       ? { kind: 'array', length: all.length }
@@ -178,7 +178,7 @@ export class CsvParser implements Parser<CsvLayout> {
     return {
       start,
       end,
-      reason: `The row has ${count} where ${width} ${width === 1 ? 'is' : 'are'} expected, with ${option('delimiter', delimiter)}.`,
+      reason: `The row has ${count} where ${width} ${width === 1 ? 'is' : 'are'} expected, with ${option('delimiter', delimiter)}.${cells > width ? ` If a title was taken for the header, set ${option('skip')}.` : ''}`,
     };
   }
 }

@@ -1,13 +1,15 @@
 import { columnValues, encodeStrings, type Scratch, totalLength } from '@millrace/codec';
 import type { Block, Column, Spans, Value } from '@millrace/core';
 import { plainText } from '../writing/json-text.ts';
-import { joinCells, printNumbers } from '../writing/printing.ts';
+import { joinCells, printNumbers, printRest } from '../writing/printing.ts';
 
 export interface CellStyle {
   readonly delimiter: string;
   /** Where it is given, it also holds for numbers that have kept their text. */
   readonly decimal?: string;
   readonly escapeFormulas?: boolean;
+  /** The file has one column, so its header cannot show a reader which delimiter it has. */
+  readonly alone?: boolean;
 }
 
 const FORMULA = /^[=+\-@\t\r]/;
@@ -17,7 +19,7 @@ function quoted(
   column: Column,
   text: Spans,
   length: number,
-  { delimiter, escapeFormulas }: CellStyle,
+  { delimiter, escapeFormulas, alone = false }: CellStyle,
 ): Spans {
   const { arena } = scratch;
   const cells = scratch.spans(length);
@@ -28,6 +30,7 @@ function quoted(
     column.nulls?.byteOffset ?? 0,
     length,
     delimiter.charCodeAt(0),
+    Number(alone),
     Number(escapeFormulas === true && column.kind === 'utf8'),
     Number(text === column.text),
     value?.start.byteOffset ?? 0,
@@ -50,11 +53,45 @@ function cellText(
   return plainText(value ?? '');
 }
 
+/** Kept text that still means its value when `decimal` is the mark: `1.50` becomes `1,50`. */
+function withDecimal(
+  scratch: Scratch,
+  text: Spans,
+  { values, nulls }: Extract<Column, { kind: 'f64' }>,
+  length: number,
+  decimal: string,
+): Spans {
+  const { kernels, heap } = scratch.arena;
+  const reread = scratch.f64(length);
+  const where = [text.start.byteOffset, text.end.byteOffset] as const;
+  const into = [length, decimal.charCodeAt(0), reread.byteOffset] as const;
+  if (kernels.parseTinyNumbers(...where, 4, 0, ...into)) kernels.parseOtherNumbers(...where, ...into, 0);
+  const doubtful = scratch.i32(length);
+  let count = 0;
+  for (let row = 0; row < length; row++) if (reread[row] !== values[row] && !nulls?.[row]) doubtful[count++] = row;
+  if (count === 0) return text;
+
+  const other = decimal === '.' ? ',' : '.';
+  const cells = scratch.spans(length);
+  cells.start.set(text.start.subarray(0, length));
+  cells.end.set(text.end.subarray(0, length));
+  return printRest(scratch, cells, doubtful.subarray(0, count), (row) => {
+    const cell = heap.bytes.toString('utf8', text.start[row], text.end[row]);
+    if (!/[.,]/.test(cell) || Number(cell.replaceAll(other, '').replace(decimal, '.')) === values[row]) return cell;
+    const swapped = cell.includes(other) && Number(cell.replace(other, '.')) === values[row];
+    return swapped ? cell.replace(other, decimal) : String(values[row]).replace('.', decimal);
+  });
+}
+
 /** A column's cells as CSV has them. `digits` fixes the decimals of its numbers. */
 export function csvCells(scratch: Scratch, column: Column, length: number, style: CellStyle, digits?: number): Spans {
   const { decimal = '.', delimiter } = style;
-  const restyled = column.kind === 'f64' && (digits !== undefined || style.decimal !== undefined);
-  if (column.text && !restyled) return quoted(scratch, column, column.text, length, style);
+  if (column.text && column.kind === 'f64' && digits === undefined && style.decimal !== undefined) {
+    const text = withDecimal(scratch, column.text, column, length, decimal);
+    return quoted(scratch, { ...column, text }, text, length, style);
+  }
+  if (column.text && (digits === undefined || column.kind !== 'f64'))
+    return quoted(scratch, column, column.text, length, style);
   if (column.kind === 'utf8') return quoted(scratch, column, column.values, length, style);
   if (column.kind === 'f64' && digits === undefined) {
     const printed = printNumbers(scratch, column, length, decimal, String);

@@ -48,8 +48,10 @@ function layoutOf(
   if (width === 0) return { delimiter, quote, width: 1, trailing, places: members.map(() => 0) };
   const names = namesOf(dialect);
   const placeOf = new Map(names.map((name, place) => [name, place]));
+  const asked = new Set(members.map(String));
+  const unclaimed = names.filter((name) => !asked.has(name));
   const places = members.map((member) => {
-    const place = placeOf.get(String(member)) ?? placeOf.get(matchColumn(String(member), names) as string);
+    const place = placeOf.get(String(member)) ?? placeOf.get(matchColumn(String(member), unclaimed) as string);
     if (place !== undefined) return place;
     const asker = options.columns
       ? `${option('columns')} names`
@@ -150,9 +152,9 @@ export function csvSyntax(name: string, delimiter?: string): Syntax<CsvSettings,
       settle({ ...options, delimiter: options.delimiter ?? delimiter }, evidence),
     preamble: preambleOf,
 
-    require({ columns }, members) {
-      for (const { member, unsettled } of columns) {
-        if (unsettled && (members?.includes(member) ?? true))
+    require({ columns, arrays }, members) {
+      for (const [i, { member, unsettled }] of columns.entries()) {
+        if (unsettled && (members?.includes(arrays ? i : member) ?? true))
           throw new MillraceError('AMBIGUOUS_INPUT', unsettled, { column: String(member) });
       }
     },

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bind, failure, rowsOf, write } from '../formats.fixture.ts';
+import { failure, read, rowsOf, write } from '../formats.fixture.ts';
 import { formats } from '../index.ts';
 
 const written = async (records, options = {}, file = {}) => String(await write('csv', [records], options, file));
@@ -64,17 +64,29 @@ test('half a character is refused rather than replaced', async () => {
   expect((await failure(written([{ a: '\ud800' }]))).code).toBe('BAD_VALUE');
 });
 
-test('with keepText, cells are written as they were read', async () => {
-  const file = 'a,b,c\n1.50, x ,NA\n 2," y ",\n,"q,""",""\n1.0E+3,,z\n';
-  const { source, run } = await bind('csv', file, { keepText: true, nulls: ['NA'] });
-  const { value: split } = await source.scan({ members: null, bytes: 1000 }).splits.next();
+test('one column reads back whatever delimiters its cells hold', async () => {
+  const records = ['a;b', 'c;1', 'd;2', 'e|f\tg'].map((text) => ({ text }));
+  expect(await rowsOf('csv', await written(records))).toEqual(records);
+});
+
+async function passedThrough(file, readOptions, writeOptions = {}) {
   const { writer } = formats.csv;
-  let text = 'a,b,c\n';
+  let text = '';
   const onBatch = async (batch, arena) => {
-    const settings = writer.assemble('out.csv', {}, ['a', 'b', 'c']).settings();
+    const settings = writer.assemble('out.csv', writeOptions, batch.shape.fields).settings();
     for await (const block of writer.encode([batch], settings, { arena })) text += Buffer.from(block);
   };
-  await run(split, { onBatch });
-  await source.close(true);
-  expect(text).toBe(file);
+  await read('csv', file, { ...readOptions, keepText: true }, { onBatch });
+  return text;
+}
+
+test('with keepText, cells are written as they were read', async () => {
+  const rows = '1.50, x ,NA\n 2," y ",\n,"q,""",""\n1.0E+3,,z\n';
+  expect(await passedThrough(`a,b,c\n${rows}`, { nulls: ['NA'] })).toBe(rows);
+});
+
+test('a kept number takes the decimal mark of the output, and keeps its digits', async () => {
+  const file = 'k;n\na;1.50\nb;1,234\n';
+  const write = (decimal) => passedThrough(file, { thousands: ',' }, { delimiter: ';', decimal });
+  expect([await write('.'), await write(',')]).toEqual(['a;1.50\nb;1,234\n', 'a;1,50\nb;1234\n']);
 });

@@ -172,8 +172,9 @@ export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Se
         if (!whole) return [];
         const fields = written;
         const row = named ? fields.map((field) => named.get(field) ?? nullColumn(scratch, length)) : columns;
+        const style = { ...settings, alone: row.length === 1 };
         const cells = row.map((column, i) =>
-          csvCells(scratch, column, length, settings, digits.get(fields[i] ?? String(i))),
+          csvCells(scratch, column, length, style, digits.get(fields[i] ?? String(i))),
         );
         return [refuseLoneSurrogates(csvRows(scratch, cells, length, delimiter), path)];
       }

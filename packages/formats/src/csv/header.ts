@@ -36,54 +36,50 @@ function namedNumberColumns([row, ...below]: readonly HeadRow[]): number {
   return columns.some(looksNumeric) ? 0 : columns.filter((cell) => cell !== '' && !NULL_WORD.test(cell)).length;
 }
 
+/** The width of the table, which titles of one cell have no say in. */
+function tableWidth(rows: readonly HeadRow[]): number {
+  const firstWide = rows.findIndex((row) => filled(row) > 1);
+  const wide = rows.slice(Math.max(0, firstWide));
+  return usualWidth(wide.length > 2 ? wide.slice(1) : wide);
+}
+
+/** `# made by Ann` is a comment, but `#id,name` is a header, and `#fff,white` is data. */
+function countComments(rows: readonly HeadRow[], named: boolean): number {
+  let hashed = 0;
+  while (hashed < rows.length - 1 && rows[hashed].hashed) hashed++;
+  if (hashed === 0) return 0;
+  const body = rows.slice(hashed);
+  const width = tableWidth(body);
+  const isProse = (row: HeadRow) => /^#[#\s]/.test(row.cells[0]);
+  const fits = (row: HeadRow) => row.cells.length === width && filled(row) >= Math.min(2, width);
+  const lacksHeader = !named || namedNumberColumns(body) === 0;
+  const firstKept = rows.slice(0, hashed).findIndex((row) => fits(row) && !isProse(row));
+  if (lacksHeader && firstKept >= 0) return firstKept;
+  // NumPy writes its header as `# a,b`.
+  return named && lacksHeader && fits(rows[hashed - 1]) && hasNumbers(body[0]) ? hashed - 1 : hashed;
+}
+
+/** A title fills the first few cells of its row, and a header most of them. */
+function countTitleRows(rows: readonly HeadRow[]): number {
+  const width = tableWidth(rows);
+  const fits = ({ cells }: HeadRow) => Math.abs(cells.length - width) <= Number(cells.at(-1) === '');
+  const count = rows.findIndex((row) => fits(row) && filled(row) > Math.max(1, width / 2));
+  if (count <= 0 || count > MOST_TITLES) return 0;
+  const [titles, table] = [rows.slice(0, count), rows.slice(count)];
+  if (titles.some((row) => row.cells.slice(0, filled(row)).includes(''))) return 0;
+  if (table.length < 2 || table.filter(fits).length * 2 <= table.length) return 0;
+  if (namedNumberColumns(table) > 0) return count;
+  // With no words above numbers to go by, this may be a one-column file, or a header above bad rows.
+  if (titles.some((row) => filled(row) > 1)) return 0;
+  const last = titles[count - 1];
+  const standsApart = last.end < table[0].start || last.cells.length > 2;
+  return standsApart || (!hasNumbers(table[0]) && width > 2 && last.cells[0].includes(' ')) ? count : 0;
+}
+
 /** How many of `rows` are comments or titles. With `named`, a header follows them; without, data does. */
 export function countTitles(rows: readonly HeadRow[], named: boolean): number {
-  let comments = 0;
-  while (comments < rows.length - 1 && rows[comments].hashed) comments++;
-  const body = rows.slice(comments);
-  if (body.length === 0) return 0;
-  const firstWide = body.findIndex((row) => filled(row) > 1);
-  const wide = body.slice(Math.max(0, firstWide));
-  const width = usualWidth(wide.length > 2 ? wide.slice(1) : wide);
-
-  if (comments > 0) {
-    // `#id,name` is a header, and `#fff,white` is data.
-    const last = rows[comments - 1];
-    const isProse = /^#(#|\s)/.test(last.cells[0]);
-    const fits = last.cells.length === width && filled(last) >= Math.min(2, width);
-    if (!named) return fits && !isProse ? rows.findIndex((row) => row.cells.length === width) : comments;
-    if (fits && namedNumberColumns(body) === 0 && (!isProse || hasNumbers(body[0]))) {
-      return rows.findIndex((row) => row === last || (row.cells.length === width && !/^#(#|\s)/.test(row.cells[0])));
-    }
-  }
-  if (!named || width === 1 || firstWide < 0) return comments;
-
-  const header = body.findIndex(
-    (row) =>
-      Math.abs(row.cells.length - width) <= Number(row.cells.at(-1) === '') &&
-      filled(row) > Math.max(1, (width - 1) / 2),
-  );
-  if (header <= 0 || header > MOST_TITLES) return comments;
-  const titles = body.slice(0, header);
-  const table = body.slice(header);
-  const lone = titles.every((row) => filled(row) === 1 && (row.cells[0] !== '' || row.cells.length > 2));
-  if (lone && namedNumberColumns(table) > 0) return comments + header;
-  const isTable = table.length > 1 && table.filter((row) => row.cells.length === width).length * 2 > table.length;
-  // Years are names too, but only a file with more than one number to a row has decimal commas ruled out.
-  if (
-    lone &&
-    isTable &&
-    (!hasNumbers(table[0]) ||
-      (width > 2 && !looksNumeric(table[0].cells[0]) && titles[0].cells.length === 1 && / /.test(titles[0].cells[0])))
-  )
-    return comments + header;
-  const sparse = titles.every((row) => row.cells.length !== width || filled(row) * 2 <= width);
-  return isTable &&
-    sparse &&
-    titles.every((row) => row.cells.length !== width || row.cells.at(-1) === '') &&
-    namedNumberColumns(table) > 0
-    ? comments + header
-    : comments;
+  const comments = countComments(rows, named);
+  return named ? comments + countTitleRows(rows.slice(comments)) : comments;
 }
 
 /** Whether the row below the header is more header: words above numbers, such as units. */

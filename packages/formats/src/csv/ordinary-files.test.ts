@@ -70,13 +70,19 @@ describe('the dialect', () => {
   test.each(['item,mass,price\n,kg,EUR\nnail,3,1\n', ',Sales,\nitem,qty,price\nnail,3,1\nsaw,1,2\n'])(
     'is refused with two header rows: %j',
     async (file) => {
-      const outcome = await read('csv', file).catch((error) => error);
-      if (file.startsWith('item'))
-        expect(outcome.message).toMatch(/two rows.*`skip: 1`.*\n {2}item,mass,price\n {2},kg,EUR/);
-      else expect(outcome.notes).toEqual([expect.stringContaining('took line 2 as the header')]);
+      const message = await refusal(file);
+      expect(message).toMatch(/two rows.*`skip: 1`/);
+      expect(message).toContain(file.split('\n', 2).join('\n  '));
       expect((await rowsOf('csv', file, { skip: 2, header: ['a', 'b', 'c'] }))[0]).toEqual({ a: 'nail', b: 3, c: 1 });
     },
   );
+
+  test('takes a line above a table of words for a title only if it looks like one', async () => {
+    for (const title of ['Staff\n\n', 'Staff,,\n', 'Our staff\n']) {
+      expect(await rowsOf('csv', `${title}a,b,c\nx,y,z\n`)).toEqual([{ a: 'x', b: 'y', c: 'z' }]);
+    }
+    expect(await refusal('full name\nSmith, John\nDoe, Jane\n')).toMatch(/line 2: .*`skip`/);
+  });
 
   test('keeps a header or a row that starts with #', async () => {
     expect(await rowsOf('csv', '#id,name\n#fff,white\nb,black\n')).toEqual([
@@ -153,6 +159,7 @@ describe('columns', () => {
   test('that the job does not use are not checked, and arrays keep their indexes', async () => {
     expect(await rowsOf('csv', 'a,b\nx,1\n', { types: { a: 'number' } }, { members: ['b'] })).toEqual([{ b: 1 }]);
     expect(await rowsOf('csv', 'x,1\n', { header: false }, { members: [1] })).toEqual([[null, 1]]);
+    expect(await rowsOf('csv', 'x,1\n', { header: false, columns: { 1: 'number' } }, { members: [0] })).toEqual([[1]]);
     expect(await rowsOf('csv', 'x,1\n', { header: false, columns: { k: 'string', n: 'bigint' } })).toEqual([
       { k: 'x', n: 1n },
     ]);

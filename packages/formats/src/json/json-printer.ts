@@ -1,19 +1,28 @@
 import { isUtf8 } from 'node:buffer';
-import { columnValues, encodeStrings, Scratch, totalLength } from '@millrace/codec';
+import { encodeStrings, Scratch, totalLength, valueAt } from '@millrace/codec';
 import { type Batch, type Block, type Column, MISSING, NULL, type Shape, type Spans, sameShape } from '@millrace/core';
 import { jsonText } from '../writing/json-text.ts';
-import { joinCells, printNumbers } from '../writing/printing.ts';
+import { joinCells, printNumbers, printRest } from '../writing/printing.ts';
 
 function cellsOf(scratch: Scratch, column: Column, length: number): Spans {
   const { arena } = scratch;
   if (column.kind === 'f64') return printNumbers(scratch, column, length, '.', JSON.stringify);
-  if (column.kind === 'encoded')
-    return encodeStrings(scratch, Array.from(columnValues(arena, column, length), jsonText));
   const { start, end } = column.values;
   const cells = scratch.spans(length);
   const out = scratch.allocate(totalLength(arena, column.values, length) * 6 + length * 2);
-  arena.kernels.jsonQuote(start.byteOffset, end.byteOffset, length, out, cells.start.byteOffset, cells.end.byteOffset);
-  return cells;
+  const into = [length, out, cells.start.byteOffset, cells.end.byteOffset] as const;
+  if (column.kind === 'utf8') {
+    arena.kernels.printJsonStrings(start.byteOffset, end.byteOffset, ...into);
+    return cells;
+  }
+  const hard = scratch.i32(length);
+  const count = arena.kernels.printJsonValues(
+    start.byteOffset,
+    column.nulls?.byteOffset ?? 0,
+    ...into,
+    hard.byteOffset,
+  );
+  return printRest(scratch, cells, hard.subarray(0, count), (row) => jsonText(valueAt(arena, column, row)));
 }
 
 /** The kernel copies a lone surrogate as it is stored. They are rare, so they are looked for afterwards. */

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { type FileInfo, KiB, MiB, type SplitRequest } from '@millrace/core';
 import { fileSource } from './byte-source.ts';
 import { type OpenFile, tooLongError } from './opening.ts';
@@ -11,6 +12,8 @@ const FILE_COST = 16 * KiB;
 /** Splits that carry their bytes wait in memory, so they stay small. */
 const MOST_CARRIED = 8 * MiB;
 const GZIP_RATIO = 4;
+/** Local reads never wait, so the coordinator's event loop has to be let turn. */
+const FILLS_A_TURN = 16;
 
 /** About how many bytes a file holds once it is inflated. */
 export function inflatedSize({ path, size }: FileInfo): number | null {
@@ -28,7 +31,7 @@ export async function walkRecords<Layout>(
   position: number,
   pass?: (start: number, end: number) => void,
 ): Promise<boolean> {
-  for (;;) {
+  for (let fills = 1; ; fills++) {
     const { at, end } = window;
     const stop = window.addressOf(position);
     if (at < stop) {
@@ -38,6 +41,7 @@ export async function walkRecords<Layout>(
       pass?.(at, window.at);
     }
     if (window.position >= position || window.done) return true;
+    if (fills % FILLS_A_TURN === 0) await setImmediate();
     if (!(await window.fill())) return false;
   }
 }

@@ -139,11 +139,12 @@ describe('bad rows', () => {
   test('keep their line after a task that stopped early', async () => {
     const { source, run } = await bind('csv', `a,b\n${numbered(9999, (i) => `${i},"x\ny"`)}1\n`);
     const scan = source.scan({ members: null, conditions: [], bytes: 50_000, exact: true });
-    let verdict;
-    for await (const split of scan.splits)
-      verdict = await scan.settle(split, (await run(split, {}, split.index ? 1e9 : 1)).receipt);
+    const verdicts = [];
+    for await (const split of scan.splits) {
+      verdicts.push(await scan.settle(split, (await run(split, {}, split.index ? 1e9 : 1)).receipt));
+    }
     await source.close(false);
-    expect(verdict.fail.place.line).toBe(20_000);
+    expect(verdicts.at(-1).fail.place.line).toBe(20_000);
   });
 
   test('an unclosed quote names its line and is never skipped', async () => {

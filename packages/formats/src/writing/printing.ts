@@ -24,16 +24,18 @@ export function printNumbers(
     spans.end.byteOffset,
     hard.byteOffset,
   );
-  if (count === 0) return spans;
-  const printed = encodeStrings(
-    scratch,
-    Array.from(hard.subarray(0, count), (row) => other(values[row]).replace('.', decimal)),
-  );
-  for (let i = 0; i < count; i++) {
-    spans.start[hard[i]] = printed.start[i];
-    spans.end[hard[i]] = printed.end[i];
+  return printRest(scratch, spans, hard.subarray(0, count), (row) => other(values[row]).replace('.', decimal));
+}
+
+/** Fills in the cells of the rows that a kernel has left to JavaScript. */
+export function printRest(scratch: Scratch, cells: Spans, rows: Int32Array, print: (row: number) => string): Spans {
+  if (rows.length === 0) return cells;
+  const printed = encodeStrings(scratch, Array.from(rows, print));
+  for (let i = 0; i < rows.length; i++) {
+    cells.start[rows[i]] = printed.start[i];
+    cells.end[rows[i]] = printed.end[i];
   }
-  return spans;
+  return cells;
 }
 
 /** A column whose cells are in their final form. */

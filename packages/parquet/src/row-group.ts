@@ -1,7 +1,8 @@
 import type { CellType, TablePiece } from '@millrace/codec';
 import { ByteWriter, ParquetWriter, type SchemaElement } from 'hyparquet-writer';
+import { encodeFlat } from './flat-chunk.ts';
+import { DOUBLES, STRINGS } from './flat-layouts.ts';
 import { compressSnappy } from './snappy.ts';
-import { encodeText } from './text-chunk.ts';
 
 export type RowGroup = ParquetWriter['row_groups'][number];
 export type ColumnChunk = RowGroup['columns'][number];
@@ -84,7 +85,8 @@ export function movedBy(offset: number, chunk: ColumnChunk): ColumnChunk {
 }
 
 export function encodeColumn({ name, type, values }: TablePiece['columns'][number]): EncodedColumn {
-  if (type.kind === 'string') return encodeText(name, values as (string | null)[]);
+  if (type.kind === 'string') return encodeFlat(name, values as (string | null)[], STRINGS);
+  if (type.kind === 'number') return encodeFlat(name, values as (number | null)[], DOUBLES);
   const out = new ByteWriter();
   // JSON is text by now, which the library would encode a second time. Only the footer says what it is.
   const schema = schemaOf([[name, type]]).map((element) =>

@@ -51,7 +51,7 @@ test('text is kept whether it repeats or not, is long or not, and is ASCII or no
 });
 
 test('-0 and NaN survive dictionaries and statistics', async () => {
-  const rows = times(300, (i) => ({ zero: i % 2 ? 0 : -0, odd: i === 5 ? Number.NaN : 1 }));
+  const rows = times(300, (i) => ({ zero: i % 2 ? 0 : -0, odd: i === 5 ? Number.NaN : 1, list: [i % 2 ? 0 : -0] }));
   const path = await write([rows]);
   expect((await readByDuckDb(path)).rows).toEqual(rows);
   expect((await query(`FROM read_parquet('${path}') WHERE odd > 1`)).rows).toHaveLength(1);

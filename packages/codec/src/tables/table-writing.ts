@@ -95,7 +95,7 @@ export class TableBuffer {
   async *pieces(input: Batches): AsyncGenerator<TablePiece> {
     const { memory, arena } = this.#workspace;
     const reservation = memory.reserve(`writing ${this.#settings.path}`);
-    const most = Math.max(256 * KiB, Math.min(memory.share / 2, 64 * MiB));
+    const most = Math.max(256 * KiB, Math.min(memory.share / 4, 64 * MiB));
     let text = 0;
     try {
       for await (const batch of input) {
@@ -126,7 +126,9 @@ export class TableBuffer {
         const values = this.#valuesOf(shape.kind === 'object' ? shape.fields[i] : `column${i}`, this.#length);
         if (!values) return;
         const cells = columnValues(arena, column, length);
-        for (let row = 0; row < length; row++) values.push(cells[row]);
+        // V8 keeps an array's numbers unboxed only if the code that fills it has never seen anything else.
+        if (cells instanceof Float64Array) for (let row = 0; row < length; row++) values.push(cells[row]);
+        else for (let row = 0; row < length; row++) values.push(cells[row]);
       });
     }
     this.#length += length;
@@ -163,10 +165,11 @@ export class TableBuffer {
     const asText = declared.get(name)?.kind === 'string';
     try {
       if (type.kind === 'null') type = typeOfCells(values);
-      for (let row = 0; row < values.length; row++) {
-        const value = values[row] ?? null;
-        if (typeof value === 'number' && type.kind === 'number') continue;
-        values[row] = asCell(asText && value !== null ? textOf(value) : value, type);
+      if (type.kind !== 'number' || !allNumbers(values)) {
+        for (let row = 0; row < values.length; row++) {
+          const value = values[row] ?? null;
+          values[row] = asCell(asText && value !== null ? textOf(value) : value, type);
+        }
       }
     } catch (error) {
       if (!(error instanceof Misfit)) throw error;
@@ -178,6 +181,8 @@ export class TableBuffer {
     return { name, type, values };
   }
 }
+
+const allNumbers = (values: readonly unknown[]) => values.every((value) => typeof value === 'number');
 
 function textOf(value: unknown): string {
   if (value instanceof Date && !Number.isNaN(Number(value))) return value.toISOString();

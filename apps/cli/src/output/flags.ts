@@ -1,3 +1,4 @@
+import type { WriteOptions } from '@millrace/engine';
 import { type Command, Option } from 'commander';
 import { given } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
@@ -37,7 +38,7 @@ export function addOutputFlags(command: Command): Command {
     .option('-q, --quiet', 'print no notes');
 }
 
-export function writeOptions(flags: OutputFlags) {
+export function writeOptions(flags: OutputFlags): WriteOptions {
   return given({
     format: flags.to,
     partitionBy: flags.partitionBy,
@@ -45,7 +46,7 @@ export function writeOptions(flags: OutputFlags) {
     header: flags.outHeader,
     decimal: flags.outDecimal,
     decimals: flags.decimals && Object.fromEntries(flags.decimals.map(digitsOfColumn)),
-    types: flags.outTypes && typesOf(flags.outTypes, '--out-types'),
+    types: flags.outTypes && (typesOf(flags.outTypes, '--out-types') as WriteOptions['types']),
     bom: flags.bom,
     escapeFormulas: flags.escapeFormulas,
   });

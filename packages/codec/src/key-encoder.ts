@@ -44,12 +44,12 @@ export class KeyEncoder {
   }
 
   bytes(batch: Batch): Spans {
-    return this.#ofPlainColumn(batch)?.bytes ?? this.#ofAnyParts(batch);
+    return this.#ofPlainColumn(batch, false)?.bytes ?? this.#ofAnyParts(batch);
   }
 
   /** The bytes and their hashes. */
   keys(batch: Batch): Keys {
-    const plain = this.#ofPlainColumn(batch);
+    const plain = this.#ofPlainColumn(batch, true);
     if (plain) return plain;
     const bytes = this.#ofAnyParts(batch);
     const hashes = this.#scratch.i32(batch.length);
@@ -58,7 +58,7 @@ export class KeyEncoder {
   }
 
   /** The fast way, for a key that is one ascending column of numbers or strings, without nulls. */
-  #ofPlainColumn(batch: Batch): Keys | undefined {
+  #ofPlainColumn(batch: Batch, hashed: boolean): Keys | undefined {
     const [part] = this.#order;
     const column = this.#order.length === 1 && !part.descending ? ownColumn(batch, part.by) : undefined;
     if (!column || column.nulls || column.kind === 'encoded') return undefined;
@@ -86,6 +86,7 @@ export class KeyEncoder {
         bytes.start[0],
         bytes.end.byteOffset,
         hashes.byteOffset,
+        Number(hashed),
       );
     }
     return { length, bytes, hashes };

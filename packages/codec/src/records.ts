@@ -13,7 +13,8 @@ export function columnValues(arena: Arena, column: Column, length: number): Arra
   let values: (Value | undefined)[];
   if (column.kind === 'f64') {
     if (!nulls) return column.values;
-    values = Array.from(column.values.subarray(0, length));
+    values = new Array(length);
+    for (let i = 0; i < length; i++) values[i] = column.values[i];
   } else if (column.kind === 'utf8') {
     values = decodeStrings(arena, column.values, length);
   } else {

@@ -1,26 +1,33 @@
 // One loop for each way of folding a column of numbers into its groups' states. Row `i` belongs to the group `groups[i]`.
-// `nulls` is 0 when no value is null. The aggregators in the drivers say what each state's numbers are.
+// States lie `stride` bytes apart. `nulls` is 0 when no value is null.
 
-function stateOf(states: usize, groups: usize, at: usize, width: usize): usize {
-  return states + load<usize>(groups + at) * (width << 3);
+function stateOf(states: usize, groups: usize, at: usize, stride: usize): usize {
+  return states + load<usize>(groups + at) * stride;
 }
 
 function isNull(nulls: usize, at: usize): bool {
   return nulls !== 0 && load<u8>(nulls + (at >> 2)) !== 0;
 }
 
-export function accumulateCount(states: usize, groups: usize, nulls: usize, count: i32): void {
+export function accumulateCount(states: usize, stride: usize, groups: usize, nulls: usize, count: i32): void {
   for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
-    const state = stateOf(states, groups, at, 1);
+    const state = stateOf(states, groups, at, stride);
     if (!isNull(nulls, at)) store<f64>(state, load<f64>(state) + 1);
   }
 }
 
 /** A state is the sum, what rounding has lost from it, and a count. Knuth's two-sum finds that loss without a branch. */
-export function accumulateSum(states: usize, groups: usize, values: usize, nulls: usize, count: i32): void {
+export function accumulateSum(
+  states: usize,
+  stride: usize,
+  groups: usize,
+  values: usize,
+  nulls: usize,
+  count: i32,
+): void {
   for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
     if (isNull(nulls, at)) continue;
-    const state = stateOf(states, groups, at, 3);
+    const state = stateOf(states, groups, at, stride);
     const value = load<f64>(values + (at << 1));
     const before = load<f64>(state);
     const sum = before + value;
@@ -32,19 +39,26 @@ export function accumulateSum(states: usize, groups: usize, values: usize, nulls
 }
 
 /** Reads each row's state and does nothing else, so that the cache misses of a large table overlap. */
-export function touchStates(states: usize, groups: usize, width: i32, count: i32): i32 {
+export function touchStates(states: usize, stride: usize, groups: usize, count: i32): i32 {
   let sum = 0;
   for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4)
-    sum += load<i32>(stateOf(states, groups, at, width));
+    sum += load<i32>(stateOf(states, groups, at, stride));
   return sum;
 }
 
 // For the least and the greatest, a state is the value, and 1 once there is one. Until then the value is NaN, so one
 // comparison settles nearly every row. NaN follows all numbers.
 
-export function accumulateLeast(states: usize, groups: usize, values: usize, nulls: usize, count: i32): void {
+export function accumulateLeast(
+  states: usize,
+  stride: usize,
+  groups: usize,
+  values: usize,
+  nulls: usize,
+  count: i32,
+): void {
   for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
-    const state = stateOf(states, groups, at, 2);
+    const state = stateOf(states, groups, at, stride);
     const value = load<f64>(values + (at << 1));
     if (value >= load<f64>(state) || isNull(nulls, at)) continue;
     if (!isNaN<f64>(value)) store<f64>(state, value);
@@ -52,9 +66,16 @@ export function accumulateLeast(states: usize, groups: usize, values: usize, nul
   }
 }
 
-export function accumulateGreatest(states: usize, groups: usize, values: usize, nulls: usize, count: i32): void {
+export function accumulateGreatest(
+  states: usize,
+  stride: usize,
+  groups: usize,
+  values: usize,
+  nulls: usize,
+  count: i32,
+): void {
   for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
-    const state = stateOf(states, groups, at, 2);
+    const state = stateOf(states, groups, at, stride);
     const value = load<f64>(values + (at << 1));
     if (value <= load<f64>(state) || isNull(nulls, at)) continue;
     if (load<f64>(state, 8) === 0 || !isNaN<f64>(load<f64>(state))) store<f64>(state, value);
@@ -64,24 +85,24 @@ export function accumulateGreatest(states: usize, groups: usize, values: usize, 
 
 // These three are JavaScript's own `+`, `Math.min` and `Math.max`, on a state of one number.
 
-export function accumulatePlus(states: usize, groups: usize, values: usize, count: i32): void {
+export function accumulatePlus(states: usize, stride: usize, groups: usize, values: usize, count: i32): void {
   for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
-    const state = stateOf(states, groups, at, 1);
+    const state = stateOf(states, groups, at, stride);
     store<f64>(state, load<f64>(state) + load<f64>(values + (at << 1)));
   }
 }
 
-export function accumulateMathMin(states: usize, groups: usize, values: usize, count: i32): void {
+export function accumulateMathMin(states: usize, stride: usize, groups: usize, values: usize, count: i32): void {
   for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
-    const state = stateOf(states, groups, at, 1);
+    const state = stateOf(states, groups, at, stride);
     const value = load<f64>(values + (at << 1));
     if (!(value > load<f64>(state))) store<f64>(state, min(load<f64>(state), value));
   }
 }
 
-export function accumulateMathMax(states: usize, groups: usize, values: usize, count: i32): void {
+export function accumulateMathMax(states: usize, stride: usize, groups: usize, values: usize, count: i32): void {
   for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
-    const state = stateOf(states, groups, at, 1);
+    const state = stateOf(states, groups, at, stride);
     const value = load<f64>(values + (at << 1));
     if (!(value < load<f64>(state))) store<f64>(state, max(load<f64>(state), value));
   }

@@ -1,4 +1,4 @@
-import { afterLength, copy, int, lengthAt, putLength, setInt } from './inline/bytes';
+import { afterLength, copy, int, lengthAt, putLength, setInt, touchSpans } from './inline/bytes';
 
 /**
  * A stable counting sort of rows by partition. Writes their spans in the new order, and to `bounds` the place after each
@@ -49,6 +49,7 @@ export function frameRows(
 ): i32 {
   let i = first;
   for (; i < count; i++) {
+    if (((i - first) & 63) === 0) touchSpans(starts, ends, i, min(i + 64, count));
     const start = int(starts, i);
     const length = int(ends, i) - start;
     if (out + length + 5 > limit) break;

@@ -1,4 +1,4 @@
-import { compareBytes, copy, int, loadPadded, setInt } from './inline/bytes';
+import { compareBytes, copy, int, keepTouched, loadPadded, setInt } from './inline/bytes';
 
 // An open-addressed table from keys to dense numbers, with linear probing.
 //
@@ -21,18 +21,11 @@ class Table {
 /** A table with more keys than this does not stay in a core's own cache. */
 const CACHED_KEYS = 16384;
 
-/** Storing what was read keeps the compiler from dropping the reads. */
-const TOUCHED = memory.data(4);
-
-/**
- * WebAssembly cannot prefetch. But a loop as short as this one has dozens of rows in flight at once, so their cache
- * misses overlap, and the longer loop that comes next finds what it needs.
- */
 function touch(array: usize, indexes: usize, last: usize, mask: i32, shift: usize): void {
   let sum = 0;
   for (let at: usize = 0; at < last; at += 4)
     sum += load<i32>(array + ((<usize>(load<i32>(indexes + at) & mask)) << shift));
-  store<i32>(TOUCHED, sum);
+  keepTouched(sum);
 }
 
 function holds(entry: usize, start: usize, length: i32): bool {

@@ -110,7 +110,16 @@ export function keysOfNumbers(values: usize, count: i32, out: usize, ends: usize
   }
 }
 
-export function keysOfStrings(starts: usize, stops: usize, count: i32, out: usize, ends: usize, hashes: usize): void {
+/** A caller that wants no hashes can at least be spared those of long keys. */
+export function keysOfStrings(
+  starts: usize,
+  stops: usize,
+  count: i32,
+  out: usize,
+  ends: usize,
+  hashes: usize,
+  hashesLong: bool,
+): void {
   const one = i8x16.splat(1);
   const tag = i32x4(STRING, 0, 0, 0);
   const afterTag = i32x4(-256, -1, -1, -1);
@@ -126,7 +135,7 @@ export function keysOfStrings(starts: usize, stops: usize, count: i32, out: usiz
     } else {
       const first = out;
       out = putString(out, start, length);
-      store<i32>(hashes + at, hashOf(<i32>first, <i32>out));
+      if (hashesLong) store<i32>(hashes + at, hashOf(<i32>first, <i32>out));
     }
     store<usize>(ends + at, out);
   }

@@ -1,7 +1,7 @@
-import { compareBytes, copy, int, setInt } from './inline/bytes';
-import { compareRecords, entryAt, RECORD_HEADER, recordEnd } from './inline/sort-entry';
+import { compareBytes, copy, int, setInt, touchSpans } from './inline/bytes';
+import { compareRecords, entryAt, prefixOfKey, RECORD_HEADER, recordEnd } from './inline/sort-entry';
 
-/** Writes a record and an entry for each row. Returns the address after the last record. */
+/** Writes a record for each row, and an entry with its key's first prefix. Returns the address after the last record. */
 export function writeSortRecords(
   keyStarts: usize,
   keyEnds: usize,
@@ -17,6 +17,7 @@ export function writeSortRecords(
     store<usize>(entryAt(entries, i), out, 8);
     store<i32>(out, keyLength);
     store<i32>(out, rowLength, 4);
+    store<u64>(entryAt(entries, i), prefixOfKey(int(keyStarts, i), keyLength));
     out += RECORD_HEADER;
     copy(out, int(keyStarts, i), keyLength);
     copy(out + keyLength, int(rowStarts, i), rowLength);
@@ -40,6 +41,7 @@ export function spanSortRecords(
     setInt(keyEnds, i, record + RECORD_HEADER + load<i32>(record));
     setInt(rowEnds, i, <i32>recordEnd(record));
   }
+  touchSpans(keyEnds, rowEnds, 0, count);
 }
 
 /**

@@ -14,6 +14,7 @@ import type { Accumulator } from './aggregators/accumulator.ts';
 import { createAccumulator } from './aggregators/create.ts';
 import { FirstRows } from './first-rows.ts';
 import type { Folder } from './folder.ts';
+import { GroupStates } from './group-states.ts';
 
 /** The input of an aggregator that has no selector: a column without nulls, whose values nobody reads. */
 const EVERY_ROW: Column = { kind: 'f64', values: new Float64Array(0) };
@@ -23,14 +24,16 @@ export class AggregateFolder implements Folder {
   readonly #node: NodeOf<'fold'>;
   readonly #fold: Fold & { kind: 'aggregate' };
   readonly #accumulators: readonly Accumulator[];
+  readonly #numbers: GroupStates;
   readonly #keys: FirstRows;
   readonly #scratch: Scratch;
 
   constructor(arena: Arena, node: NodeOf<'fold'>, fold: Fold & { kind: 'aggregate' }, context: Context) {
     this.#node = node;
     this.#fold = fold;
+    this.#numbers = new GroupStates(arena);
     this.#accumulators = fold.aggregators.map((named) =>
-      createAccumulator(named, arena, context, describeOperator(node.site)),
+      createAccumulator(named, this.#numbers, context, describeOperator(node.site)),
     );
     this.#keys = new FirstRows(arena, node.key.parts.length);
     this.#scratch = new Scratch(arena);
@@ -74,10 +77,12 @@ export class AggregateFolder implements Folder {
   }
 
   #resize(size: number): void {
-    for (const accumulator of this.#accumulators) accumulator.resize(size);
+    this.#numbers.resize(size);
+    for (const accumulator of this.#accumulators) accumulator.resize?.(size);
   }
 
   #accumulate(batch: Batch, groups: Int32Array): void {
+    this.#numbers.touch(groups, batch.length);
     if (this.#node.phase === 'final') {
       const states = [...batch.columns];
       for (const accumulator of this.#accumulators)

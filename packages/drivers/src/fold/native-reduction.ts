@@ -1,8 +1,8 @@
-import type { Arena, Lookup } from '@millrace/codec';
+import { type Arena, type Lookup, Scratch } from '@millrace/codec';
 import { BATCH_ROWS, type Batch, type Column, type NativeReduce, sameShape } from '@millrace/core';
 import { hasMissing } from '../rows/missing.ts';
-import { GroupNumbers } from './aggregators/accumulator.ts';
 import { FirstRows } from './first-rows.ts';
+import { GroupStates } from './group-states.ts';
 import { WinningRows } from './winning-rows.ts';
 
 /** JavaScript's own arithmetic, each with the value that leaves a first operand as it is. */
@@ -24,7 +24,9 @@ function isTotallyOrdered(values: Float64Array, length: number): boolean {
 export class NativeReduction {
   readonly #arena: Arena;
   readonly #reduce: NativeReduce;
-  readonly #numbers: GroupNumbers[];
+  readonly #states: GroupStates;
+  /** For each column that is arithmetic, its place in the states. */
+  readonly #places: readonly number[];
   readonly #firsts: FirstRows;
   readonly #lasts: WinningRows;
   #size = 0;
@@ -32,7 +34,8 @@ export class NativeReduction {
   constructor(arena: Arena, reduce: NativeReduce) {
     this.#arena = arena;
     this.#reduce = reduce;
-    this.#numbers = reduce.columns.map((how) => new GroupNumbers(arena, 1, ARITHMETIC[how]?.identity));
+    this.#states = new GroupStates(arena);
+    this.#places = reduce.columns.map((how) => (ARITHMETIC[how] ? this.#states.claim(ARITHMETIC[how].identity) : -1));
     this.#firsts = new FirstRows(arena, reduce.columns.filter((how) => how === 'left').length);
     this.#lasts = new WinningRows(arena, 'last');
   }
@@ -54,29 +57,27 @@ export class NativeReduction {
     const slots = kept('right').map((column) => ({ ...column, text: undefined }));
     if (slots.length > 0)
       this.#lasts.offer({ length, shape: { kind: 'array', length: 0 }, columns: [], slots }, groups.numbers, size);
+    this.#states.resize(size);
+    this.#states.touch(groups.numbers, length);
     columns.forEach((column, i) => {
       const arithmetic = ARITHMETIC[this.#reduce.columns[i]];
       if (!arithmetic) return;
-      this.#numbers[i].resize(size);
-      const states = this.#numbers[i].fetch(groups.numbers, length);
-      this.#arena.kernels[arithmetic.kernel](
-        states,
-        groups.numbers.byteOffset,
-        (column.values as Float64Array).byteOffset,
-        length,
-      );
+      const { byteOffset } = column.values as Float64Array;
+      this.#arena.kernels[arithmetic.kernel](...this.#states.at(this.#places[i], groups.numbers), byteOffset, length);
     });
     this.#size = size;
   }
 
   /** Each group's record, in group order. */
   *batches(): Generator<Batch> {
+    const scratch = new Scratch(this.#arena);
     for (let from = 0; from < this.#size; from += BATCH_ROWS) {
+      scratch.reset();
       const to = Math.min(from + BATCH_ROWS, this.#size);
       const firsts = [...this.#firsts.slice(from, to)];
       const lasts = this.#reduce.columns.includes('right') ? [...this.#lasts.slice(from, to).slots] : [];
       const columns = this.#reduce.columns.map((how, i): Column => {
-        if (ARITHMETIC[how]) return { kind: 'f64', values: this.#numbers[i].values.subarray(from, to) };
+        if (ARITHMETIC[how]) return this.#states.column(scratch, this.#places[i], from, to);
         return (how === 'left' ? firsts : lasts).shift() as Column;
       });
       yield { length: to - from, shape: this.#reduce.shape, columns, slots: [] };

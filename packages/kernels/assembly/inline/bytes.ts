@@ -71,3 +71,24 @@ export function lengthAt(at: usize): i32 {
 export function afterLength(at: usize): usize {
   return at + (load<u8>(at) < 255 ? 1 : 5);
 }
+
+const TOUCHED = memory.data(4);
+
+/**
+ * WebAssembly cannot prefetch. But a loop that only reads has dozens of rows in flight at once, so their cache misses
+ * overlap, and the longer loop that comes next finds what it needs. Such a loop ends here, or it would be compiled away.
+ */
+export function keepTouched(sum: i32): void {
+  store<i32>(TOUCHED, sum);
+}
+
+/** Brings the start, the middle and the end of each span into cache. */
+export function touchSpans(starts: usize, ends: usize, from: i32, to: i32): void {
+  let sum = 0;
+  for (let i = from; i < to; i++) {
+    const start = <usize>int(starts, i);
+    const end = <usize>int(ends, i);
+    sum += load<i32>(start) + load<i32>((start + end) >> 1) + load<i32>(end);
+  }
+  keepTouched(sum);
+}

@@ -18,10 +18,9 @@ export function recordEnd(record: usize): usize {
   return record + RECORD_HEADER + load<i32>(record) + load<i32>(record, 4);
 }
 
-export function prefixOf(record: usize, depth: i32): u64 {
-  const left = min(load<i32>(record) - depth, 8);
-  const bytes = swapBytes(load<u64>(record + depth, RECORD_HEADER));
-  return (bytes & ~(u64.MAX_VALUE >> ((<u64>min(left, 7)) << 3))) | <u64>left;
+export function prefixOfKey(key: usize, length: i32): u64 {
+  const left = min(length, 8);
+  return (swapBytes(load<u64>(key)) & ~(u64.MAX_VALUE >> ((<u64>min(left, 7)) << 3))) | <u64>left;
 }
 
 /** Compares two records' keys, which are known to agree in their first `depth` bytes. */
@@ -63,7 +62,8 @@ export function loadPrefixes(entries: usize, from: i32, to: i32, depth: i32): i3
   }
   for (let i = from; i < to; i++) {
     const entry = entryAt(entries, i);
-    store<u64>(entry, prefixOf(load<usize>(entry, 8), shared));
+    const record = load<usize>(entry, 8);
+    store<u64>(entry, prefixOfKey(record + RECORD_HEADER + shared, load<i32>(record) - shared));
   }
   return shared;
 }

@@ -11,7 +11,7 @@ export const radixSort: SortAlgorithm = (arena, entries, count) => {
   const spare = arena.allocate(count * ENTRY_BYTES);
   const counts = arena.allocate(BUCKETS * 4);
   const stack = arena.i32(4 * (Math.ceil(count / FEW) + 1));
-  stack.set([0, count, 0, 0]);
+  stack.set([0, count, 0, 1]);
   for (let height = 1; height > 0; ) {
     height = arena.kernels.radixSortRanges(entries, spare, counts, stack.byteOffset, height, EFFORT);
   }

@@ -1,13 +1,13 @@
 import { type Arena, columnOf, columnValues, type Scratch, valueAt } from '@millrace/codec';
 import { type Batch, type Column, compareValues, type Value } from '@millrace/core';
-import { type Accumulator, type AggregatorName, GroupNumbers, numberColumn } from './accumulator.ts';
+import type { GroupStates } from '../group-states.ts';
+import { type Accumulator, type AggregatorName, numberColumn } from './accumulator.ts';
 
 type Choice = 'min' | 'max' | 'first' | 'last';
 
 // A group's numbers: its value if that is a number, and whether it has one. Any other value is on the JavaScript heap.
 const VALUE = 0;
 const HAS_NUMBER = 1;
-const WIDTH = 2;
 
 /** `min`, `max`, `first` and `last`: one of the group's own values, of any kind. */
 export class Chosen implements Accumulator {
@@ -16,19 +16,20 @@ export class Chosen implements Accumulator {
   readonly #arena: Arena;
   readonly #name: AggregatorName;
   readonly #choice: Choice;
-  readonly #state: GroupNumbers;
+  readonly #states: GroupStates;
+  readonly #place: number;
   #others: (Value | undefined)[] = [];
   #size = 0;
 
-  constructor(arena: Arena, name: AggregatorName, choice: Choice) {
-    this.#arena = arena;
+  constructor(states: GroupStates, name: AggregatorName, choice: Choice) {
+    this.#arena = states.arena;
     this.#name = name;
     this.#choice = choice;
-    this.#state = new GroupNumbers(arena, WIDTH, Number.NaN);
+    this.#states = states;
+    this.#place = states.claim(Number.NaN, 0);
   }
 
   resize(size: number): void {
-    this.#state.resize(size);
     this.#size = size;
     if (size === 0) [this.#others, this.heapBytes] = [[], 0];
   }
@@ -37,14 +38,7 @@ export class Chosen implements Accumulator {
     const { accumulateLeast, accumulateGreatest } = this.#arena.kernels;
     const kernel = this.#choice === 'min' ? accumulateLeast : this.#choice === 'max' ? accumulateGreatest : undefined;
     if (!kernel || input.kind !== 'f64' || this.#others.length > 0) this.#addAny(input, groups, length);
-    else
-      kernel(
-        this.#state.fetch(groups, length),
-        groups.byteOffset,
-        input.values.byteOffset,
-        input.nulls?.byteOffset ?? 0,
-        length,
-      );
+    else kernel(...this.#states.at(this.#place, groups), input.values.byteOffset, input.nulls?.byteOffset ?? 0, length);
   }
 
   merge([values]: readonly Column[], groups: Int32Array, length: number): void {
@@ -63,8 +57,9 @@ export class Chosen implements Accumulator {
   }
 
   #valueOf(group: number): Value {
-    const state = this.#state.values;
-    return state[group * WIDTH + HAS_NUMBER] === 1 ? state[group * WIDTH + VALUE] : (this.#others[group] ?? null);
+    return this.#states.get(group, this.#place + HAS_NUMBER) === 1
+      ? this.#states.get(group, this.#place + VALUE)
+      : (this.#others[group] ?? null);
   }
 
   #replaces(value: Value, held: Value): boolean {
@@ -73,7 +68,6 @@ export class Chosen implements Accumulator {
   }
 
   #addAny(input: Column, groups: Int32Array, length: number): void {
-    const state = this.#state.values;
     const values = columnValues(this.#arena, input, length);
     if (input.kind !== 'f64') while (this.#others.length < this.#size) this.#others.push(undefined);
     /** The row that each group now holds, where that is not a number. */
@@ -83,12 +77,12 @@ export class Chosen implements Accumulator {
       const group = groups[row];
       if (value === null || !this.#replaces(value, this.#valueOf(group))) continue;
       if (typeof value === 'number') {
-        state[group * WIDTH + VALUE] = value;
-        state[group * WIDTH + HAS_NUMBER] = 1;
+        this.#states.set(group, this.#place + VALUE, value);
+        this.#states.set(group, this.#place + HAS_NUMBER, 1);
       } else if (input.kind !== 'f64') {
         if (this.#others[group] === undefined)
           this.heapBytes += 48 + 2 * (input.values.end[row] - input.values.start[row]);
-        state[group * WIDTH + HAS_NUMBER] = 0;
+        this.#states.set(group, this.#place + HAS_NUMBER, 0);
         this.#others[group] = value;
         winners.set(group, row);
       }

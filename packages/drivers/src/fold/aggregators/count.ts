@@ -1,34 +1,26 @@
-import type { Arena, Scratch } from '@millrace/codec';
+import type { Scratch } from '@millrace/codec';
 import type { Batch, Column } from '@millrace/core';
-import { type Accumulator, GroupNumbers } from './accumulator.ts';
+import type { GroupStates } from '../group-states.ts';
+import type { Accumulator } from './accumulator.ts';
 
 export class Count implements Accumulator {
   readonly stateWidth = 1;
   readonly heapBytes = 0;
-  readonly #kernels: Arena['kernels'];
-  readonly #counts: GroupNumbers;
+  readonly #states: GroupStates;
+  readonly #count: number;
 
-  constructor(arena: Arena) {
-    this.#kernels = arena.kernels;
-    this.#counts = new GroupNumbers(arena, 1);
-  }
-
-  resize(size: number): void {
-    this.#counts.resize(size);
+  constructor(states: GroupStates) {
+    this.#states = states;
+    this.#count = states.claim(0);
   }
 
   add({ nulls }: Column, groups: Int32Array, { length }: Batch): void {
-    this.#kernels.accumulateCount(
-      this.#counts.fetch(groups, length),
-      groups.byteOffset,
-      nulls?.byteOffset ?? 0,
-      length,
-    );
+    this.#states.arena.kernels.accumulateCount(...this.#states.at(this.#count, groups), nulls?.byteOffset ?? 0, length);
   }
 
   merge([partial]: readonly Column[], groups: Int32Array, length: number): void {
     const { byteOffset } = partial.values as Float64Array;
-    this.#kernels.accumulatePlus(this.#counts.fetch(groups, length), groups.byteOffset, byteOffset, length);
+    this.#states.arena.kernels.accumulatePlus(...this.#states.at(this.#count, groups), byteOffset, length);
   }
 
   states(scratch: Scratch, from: number, to: number): Column[] {
@@ -36,6 +28,6 @@ export class Count implements Accumulator {
   }
 
   results(scratch: Scratch, from: number, to: number): Column {
-    return this.#counts.column(scratch, 0, from, to);
+    return this.#states.column(scratch, this.#count, from, to);
   }
 }

@@ -1,6 +1,6 @@
-import type { Arena } from '@millrace/codec';
 import type { NamedAggregators, PlannedFunction, Ref } from '@millrace/core';
 import type { Context } from '../../context.ts';
+import type { GroupStates } from '../group-states.ts';
 import type { Accumulator } from './accumulator.ts';
 import { Chosen } from './chosen.ts';
 import { Count } from './count.ts';
@@ -11,32 +11,33 @@ import { Sum } from './sum.ts';
 
 export function createAccumulator(
   { name: field, aggregator }: NamedAggregators<Ref, PlannedFunction>[number],
-  arena: Arena,
+  states: GroupStates,
   context: Context,
   operator: string,
 ): Accumulator {
   const of = 'of' in aggregator && aggregator.of?.kind === 'field' ? `'${aggregator.of.name}'` : '…';
   const name = { operator, field, call: `${aggregator.kind}(${of})` };
+  const { arena } = states;
   const space = { arena, memory: context.memory, sorter: () => context.sorter() };
   switch (aggregator.kind) {
     case 'count':
-      return new Count(arena);
+      return new Count(states);
     case 'sum':
     case 'mean':
-      return new Sum(arena, name, aggregator.kind);
+      return new Sum(states, name, aggregator.kind);
     case 'min':
     case 'max':
     case 'first':
     case 'last':
-      return new Chosen(arena, name, aggregator.kind);
+      return new Chosen(states, name, aggregator.kind);
     case 'stddev':
-      return new Stddev(arena, name);
+      return new Stddev(states, name);
     case 'quantile':
-      return new Holistic(space, name, quantile(aggregator.q));
+      return new Holistic(space, states, name, quantile(aggregator.q));
     case 'countDistinct':
-      return new Holistic(space, name, countDistinct);
+      return new Holistic(space, states, name, countDistinct);
     case 'list':
-      return new Holistic(space, name, list);
+      return new Holistic(space, states, name, list);
     case 'custom':
       return new Custom(arena, name, aggregator, (id) => context.fn(id));
   }

@@ -2,7 +2,8 @@ import { type Arena, ascending, ColumnBuilder, columnValues, gatherBatch, Scratc
 import { type Batch, type Column, compareValues, type Ref, VALUE_SHAPE, type Value } from '@millrace/core';
 import type { Space } from '../../context.ts';
 import { BatchSorter } from '../../rows/batch-sorter.ts';
-import { type Accumulator, type AggregatorName, GroupNumbers } from './accumulator.ts';
+import type { GroupStates } from '../group-states.ts';
+import type { Accumulator, AggregatorName } from './accumulator.ts';
 import { checkedNumbers } from './numbers.ts';
 
 /** A result that needs all of a group's values. */
@@ -69,35 +70,32 @@ export class Holistic implements Accumulator {
   readonly #space: Space;
   readonly #name: AggregatorName;
   readonly #summary: Summary;
-  readonly #counts: GroupNumbers;
+  readonly #states: GroupStates;
+  readonly #count: number;
   readonly #scratch: Scratch;
   #sorter: BatchSorter | undefined;
   #next: (() => Value) | undefined;
 
-  constructor(space: Space, name: AggregatorName, summary: Summary) {
+  constructor(space: Space, states: GroupStates, name: AggregatorName, summary: Summary) {
     this.#space = space;
     this.#name = name;
     this.#summary = summary;
-    this.#counts = new GroupNumbers(space.arena, 1);
+    this.#states = states;
+    this.#count = states.claim(0);
     this.#scratch = new Scratch(space.arena);
-  }
-
-  resize(size: number): void {
-    this.#counts.resize(size);
   }
 
   add(input: Column, groups: Int32Array, { length }: Batch): void {
     if (this.#summary.numeric && input.kind !== 'f64') checkedNumbers(this.#space.arena, input, length, this.#name);
     const scratch = this.#scratch;
     scratch.reset();
-    const counts = this.#counts.values;
     const numbers = scratch.f64(length);
     const present = scratch.i32(length);
     let count = 0;
     for (let row = 0; row < length; row++) {
       numbers[row] = groups[row];
       if (input.nulls?.[row]) continue;
-      counts[groups[row]]++;
+      this.#states.add(groups[row], this.#count, 1);
       present[count++] = row;
     }
     if (count === 0) return;
@@ -120,14 +118,15 @@ export class Holistic implements Accumulator {
 
   endOfRange(from: number, to: number): number {
     let end = from;
-    for (let values = 0; end < to && values < VALUES_IN_RANGE; end++) values += this.#counts.values[end];
+    for (let values = 0; end < to && values < VALUES_IN_RANGE; end++) values += this.#states.get(end, this.#count);
     return end;
   }
 
   results(scratch: Scratch, from: number, to: number): Column {
     this.#next ??= valuesOf(this.#space.arena, this.#sorter?.sorted() ?? []);
     const builder = new ColumnBuilder(this.#name.operator, this.#name.field);
-    for (let group = from; group < to; group++) builder.push(this.#summary.of(this.#counts.values[group], this.#next));
+    for (let group = from; group < to; group++)
+      builder.push(this.#summary.of(this.#states.get(group, this.#count), this.#next));
     return builder.finish(scratch);
   }
 }

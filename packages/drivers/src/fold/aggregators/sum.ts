@@ -1,6 +1,7 @@
 import { type Arena, columnOf, columnValues, nullColumn, type Scratch } from '@millrace/codec';
 import type { Batch, Column } from '@millrace/core';
-import { type Accumulator, type AggregatorName, GroupNumbers, numberColumn } from './accumulator.ts';
+import type { GroupStates } from '../group-states.ts';
+import { type Accumulator, type AggregatorName, numberColumn } from './accumulator.ts';
 import { checkedNumbers } from './numbers.ts';
 
 // A group's numbers: the rounded sum, all that rounding has lost from it, and how many values there were.
@@ -15,14 +16,16 @@ export class Sum implements Accumulator {
   readonly #arena: Arena;
   readonly #name: AggregatorName;
   readonly #isMean: boolean;
-  readonly #state: GroupNumbers;
+  readonly #states: GroupStates;
+  readonly #place: number;
   readonly #bigints = new Map<number, bigint>();
 
-  constructor(arena: Arena, name: AggregatorName, kind: 'sum' | 'mean') {
-    this.#arena = arena;
+  constructor(states: GroupStates, name: AggregatorName, kind: 'sum' | 'mean') {
+    this.#arena = states.arena;
     this.#name = name;
     this.#isMean = kind === 'mean';
-    this.#state = new GroupNumbers(arena, WIDTH);
+    this.#states = states;
+    this.#place = states.claim(0, 0, 0);
   }
 
   get heapBytes(): number {
@@ -30,7 +33,6 @@ export class Sum implements Accumulator {
   }
 
   resize(size: number): void {
-    this.#state.resize(size);
     if (size === 0) this.#bigints.clear();
   }
 
@@ -51,13 +53,12 @@ export class Sum implements Accumulator {
   }
 
   merge(states: readonly Column[], groups: Int32Array, length: number): void {
-    const state = this.#state.values;
     const [sums, lost, counts] = states.map((column) => column.values as Float64Array);
     this.#addNumbers(sums, undefined, groups, length);
     for (let row = 0; row < length; row++) {
-      state[groups[row] * WIDTH + LOST] += lost[row];
+      this.#states.add(groups[row], this.#place + LOST, lost[row]);
       // Each partial sum has just been counted as one value.
-      state[groups[row] * WIDTH + COUNT] += counts[row] - 1;
+      this.#states.add(groups[row], this.#place + COUNT, counts[row] - 1);
     }
     if (states[WIDTH].kind !== 'encoded') return;
     const bigints = columnValues(this.#arena, states[WIDTH], length);
@@ -66,7 +67,7 @@ export class Sum implements Accumulator {
   }
 
   states(scratch: Scratch, from: number, to: number): Column[] {
-    const numbers = [SUM, LOST, COUNT].map((place) => this.#state.column(scratch, place, from, to));
+    const numbers = [SUM, LOST, COUNT].map((place) => this.#states.column(scratch, this.#place + place, from, to));
     if (this.#bigints.size === 0) return [...numbers, nullColumn(scratch, to - from)];
     const bigints = Array.from({ length: to - from }, (_, i) => this.#bigints.get(from + i));
     return [...numbers, columnOf(scratch, bigints, this.#name.operator)];
@@ -80,8 +81,12 @@ export class Sum implements Accumulator {
   }
 
   #addNumbers(values: Float64Array, nulls: Uint8Array | undefined, groups: Int32Array, length: number): void {
-    const states = this.#state.fetch(groups, length);
-    this.#arena.kernels.accumulateSum(states, groups.byteOffset, values.byteOffset, nulls?.byteOffset ?? 0, length);
+    this.#arena.kernels.accumulateSum(
+      ...this.#states.at(this.#place, groups),
+      values.byteOffset,
+      nulls?.byteOffset ?? 0,
+      length,
+    );
   }
 
   #addBigint(group: number, value: bigint): void {
@@ -89,13 +94,13 @@ export class Sum implements Accumulator {
   }
 
   #result(group: number, bigint?: bigint): number | bigint | null {
-    const state = this.#state.values;
-    const at = group * WIDTH;
-    if (state[at + COUNT] === 0) return null;
+    const rounded = this.#states.get(group, this.#place + SUM);
+    const count = this.#states.get(group, this.#place + COUNT);
+    if (count === 0) return null;
     // Once the sum is infinite, what was lost from it is NaN.
-    let sum = Number.isFinite(state[at + SUM]) ? state[at + SUM] + state[at + LOST] : state[at + SUM];
+    let sum = Number.isFinite(rounded) ? rounded + this.#states.get(group, this.#place + LOST) : rounded;
     if (bigint !== undefined && !this.#isMean && Number.isInteger(sum)) return bigint + BigInt(sum);
     if (bigint !== undefined) sum += Number(bigint);
-    return this.#isMean ? sum / state[at + COUNT] : sum;
+    return this.#isMean ? sum / count : sum;
   }
 }

@@ -171,7 +171,7 @@ export function csvSyntax(name: string, delimiter?: string): Syntax<CsvSettings,
     remarkOnLast({ width }, line) {
       if (width === 1 || !/^\W*((grand|sub) ?)?(totals?|sum|summe|gesamt|totaal|totale)\b[ :"]*[,;\t|]/i.test(line))
         return undefined;
-      return `ends in what looks like a total, which is read as a row like any other: ${excerpt(Buffer.from(line, 'latin1').toString())}`;
+      return `ends in what looks like a total, which is read as a row like any other: ${excerpt(line)}`;
     },
 
     parser: (arena, settings, members) => new CsvParser(arena, settings, members),

@@ -5,6 +5,7 @@ import type { Syntax } from './syntax.ts';
 
 const LF = 0x0a;
 const CR = 0x0d;
+const SPACE = 0x20;
 /** Few enough bytes to stay in cache from the read until they are parsed. */
 const WINDOW_BYTES = 256 * KiB;
 const CRLF_BYTES = 2;
@@ -82,10 +83,14 @@ export class Window {
     return bytes[at] === CR && bytes[at + 1] === LF && at + 1 < this.end ? at + 2 : at + 1;
   }
 
-  /** The last line with a word in it that has been consumed since `start`, if it is short. */
+  /** The last line that is not blank of those consumed since `start`, if it is short. */
   lastLine(start: number): string {
-    const tail = this.arena.heap.bytes.toString('latin1', Math.max(start, this.at - KiB), this.at);
-    return tail.split(/[\r\n]/).findLast((line) => /\w/.test(line)) ?? '';
+    const { bytes } = this.arena.heap;
+    let end = this.at;
+    while (end > start && bytes[end - 1] <= SPACE) end--;
+    let from = end;
+    for (; from > start && bytes[from - 1] !== LF && bytes[from - 1] !== CR; from--) if (end - from > KiB) return '';
+    return bytes.toString('utf8', from, end);
   }
 
   /** Drops what is consumed and reads about `wanted` more. Gives false if what is left is over the size of a record. */

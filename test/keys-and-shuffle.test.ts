@@ -169,7 +169,7 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
 
 describe.each([1, 3])('while %i threads spill', (parallelism) => {
   const memory = tightBudget(parallelism);
-  const rows = Math.ceil((memory * 2) / 2000);
+  const rows = Math.ceil((memory * 4) / 2000);
 
   test.each(['radix', 'merge'])('strings order by code point in the %s sorter', async (sorter) => {
     const texts = range(rows).map((i) => ({ s: ['\u{1f600}', '\uff5e', 'z'][i % 3], i, pad: '.'.repeat(2000) }));

@@ -5,10 +5,10 @@ import { promisify } from 'node:util';
 import { count, countDistinct, lead, max, median, range, rowNumber, sum } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
-import { run, tightBudget } from './runs.fixture.ts';
+import { run } from './runs.fixture.ts';
 
 const ENGINE = new URL('../packages/engine/dist/index.js', import.meta.url);
-const options = { parallelism: 2, memory: tightBudget(2) };
+const options = { parallelism: 2, memory: 4 * 2 ** 20 };
 
 /** Rows of 4 kB, `times` the budget in all. */
 const rowsFor = (times) => Math.ceil((options.memory * times) / 4000);
@@ -98,7 +98,7 @@ test('a function that throws while the job is spilling is named, and nothing is 
   const tempDir = scratchFolder();
   const failing = heavy(rowsFor(2))
     .sortBy('pad')
-    .map((r) => (r.id === 5000 ? r.no.such : r));
+    .map((r) => (r.id === 999 ? r.no.such : r));
   await expect(failing.write(join(tempDir, 'out.jsonl'), { ...options, tempDir })).rejects.toMatchObject({
     code: 'FUNCTION_FAILED',
     message: expect.stringMatching(/map at memory\.test\.ts:\d+:\d+/),

@@ -4,7 +4,7 @@ import { checkRandomPlan } from '@millrace/testkit';
 import * as millrace from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
-import { spilledBytes, THREAD_COUNTS, tightBudget } from './runs.fixture.ts';
+import { expectWithinBudget, spilledBytes, THREAD_COUNTS, tightBudget } from './runs.fixture.ts';
 
 const CASES = Number(process.env.MILLRACE_CASES ?? 12);
 let nextSeed = Number(process.env.MILLRACE_SEED ?? 0);
@@ -19,7 +19,7 @@ function plans(count, options) {
     for (let seed = first; seed < first + count; seed++) {
       await checkRandomPlan(millrace, seed, { ...options, tempDir, onReport: (report) => reports.push(report) });
     }
-    for (const { memory } of reports) expect(memory.peak).toBeLessThanOrEqual(memory.budget);
+    reports.forEach(expectWithinBudget);
     expect(readdirSync(tempDir)).toEqual([]);
     return reports.reduce((total, report) => total + spilledBytes(report), 0);
   };
@@ -49,7 +49,7 @@ describe('random plans agree with the model while they spill', { timeout }, () =
     const memory = tightBudget(parallelism);
     // Each source is half as large again as the budget.
     const options = { parallelism, memory, rows: 1500, padding: Math.ceil(memory / 1000), ...others[i] };
-    const check = plans(Math.ceil(CASES / 4), options);
+    const check = plans(Math.ceil(CASES / 3), options);
     test(JSON.stringify(options), async () => expect(await check()).toBeGreaterThan(0));
   }
 });

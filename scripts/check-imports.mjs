@@ -26,6 +26,9 @@ const PARTS = {
   parquet: FOUNDATIONS,
   arrow: FOUNDATIONS,
   runtime: ['core', 'codec'],
+  s3: ['core', 'codec'],
+  kafka: ['core', 'codec'],
+  spark: ['core', 'codec', 'runtime'],
 };
 const MAY_IMPORT = {
   ...PARTS,

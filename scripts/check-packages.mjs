@@ -104,7 +104,8 @@ function useMillrace(project) {
 
 /** Libraries are loaded only when needed, so running a job does not show that all of them are there. */
 function checkDeclared(folder) {
-  const { dependencies } = manifestOf(folder);
+  const manifest = manifestOf(folder);
+  const dependencies = { ...manifest.dependencies, ...manifest.peerDependencies };
   const files = readdirSync(join(folder, 'dist'), { recursive: true }).filter((file) => /\.[jt]s$/.test(file));
   for (const file of files) {
     for (const name of importsOf(join(folder, 'dist', file)).map(packageOf)) {

@@ -1,6 +1,14 @@
-// Bundles the engine's sources into dist/, so that a job's start loads a few files and not a few hundred.
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+// Builds dist/, in the form that starts fastest. Every thread of every job loads the engine, and finding, parsing and
+// compiling it as modules took a fifth of a second. So it is one script, with V8's bytecode for it beside it:
+//
+//   index.js, worker.js     ES modules of a few lines, which run the script through load.js
+//   engine-HASH.cjs         all of the engine; a module in it still runs only when it is first imported
+//   engine-HASH.cache       its bytecode, which another version of V8 ignores
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const STALE_MS = 10 * 60_000;
@@ -15,31 +23,59 @@ const leavePackagesOut = {
   },
 };
 
-const { outputFiles } = await build({
-  absWorkingDir: import.meta.dirname,
-  entryPoints: ['src/index.ts', 'src/worker.ts'],
-  outdir: dist,
-  bundle: true,
-  splitting: true,
-  chunkNames: 'chunk-[hash]',
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  conditions: ['millrace-source'],
-  plugins: [leavePackagesOut],
-  write: false,
-  logLevel: 'warning',
-}).catch(() => process.exit(1));
-
-// A job may be running from the old bundle. So each file appears whole, chunks before the entries that import them,
-// and old chunks stay for a while.
-const isChunk = (path) => basename(path).startsWith('chunk-');
-mkdirSync(dist, { recursive: true });
-for (const { path, contents } of outputFiles.toSorted((a, b) => isChunk(b.path) - isChunk(a.path))) {
-  writeFileSync(`${path}.${process.pid}`, contents);
-  renameSync(`${path}.${process.pid}`, path);
+function bundle(options) {
+  return build({
+    absWorkingDir: import.meta.dirname,
+    bundle: true,
+    platform: 'node',
+    target: 'node20.19',
+    conditions: ['millrace-source'],
+    plugins: [leavePackagesOut],
+    write: false,
+    logLevel: 'warning',
+    ...options,
+  }).catch(() => process.exit(1));
 }
-for (const name of readdirSync(dist).filter(isChunk)) {
-  const modified = statSync(join(dist, name), { throwIfNoEntry: false })?.mtimeMs;
-  if (Date.now() - modified > STALE_MS) rmSync(join(dist, name), { force: true });
+
+const [script, api] = await Promise.all([
+  bundle({
+    stdin: {
+      contents: "exports.index = () => require('./index.ts'); exports.worker = () => require('./worker.ts');",
+      resolveDir: join(import.meta.dirname, 'src'),
+    },
+    format: 'cjs',
+    define: { 'import.meta': 'importMeta' },
+  }),
+  bundle({ entryPoints: ['src/index.ts'], format: 'esm', metafile: true }),
+]);
+
+// A script has no `import()` of its own that survives being cached, so it borrows the loader's.
+const body = script.outputFiles[0].text.replace(/(?<![\w$.'"`])import\(/g, 'importModule(');
+const source = `(function (exports, require, importMeta, importModule) { 'use strict';\n${body}\n})`;
+const name = `engine-${createHash('sha256').update(source).digest('hex').slice(0, 12)}`;
+
+// V8 caches only the functions that it has compiled, and accepts a cache only under the flags that it was saved with.
+setFlagsFromString('--no-lazy');
+const compiled = new Script(source, { filename: `${name}.cjs` });
+setFlagsFromString('--lazy');
+
+const [{ exports: names }] = Object.values(api.metafile.outputs);
+const entry = (part) => `load(${JSON.stringify(name)}).${part}();\n`;
+const files = {
+  [`${name}.cjs`]: source,
+  [`${name}.cache`]: compiled.createCachedData(),
+  'load.js': readFileSync(join(import.meta.dirname, 'load.js')),
+  'index.js': `import { load } from './load.js';\n\nexport const { ${names.join(', ')} } = ${entry('index')}`,
+  'worker.js': `import { load } from './load.js';\n\n${entry('worker')}`,
+};
+
+// A job may be running from the old bundle. So each file appears whole, the entries last, and old scripts stay a while.
+mkdirSync(dist, { recursive: true });
+for (const [file, contents] of Object.entries(files)) {
+  writeFileSync(join(dist, `${file}.${process.pid}`), contents);
+  renameSync(join(dist, `${file}.${process.pid}`), join(dist, file));
+}
+for (const file of readdirSync(dist).filter((file) => file.startsWith('engine-'))) {
+  const modified = statSync(join(dist, file), { throwIfNoEntry: false })?.mtimeMs;
+  if (Date.now() - modified > STALE_MS) rmSync(join(dist, file), { force: true });
 }

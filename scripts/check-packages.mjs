@@ -106,7 +106,7 @@ function useMillrace(project) {
 function checkDeclared(folder) {
   const manifest = manifestOf(folder);
   const dependencies = { ...manifest.dependencies, ...manifest.peerDependencies };
-  const files = readdirSync(join(folder, 'dist'), { recursive: true }).filter((file) => /\.[jt]s$/.test(file));
+  const files = readdirSync(join(folder, 'dist'), { recursive: true }).filter((file) => /\.c?[jt]s$/.test(file));
   for (const file of files) {
     for (const name of importsOf(join(folder, 'dist', file)).map(packageOf)) {
       assert(name === undefined || name in dependencies, `dist/${file} imports ${name}, which is not a dependency.`);

@@ -11,10 +11,12 @@ import { sortCommand } from './commands/sort.ts';
 import { summarizeCommand } from './commands/summarize.ts';
 import { ExitStatus, reportFailure } from './failure.ts';
 import { listenForInterrupts } from './interrupt.ts';
+import { optimizeOnlyHotCode } from './tune-v8.ts';
 
 /** Carries out a command line, and gives its exit status. */
 export async function main(argv: readonly string[]): Promise<number> {
   listenForInterrupts();
+  optimizeOnlyHotCode();
   const program = new Command('millrace')
     .description('Runs batch jobs on every core, and on more data than fits in memory.')
     .version(manifest.version)

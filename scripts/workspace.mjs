@@ -16,7 +16,8 @@ export function manifestOf(folder) {
 }
 
 /** Matches the start of an import or a re-export, and the module that it names. */
-export const IMPORT = /((?:^\s*(?:import|export)\b[^'"`;=(]*?\bfrom|^\s*import|\bimport\()\s*['"])([^'"]+)(?=['"])/gm;
+export const IMPORT =
+  /((?:^\s*(?:import|export)\b[^'"`;=(]*?\bfrom|^\s*import|\b(?:import|importModule|require)\()\s*['"])([^'"]+)(?=['"])/gm;
 
 /** What a file imports, apart from the examples in its comments. */
 export function importsOf(path) {

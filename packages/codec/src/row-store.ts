@@ -1,8 +1,10 @@
 import { BATCH_ROWS, type Batch, KiB, MiB, type Spans } from '@millrace/core';
 import { type Arena, Scratch } from '@millrace/kernels';
-import { gatherSpans } from './gather.ts';
 import { RowCodec } from './row-codec.ts';
 import { sliceSpans } from './spans.ts';
+
+/** More rows than this do not stay in a core's own cache. */
+const CACHED_BYTES = 512 * KiB;
 
 /** Keeps rows on the heap, numbered from 0, until it is cleared or its arena closes. It never spills. */
 export class RowStore {
@@ -45,7 +47,13 @@ export class RowStore {
   /** The rows at `picks`, lent until the next `take` or `slice`. */
   take(picks: Int32Array, count: number): Batch {
     this.#scratch.reset();
-    return this.codec.decode(gatherSpans(this.#scratch, this.spans, picks, count), count);
+    const { kernels, heap } = this.#arena;
+    const start = this.#scratch.i32(count);
+    kernels.gatherInts(this.#start.byteOffset, picks.byteOffset, count, start.byteOffset);
+    if (this.bytes > CACHED_BYTES)
+      kernels.touchRows(start.byteOffset, count, Math.min(48, this.bytes / this.length + 8));
+    // A row says where it ends, so looking that up as well would only be one more cache miss.
+    return this.codec.decode({ data: heap.bytes, start, end: start }, count);
   }
 
   /** At most `BATCH_ROWS` neighbouring rows, lent until the next `take` or `slice`. */

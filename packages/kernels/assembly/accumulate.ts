@@ -1,3 +1,5 @@
+import { setFloat } from './inline/bytes';
+
 // One loop for each way of folding a column of numbers into its groups' states. Row `i` belongs to the group `groups[i]`.
 // States lie `stride` bytes apart. `nulls` is 0 when no value is null.
 
@@ -36,6 +38,47 @@ export function accumulateSum(
     store<f64>(state, load<f64>(state, 8) + (before - (sum - absorbed) + (value - absorbed)), 8);
     store<f64>(state, load<f64>(state, 16) + 1, 16);
   }
+}
+
+/** Adds partial sums' losses and counts, once `accumulateSum` has added the sums and counted each as one value. */
+export function mergeSumRests(
+  states: usize,
+  stride: usize,
+  groups: usize,
+  losses: usize,
+  counts: usize,
+  count: i32,
+): void {
+  for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
+    const state = stateOf(states, groups, at, stride);
+    store<f64>(state, load<f64>(state, 8) + load<f64>(losses + (at << 1)), 8);
+    store<f64>(state, load<f64>(state, 16) + (load<f64>(counts + (at << 1)) - 1), 16);
+  }
+}
+
+/** Writes the sums or the means of neighbouring groups, and returns whether one had no values, and so is null. */
+export function finishSums(states: usize, stride: usize, count: i32, isMean: bool, values: usize, nulls: usize): bool {
+  let anyNull = false;
+  for (let i = 0; i < count; i++, states += stride) {
+    const rounded = load<f64>(states);
+    const size = load<f64>(states, 16);
+    // Once the sum is infinite, what was lost from it is NaN.
+    const sum = isFinite<f64>(rounded) ? rounded + load<f64>(states, 8) : rounded;
+    setFloat(values, i, isMean ? sum / size : sum);
+    store<u8>(nulls + i, size === 0);
+    if (size === 0) anyNull = true;
+  }
+  return anyNull;
+}
+
+/** Copies one number from the states of neighbouring groups. */
+export function copyStates(states: usize, stride: usize, count: i32, values: usize): void {
+  for (let i = 0; i < count; i++, states += stride) setFloat(values, i, load<f64>(states));
+}
+
+/** Sets one number in the states of neighbouring groups. */
+export function fillStates(states: usize, stride: usize, count: i32, value: f64): void {
+  for (let i = 0; i < count; i++, states += stride) store<f64>(states, value);
 }
 
 /** Reads each row's state and does nothing else, so that the cache misses of a large table overlap. */

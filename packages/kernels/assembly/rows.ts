@@ -1,4 +1,4 @@
-import { afterLength, copy, float, int, lengthAt, putLength, setFloat, setInt } from './inline/bytes';
+import { afterLength, copy, float, int, keepTouched, lengthAt, putLength, setFloat, setInt } from './inline/bytes';
 import { COLUMN_BYTES, ColumnRecord, NUMBERS, STRINGS } from './inline/column';
 
 // A row is its layout's number and then a tagged value for each column:
@@ -57,6 +57,13 @@ export function encodeRows(
     setInt(ends, row, <i32>out);
   }
   return out;
+}
+
+/** Brings each row's start into cache, and the byte `reach` after it. */
+export function touchRows(starts: usize, count: i32, reach: usize): void {
+  let sum = 0;
+  for (let i = 0; i < count; i++) sum += load<u8>(int(starts, i)) + load<u8>(int(starts, i) + reach);
+  keepTouched(sum);
 }
 
 /** Points each cursor at its row's first value. Returns the rows' layout, or -1 if they have several. */

@@ -35,12 +35,10 @@ export class GroupStates {
 
   resize(size: number): void {
     const stride = this.#stride;
-    const values = this.arena.grown(this.#values, size * stride).fill(0, this.#size * stride, size * stride);
-    for (const [place, first] of this.#blank.entries()) {
-      if (!Object.is(first, 0))
-        for (let group = this.#size; group < size; group++) values[group * stride + place] = first;
-    }
-    this.#values = values;
+    this.#values = this.arena.grown(this.#values, size * stride).fill(0, this.#size * stride, size * stride);
+    this.#blank.forEach((first, place) => {
+      if (!Object.is(first, 0)) this.arena.kernels.fillStates(...this.range(place, this.#size, size), first);
+    });
     this.#size = size;
   }
 
@@ -51,6 +49,11 @@ export class GroupStates {
 
   at(place: number, groups: Int32Array): Whereabouts {
     return [this.#values.byteOffset + place * 8, this.#stride * 8, groups.byteOffset];
+  }
+
+  /** For a kernel that goes through neighbouring groups: the first one's state, the stride in bytes, and how many. */
+  range(place: number, from: number, to: number): readonly [states: number, stride: number, count: number] {
+    return [this.#values.byteOffset + (from * this.#stride + place) * 8, this.#stride * 8, to - from];
   }
 
   get(group: number, place: number): number {
@@ -68,7 +71,7 @@ export class GroupStates {
   /** One place, for a range of groups. */
   column(scratch: Scratch, place: number, from: number, to: number): Column & { kind: 'f64' } {
     const values = scratch.f64(to - from);
-    for (let group = from; group < to; group++) values[group - from] = this.get(group, place);
+    this.arena.kernels.copyStates(...this.range(place, from, to), values.byteOffset);
     return { kind: 'f64', values };
   }
 }

@@ -1,7 +1,7 @@
 import { type Arena, columnOf, columnValues, nullColumn, type Scratch } from '@millrace/codec';
 import type { Batch, Column } from '@millrace/core';
 import type { GroupStates } from '../group-states.ts';
-import { type Accumulator, type AggregatorName, numberColumn } from './accumulator.ts';
+import type { Accumulator, AggregatorName } from './accumulator.ts';
 import { checkedNumbers } from './numbers.ts';
 
 // A group's numbers: the rounded sum, all that rounding has lost from it, and how many values there were.
@@ -55,11 +55,12 @@ export class Sum implements Accumulator {
   merge(states: readonly Column[], groups: Int32Array, length: number): void {
     const [sums, lost, counts] = states.map((column) => column.values as Float64Array);
     this.#addNumbers(sums, undefined, groups, length);
-    for (let row = 0; row < length; row++) {
-      this.#states.add(groups[row], this.#place + LOST, lost[row]);
-      // Each partial sum has just been counted as one value.
-      this.#states.add(groups[row], this.#place + COUNT, counts[row] - 1);
-    }
+    this.#arena.kernels.mergeSumRests(
+      ...this.#states.at(this.#place, groups),
+      lost.byteOffset,
+      counts.byteOffset,
+      length,
+    );
     if (states[WIDTH].kind !== 'encoded') return;
     const bigints = columnValues(this.#arena, states[WIDTH], length);
     for (let row = 0; row < length; row++)
@@ -74,9 +75,17 @@ export class Sum implements Accumulator {
   }
 
   results(scratch: Scratch, from: number, to: number): Column {
-    if (this.#bigints.size === 0)
-      return numberColumn(scratch, from, to, (group) => this.#result(group) as number | null);
-    const results = Array.from({ length: to - from }, (_, i) => this.#result(from + i, this.#bigints.get(from + i)));
+    const values = scratch.f64(to - from);
+    const nulls = scratch.u8(to - from);
+    const states = this.#states.range(this.#place, from, to);
+    const anyNull = this.#arena.kernels.finishSums(
+      ...states,
+      Number(this.#isMean),
+      values.byteOffset,
+      nulls.byteOffset,
+    );
+    if (this.#bigints.size === 0) return { kind: 'f64', values, nulls: anyNull ? nulls : undefined };
+    const results = Array.from(values, (value, i) => (nulls[i] ? null : this.#withBigints(value, from + i)));
     return columnOf(scratch, results, this.#name.operator);
   }
 
@@ -93,14 +102,10 @@ export class Sum implements Accumulator {
     this.#bigints.set(group, (this.#bigints.get(group) ?? 0n) + value);
   }
 
-  #result(group: number, bigint?: bigint): number | bigint | null {
-    const rounded = this.#states.get(group, this.#place + SUM);
-    const count = this.#states.get(group, this.#place + COUNT);
-    if (count === 0) return null;
-    // Once the sum is infinite, what was lost from it is NaN.
-    let sum = Number.isFinite(rounded) ? rounded + this.#states.get(group, this.#place + LOST) : rounded;
-    if (bigint !== undefined && !this.#isMean && Number.isInteger(sum)) return bigint + BigInt(sum);
-    if (bigint !== undefined) sum += Number(bigint);
-    return this.#isMean ? sum / count : sum;
+  #withBigints(result: number, group: number): number | bigint {
+    const bigint = this.#bigints.get(group);
+    if (bigint === undefined) return result;
+    if (this.#isMean) return result + Number(bigint) / this.#states.get(group, this.#place + COUNT);
+    return Number.isInteger(result) ? bigint + BigInt(result) : result + Number(bigint);
   }
 }

@@ -1,8 +1,27 @@
-import { entryAt, insertEntries, loadPrefixes, precedes } from './inline/sort-entry';
+import { compareRecords, entryAt, loadPrefixes } from './inline/sort-entry';
 
 /** Loads every entry's prefix, after the bytes that all keys share, and returns how many those are. */
 export function loadSortPrefixes(entries: usize, count: i32): i32 {
   return loadPrefixes(entries, 0, count, 0);
+}
+
+/** Whether the entry `a` sorts strictly before `b`. Both hold the prefix at `depth`. */
+function precedes(a: v128, b: v128, depth: i32): bool {
+  const first = <u64>i64x2.extract_lane(a, 0);
+  const second = <u64>i64x2.extract_lane(b, 0);
+  if (first !== second) return first < second;
+  return (first & 8) !== 0 && compareRecords(i32x4.extract_lane(a, 2), i32x4.extract_lane(b, 2), depth) < 0;
+}
+
+/** A stable insertion sort of entries `from` to `to`, of which those before `sorted` are in order. */
+function insertEntries(entries: usize, from: i32, sorted: i32, to: i32, depth: i32): void {
+  const first = entryAt(entries, from);
+  for (let i = sorted; i < to; i++) {
+    let at = entryAt(entries, i);
+    const entry = v128.load(at);
+    for (; at > first && precedes(entry, v128.load(at - 16), depth); at -= 16) v128.store(at, v128.load(at - 16));
+    v128.store(at, entry);
+  }
 }
 
 function entry(entries: usize, index: i32): v128 {

@@ -1,5 +1,5 @@
 import { int, setInt } from './inline/bytes';
-import { entryAt, insertEntries, loadPrefixes } from './inline/sort-entry';
+import { entryAt, loadPrefixes } from './inline/sort-entry';
 
 // A stable radix sort, most significant digit first. A digit is not a fixed byte: it is wherever the prefixes in a range
 // lie between that range's least and greatest, so keys that use few byte values still fill the buckets.
@@ -13,6 +13,25 @@ const MOST_BITS = 12;
 function pushRange(stack: usize, height: i32, from: i32, to: i32, depth: i32, loaded: i32): i32 {
   v128.store(entryAt(stack, height), i32x4(from, to, depth, loaded));
   return height + 1;
+}
+
+/** Sorts entries by insertion on their prefixes alone, and stacks each run of them that later bytes must put in order. */
+function sortNearlySorted(entries: usize, from: i32, to: i32, depth: i32, stack: usize, height: i32): i32 {
+  const first = entryAt(entries, from);
+  const end = entryAt(entries, to);
+  for (let next = first + 16; next < end; next += 16) {
+    const prefix = load<u64>(next);
+    const entry = v128.load(next);
+    let at = next;
+    for (; at > first && prefix < load<u64>(at - 16); at -= 16) v128.store(at, v128.load(at - 16));
+    v128.store(at, entry);
+  }
+  for (let start = from, stop = from + 1; stop < to; start = stop++) {
+    const prefix = load<u64>(entryAt(entries, start));
+    while (stop < to && load<u64>(entryAt(entries, stop)) === prefix) stop++;
+    if (stop - start > 1 && prefix & 8) height = pushRange(stack, height, start, stop, depth + 7, 0);
+  }
+  return height;
 }
 
 /**
@@ -34,6 +53,10 @@ export function radixSortRanges(
     let depth = load<i32>(range, 8);
     if (load<i32>(range, 12) === 0) depth = loadPrefixes(entries, from, to, depth);
     effort -= to - from;
+    if (to - from <= FEW) {
+      height = sortNearlySorted(entries, from, to, depth, stack, height);
+      continue;
+    }
     const first = entryAt(entries, from);
     const end = entryAt(entries, to);
 
@@ -76,13 +99,13 @@ export function radixSortRanges(
     for (let bucket = 0; bucket < buckets; bucket++) {
       const stop = from + int(counts, bucket);
       if (stop - start > FEW) {
-        insertEntries(entries, stretch, stretch + 1, start, depth);
+        height = sortNearlySorted(entries, stretch, start, depth, stack, height);
         height = pushRange(stack, height, start, stop, depth, 1);
         stretch = stop;
       }
       start = stop;
     }
-    insertEntries(entries, stretch, stretch + 1, to, depth);
+    height = sortNearlySorted(entries, stretch, to, depth, stack, height);
   }
   return height;
 }

@@ -60,7 +60,7 @@ export function encodeRows(
 }
 
 /** Brings each row's start into cache, and the byte `reach` after it. */
-export function touchRows(starts: usize, count: i32, reach: usize): void {
+export function touchRows(starts: usize, count: i32, reach: i32): void {
   let sum = 0;
   for (let i = 0; i < count; i++) sum += load<u8>(int(starts, i)) + load<u8>(int(starts, i) + reach);
   keepTouched(sum);

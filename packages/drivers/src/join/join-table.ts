@@ -101,11 +101,8 @@ export class JoinTable implements Table {
 
   take(places: Int32Array, count: number): Batch {
     const { kernels } = this.#arena;
-    const { data, start } = this.#store.spans;
     if (this.#rows) kernels.gatherInts(this.#rows.byteOffset, places.byteOffset, count, places.byteOffset);
-    kernels.gatherInts(start.byteOffset, places.byteOffset, count, places.byteOffset);
-    // A row's layout says where it ends, so looking that up as well would be a cache miss for nothing.
-    return this.#store.codec.decode({ data, start: places, end: places }, count);
+    return this.#store.take(places, count);
   }
 
   batches(): Iterable<Batch> {

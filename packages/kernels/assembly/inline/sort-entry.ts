@@ -29,25 +29,6 @@ export function compareRecords(a: usize, b: usize, depth: i32): i32 {
   return compareBytes(a + skip, load<i32>(a) - depth, b + skip, load<i32>(b) - depth);
 }
 
-/** Whether the entry `a` sorts strictly before `b`. Both hold the prefix at `depth`. */
-export function precedes(a: v128, b: v128, depth: i32): bool {
-  const first = <u64>i64x2.extract_lane(a, 0);
-  const second = <u64>i64x2.extract_lane(b, 0);
-  if (first !== second) return first < second;
-  return (first & 8) !== 0 && compareRecords(i32x4.extract_lane(a, 2), i32x4.extract_lane(b, 2), depth) < 0;
-}
-
-/** A stable insertion sort of entries `from` to `to`, of which those before `sorted` are in order. */
-export function insertEntries(entries: usize, from: i32, sorted: i32, to: i32, depth: i32): void {
-  const first = entryAt(entries, from);
-  for (let i = sorted; i < to; i++) {
-    let at = entryAt(entries, i);
-    const entry = v128.load(at);
-    for (; at > first && precedes(entry, v128.load(at - 16), depth); at -= 16) v128.store(at, v128.load(at - 16));
-    v128.store(at, entry);
-  }
-}
-
 /** Steps over the bytes from `depth` on that all these keys share, loads the prefixes there, and returns that depth. */
 export function loadPrefixes(entries: usize, from: i32, to: i32, depth: i32): i32 {
   const model = load<usize>(entryAt(entries, from), 8);

@@ -3,14 +3,13 @@ import { ENTRY_BYTES, type SortAlgorithm } from './algorithm.ts';
 const BUCKETS = 4096;
 /** V8 swaps in optimized WebAssembly only between calls, so a call moves no more than about this many entries. */
 const EFFORT = 16_384;
-/** A range is stacked only if it has more entries than this, which bounds the stack. */
-const FEW = 20;
 
 /** Distributes entries by their key prefixes. Its cost does not depend on the order in which they came. */
 export const radixSort: SortAlgorithm = (arena, entries, count) => {
   const spare = arena.allocate(count * ENTRY_BYTES);
   const counts = arena.allocate(BUCKETS * 4);
-  const stack = arena.i32(4 * (Math.ceil(count / FEW) + 1));
+  // Ranges do not overlap, and each has two entries or more. Hardly any of this is ever touched.
+  const stack = arena.i32(4 * Math.ceil(count / 2));
   stack.set([0, count, 0, 1]);
   for (let height = 1; height > 0; ) {
     height = arena.kernels.radixSortRanges(entries, spare, counts, stack.byteOffset, height, EFFORT);

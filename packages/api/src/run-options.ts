@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url';
-import type { RunOptions, Site } from '@millrace/core';
-import { badArgument, checkOptions } from './arguments.ts';
+import { isPlainObject, type RunOptions, type Site } from '@millrace/core';
+import { badArgument, badCall, checkOptions } from './arguments.ts';
 
-const NAMES: Record<keyof RunOptions | 'onProgress', true> = {
+const NAMES: Record<keyof RunOptions, true> = {
   parallelism: true,
   memory: true,
   tempDir: true,
@@ -12,6 +12,7 @@ const NAMES: Record<keyof RunOptions | 'onProgress', true> = {
   plugins: true,
   retries: true,
   executor: true,
+  master: true,
   compile: true,
   optimize: true,
   signal: true,
@@ -38,7 +39,17 @@ export function splitWriteOptions(site: Site, given: unknown): { run: RunOptions
   };
 }
 
+/** The Kafka package judges what is in them. This does not show what it was given, which may hold a password. */
+export function checkKafkaOptions<Options>(site: Site, given: Options): Options {
+  if (isPlainObject(given)) return given;
+  throw badCall(site, "needs a plain object such as { brokers: 'host:9092', topic: 'orders' }.");
+}
+
 export function toPath(site: Site, given: unknown): string {
+  // Plans and errors repeat paths.
+  if ((typeof given === 'string' || given instanceof URL) && /^s3:\/\/[^/]*[:@]/i.test(String(given))) {
+    throw badCall(site, 'needs s3://bucket/key. Credentials and an endpoint go in the AWS settings, not in the URL.');
+  }
   if (given instanceof URL) return given.protocol === 'file:' ? fileURLToPath(given) : given.href;
   if (typeof given === 'string' && given !== '') return given;
   throw badArgument(site, 'a path', given);

@@ -79,8 +79,15 @@ export const compare: Compare = compose(() => {
   return order;
 });
 
+/** Core's `setField`. Rows are built with it because adding a field to a spread copy takes V8 several microseconds. */
+export const put = (row: Fields, field: string, value: unknown): void => {
+  if (field !== '__proto__') row[field] = value;
+  else Object.defineProperty(row, field, { value, writable: true, enumerable: true, configurable: true });
+};
+export type Put = typeof put;
+
 /** A deep copy, for a value that goes into several rows: a later function may change one of them. */
-export const copy: Read = compose(() => {
+export const copy: Read = compose((set: Put) => {
   function copyOf(value: unknown): unknown {
     if (typeof value !== 'object' || value === null) return value;
     if (Array.isArray(value)) return value.map(copyOf);
@@ -89,14 +96,13 @@ export const copy: Read = compose(() => {
     if (value instanceof Set) return new Set([...value].map(copyOf));
     if (value instanceof Map) return new Map([...value].map(copyOf) as [unknown, unknown][]);
     // An instance of a class is left for the engine to refuse.
-    if (Object.getPrototypeOf(value) !== Object.prototype) return value;
-    const copied: Fields = { ...value };
-    for (const field of Object.keys(copied))
-      if (typeof copied[field] === 'object') copied[field] = copyOf(copied[field]);
+    if ((Object.getPrototypeOf(value) ?? Object.prototype) !== Object.prototype) return value;
+    const copied: Fields = {};
+    for (const field of Object.keys(value)) set(copied, field, copyOf((value as Fields)[field]));
     return copied;
   }
   return copyOf;
-});
+}, put);
 
 /** Gives back a record that has fields, and throws for any other. */
 export const asFields = (record: unknown): Fields => {

@@ -2,7 +2,7 @@ import { compose, type LogicalNode, type Site } from '@millrace/core';
 import { badArgument, checkChoice, checkDistinct, checkEntries, checkOptions, checkText } from '../arguments.ts';
 import { callingNode, checkFields, node } from '../operators.ts';
 import { toSelector } from '../selectors.ts';
-import { asFields, copy, expectingFields, type Fields, inputFor, type Read } from './portable.ts';
+import { asFields, copy, expectingFields, type Fields, inputFor, type Put, put, type Read } from './portable.ts';
 
 export function deriveNode(site: Site, input: LogicalNode, given: unknown): LogicalNode {
   const entries = checkEntries(site, given, '{ total: (r) => r.price * r.qty }');
@@ -11,16 +11,17 @@ export function deriveNode(site: Site, input: LogicalNode, given: unknown): Logi
   return node(site, { kind: 'project', edit: { kind: 'derive', fields } }, inputFor(site, input, selectors));
 }
 
-function exploder(field: string, keepEmpty: boolean, fieldsOf: typeof asFields, copyOf: Read) {
+function exploder(field: string, keepEmpty: boolean, fieldsOf: typeof asFields, copyOf: Read, set: Put) {
   return function* (record: unknown) {
     const row = fieldsOf(record);
     const value = Object.hasOwn(row, field) ? (row[field] ?? []) : [];
     const elements = Array.isArray(value) || value instanceof Set ? [...value] : [value];
     if (elements.length === 0 && keepEmpty) elements.push(null);
-    const others = { ...row, [field]: null };
+    const others: Fields = {};
+    for (const name of Object.keys(row)) set(others, name, name === field ? null : row[name]);
     for (const element of elements) {
       const exploded = copyOf(others) as Fields;
-      exploded[field] = element ?? null;
+      set(exploded, field, element ?? null);
       yield exploded;
     }
   };
@@ -29,41 +30,45 @@ function exploder(field: string, keepEmpty: boolean, fieldsOf: typeof asFields, 
 export function explodeNode(site: Site, input: LogicalNode, field: unknown, options: unknown): LogicalNode {
   const name = checkText(site, field, 'the field name');
   const { keepEmpty = false } = checkOptions(site, options, ['keepEmpty']);
-  const fn = compose(exploder, name, checkChoice(site, keepEmpty, 'keepEmpty', [true, false]), asFields, copy);
+  const fn = compose(exploder, name, checkChoice(site, keepEmpty, 'keepEmpty', [true, false]), asFields, copy, put);
   return callingNode(site, 'flatMap', expectingFields(site, input, [name]), fn);
 }
 
-function flattener(fieldsOf: typeof asFields) {
-  const gather = (object: object, prefix: string, leaves: Map<string, unknown>) => {
-    for (const [field, value] of Object.entries(object)) {
-      const name = prefix + field;
+function flattener(fieldsOf: typeof asFields, set: Put) {
+  const gather = (object: Fields, prefix: string, flat: Fields) => {
+    for (const field of Object.keys(object)) {
+      const [name, value] = [prefix + field, object[field]];
       const nested = typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
       // An empty object has no leaves to stand for it, so it stays.
-      if (nested && Object.keys(value).length > 0) gather(value, `${name}.`, leaves);
-      else if (leaves.has(name)) throw new Error(`two fields would both be called '${name}'; rename one first`);
-      else leaves.set(name, value);
+      if (nested && Object.keys(value).length > 0) gather(value as Fields, `${name}.`, flat);
+      else if (Object.hasOwn(flat, name))
+        throw new Error(`two fields would both be called '${name}'; rename one first`);
+      else set(flat, name, value);
     }
-    return leaves;
+    return flat;
   };
-  return (record: unknown) => Object.fromEntries(gather(fieldsOf(record), '', new Map()));
+  return (record: unknown) => gather(fieldsOf(record), '', {});
 }
 
 export function flattenNode(site: Site, input: LogicalNode): LogicalNode {
-  return callingNode(site, 'map', input, compose(flattener, asFields));
+  return callingNode(site, 'map', input, compose(flattener, asFields, put));
 }
 
-function unpivoter(fields: string[], name: string, value: string, fieldsOf: typeof asFields, copyOf: Read) {
+function unpivoter(fields: string[], name: string, value: string, fieldsOf: typeof asFields, copyOf: Read, set: Put) {
   const folded = new Set(fields);
   return function* (record: unknown) {
     const row = fieldsOf(record);
-    const others = Object.fromEntries(Object.entries(row).filter(([field]) => !folded.has(field)));
+    const others: Fields = {};
+    for (const field of Object.keys(row)) if (!folded.has(field)) set(others, field, row[field]);
     const taken = [name, value].find((field) => Object.hasOwn(others, field));
     if (taken !== undefined) {
       throw new Error(`the record already has a field '${taken}'; choose other names with the options name and value`);
     }
     for (const field of fields) {
-      const cell = Object.hasOwn(row, field) ? (row[field] ?? null) : null;
-      yield { ...(copyOf(others) as Fields), [name]: field, [value]: cell };
+      const unfolded = copyOf(others) as Fields;
+      set(unfolded, name, field);
+      set(unfolded, value, Object.hasOwn(row, field) ? (row[field] ?? null) : null);
+      yield unfolded;
     }
   };
 }
@@ -73,6 +78,14 @@ export function unpivotNode(site: Site, input: LogicalNode, given: unknown, opti
   const fields = checkFields(site, given);
   const { name = 'name', value = 'value' } = checkOptions(site, options, ['name', 'value']);
   checkDistinct(site, [name, value]);
-  const fn = compose(unpivoter, fields, checkText(site, name, 'name'), checkText(site, value, 'value'), asFields, copy);
+  const fn = compose(
+    unpivoter,
+    fields,
+    checkText(site, name, 'name'),
+    checkText(site, value, 'value'),
+    asFields,
+    copy,
+    put,
+  );
   return callingNode(site, 'flatMap', expectingFields(site, input, fields), fn);
 }

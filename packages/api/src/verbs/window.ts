@@ -9,6 +9,8 @@ import {
   copy,
   expectingFields,
   type Fields,
+  type Put,
+  put,
   type Read,
   readerOf,
 } from './portable.ts';
@@ -75,19 +77,20 @@ function scanOf(planned: PlannedWindow, { order }: Grouped): Scan {
   }
 }
 
-function walker(columns: Column[], fieldsOf: typeof asFields) {
-  const blanks = Object.fromEntries(columns.map(({ name }) => [name, null]));
+function walker(columns: Column[], fieldsOf: typeof asFields, copyOf: Read, set: Put) {
   const held = Math.max(...columns.map(({ back }) => back)) + 1;
   return function* (records: Iterable<unknown>) {
     const scans = columns.map(({ scan }) => scan());
     const ring: Fields[] = [];
     let place = 0;
     for (const record of records) {
-      ring[place % held] = { ...fieldsOf(record), ...blanks };
+      const row = copyOf(fieldsOf(record)) as Fields;
+      ring[place % held] = row;
       for (let c = 0; c < columns.length; c++) {
         const { name, back } = columns[c];
         const result = scans[c](record);
-        if (place >= back) ring[(place - back) % held][name] = result;
+        if (back > 0) set(row, name, null);
+        if (place >= back) set(ring[(place - back) % held], name, result);
       }
       if (++place >= held) yield ring[place % held];
     }
@@ -107,10 +110,10 @@ export function windowNode(site: Site, input: LogicalNode, grouped: Grouped, fun
     if (planned === undefined) {
       throw badArgument(site, `rowNumber(), rank(), lag(…), lead(…) or running(aggregator) for '${name}'`, given);
     }
-    const selector = selectorOf(planned);
-    if (selector?.kind === 'field') fields.push(selector.name);
+    const selectors = planned.kind === 'rank' ? grouped.order.map(({ by }) => by) : [selectorOf(planned)];
+    for (const selector of selectors) if (selector?.kind === 'field') fields.push(selector.name);
     return { name, scan: scanOf(planned, grouped), back: planned.kind === 'lead' ? planned.offset : 0 };
   });
-  const fn = compose(walker, columns, asFields);
+  const fn = compose(walker, columns, asFields, copy, put);
   return node(site, { kind: 'reduceGroup', grouped, fn }, expectingFields(site, input, fields));
 }

@@ -1,0 +1,23 @@
+// The budget's books are not public, so this drives the engine's own sources, on this thread.
+import { planOf } from '@millrace/api';
+import { BlockSink } from '@millrace/runtime';
+import { model, randomPlan, withPlan } from '@millrace/testkit';
+import { expect, test } from 'vitest';
+import { Action } from '../packages/engine/src/coordinator/action.ts';
+import { settle } from '../packages/engine/src/coordinator/settings.ts';
+import { threadHeap } from '../packages/engine/src/threads.ts';
+
+const CASES = Number(process.env.MILLRACE_CASES ?? 30);
+// A cache holds on to memory on purpose.
+const seeds = [...Array(CASES).keys()].filter((seed) => !randomPlan(seed).code.includes('cached('));
+
+test.each(seeds)('random plan %i gives back every page, file, reservation and heap byte', async (seed) => {
+  const settings = await settle({ executor: 'inline', parallelism: 2, memory: seed % 2 === 0 ? '512KiB' : '64MiB' });
+  await withPlan(randomPlan(seed, { rows: 800, padding: 500 }), model, (set) =>
+    Action.perform([planOf(set)], settings, async (action) => {
+      await action.run((_plan, sinks) => sinks.push(new BlockSink(action.host.environment.memory, () => {})));
+      expect(action.leaks()).toEqual([]);
+    }),
+  );
+  expect(threadHeap().used).toBe(0);
+});

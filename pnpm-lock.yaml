@@ -8,6 +8,12 @@ importers:
 
   .:
     dependencies:
+      '@aws-sdk/client-s3':
+        specifier: ^3.1194.0
+        version: 3.1194.0
+      '@platformatic/kafka':
+        specifier: ^1.34.0
+        version: 1.34.0
       '@standard-schema/spec':
         specifier: ^1.1.0
         version: 1.1.0
@@ -38,6 +44,9 @@ importers:
       lz4js:
         specifier: ^0.2.0
         version: 0.2.0
+      picomatch:
+        specifier: ^4.0.3
+        version: 4.0.7
       string-width:
         specifier: ^7.2.0
         version: 7.2.0
@@ -257,6 +266,9 @@ importers:
       '@millrace/jobgraph':
         specifier: workspace:*
         version: link:../jobgraph
+      '@millrace/kafka':
+        specifier: workspace:*
+        version: link:../kafka
       '@millrace/kernels':
         specifier: workspace:*
         version: link:../kernels
@@ -272,12 +284,18 @@ importers:
       '@millrace/runtime-memory':
         specifier: workspace:*
         version: link:../runtime-memory
+      '@millrace/s3':
+        specifier: workspace:*
+        version: link:../s3
       '@millrace/shuffle':
         specifier: workspace:*
         version: link:../shuffle
       '@millrace/sorter':
         specifier: workspace:*
         version: link:../sorter
+      '@millrace/spark':
+        specifier: workspace:*
+        version: link:../spark
       acorn:
         specifier: ^8.19.2
         version: 8.19.2
@@ -305,21 +323,28 @@ importers:
       lz4js:
         specifier: ^0.2.0
         version: 0.2.0
+      picomatch:
+        specifier: ^4.0.3
+        version: 4.0.7
       string-width:
         specifier: ^7.2.0
         version: 7.2.0
       tinyglobby:
         specifier: ^0.2.17
         version: 0.2.17
+    devDependencies:
+      '@aws-sdk/client-s3':
+        specifier: 3.1194.0
+        version: 3.1194.0
+      '@platformatic/kafka':
+        specifier: 1.34.0
+        version: 1.34.0
 
   packages/formats:
     dependencies:
       '@millrace/codec':
         specifier: workspace:*
         version: link:../codec
-      '@millrace/compiler':
-        specifier: workspace:*
-        version: link:../compiler
       '@millrace/core':
         specifier: workspace:*
         version: link:../core
@@ -335,9 +360,6 @@ importers:
 
   packages/kafka:
     dependencies:
-      '@millrace/codec':
-        specifier: workspace:*
-        version: link:../codec
       '@millrace/core':
         specifier: workspace:*
         version: link:../core
@@ -451,6 +473,15 @@ importers:
       '@millrace/runtime-memory':
         specifier: workspace:*
         version: link:../runtime-memory
+
+  packages/spark:
+    dependencies:
+      '@millrace/core':
+        specifier: workspace:*
+        version: link:../core
+      '@millrace/runtime':
+        specifier: workspace:*
+        version: link:../runtime
 
   packages/testkit:
     dependencies:

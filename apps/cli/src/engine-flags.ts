@@ -4,7 +4,7 @@ import { repeated, wholeNumber } from './flag-values.ts';
 import { interrupted } from './interrupt.ts';
 
 /** The flags that say how a job runs. Each is the run option of the same name. */
-export interface EngineFlags extends Omit<RunOptions, 'plugins' | 'signal' | 'onReport'> {
+export interface EngineFlags extends Omit<RunOptions, 'plugins' | 'signal' | 'onProgress' | 'onReport'> {
   readonly plugin?: readonly string[];
 }
 
@@ -19,7 +19,8 @@ export function addEngineFlags(command: Command): Command {
     .option('--sorter <name>', "radix, merge, or a plug-in's")
     .option('--plugin <module>', 'load a plug-in; may be repeated', repeated)
     .option('--retries <n>', 'how often a failed task runs again', wholeNumber(0))
-    .addOption(new Option('--executor <name>', 'where functions run').choices(['threads', 'inline']))
+    .addOption(new Option('--executor <name>', 'where functions run').choices(['threads', 'inline', 'spark']))
+    .option('--master <url>', "Spark's master, for --executor spark (default: local[*])")
     .option('--no-compile', 'call every function, and translate none into column kernels')
     .option('--no-optimize', 'apply only the rules that a right result needs');
 }
@@ -27,7 +28,7 @@ export function addEngineFlags(command: Command): Command {
 export function runOptions(flags: EngineFlags): RunOptions {
   const { parallelism, memory, tempDir, shuffle, compress, sorter, retries, executor, compile, optimize } = flags;
   const options = { parallelism, memory, tempDir, shuffle, compress, sorter, retries, executor, compile, optimize };
-  return given({ ...options, plugins: flags.plugin, signal: interrupted });
+  return given({ ...options, master: flags.master, plugins: flags.plugin, signal: interrupted });
 }
 
 /** Leaves out the options whose flags were not typed, so that the engine's defaults hold. */

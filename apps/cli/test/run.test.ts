@@ -62,7 +62,7 @@ test('explain prints text or JSON, and runs nothing', async () => {
 test.each([
   ['run words.ts missing.txt -o out.csv', 1, /missing\.txt/],
   ['run nowhere.ts -o out.csv', 1, /nowhere\.ts/],
-  ['run rows.mjs bad.csv -o out.csv --report report.json', 1, /bad\.csv.*3/],
+  ['run rows.mjs bad.csv -o out.csv', 1, /bad\.csv.*3/],
   ['run throws.mjs -o out.jsonl', 1, /map at throws\.mjs:2.*unlucky/],
   ['run halves.mjs', 2, /-o low=low\.csv -o high=high\.csv/],
   ['run halves.mjs -o hihg=out.csv', 2, /Did you mean 'high'/],

@@ -1,51 +1,43 @@
 import {
   describeExchange,
+  describeNode,
   describeOperator,
+  functionsOf,
   type JobGraph,
+  type OperatorOutline,
   operatorName,
   type PhysicalNode,
+  type PhysicalOperator,
+  type Site,
+  type SourceOutline,
   type Stage,
   type StageOutput,
   type Step,
+  type StepOutline,
 } from '@millrace/core';
 import { nodesOf } from './stage-tree.ts';
+
+const COMPILABLE = new Set(['map', 'filter', 'flatMap', 'evaluate']);
 
 type Shuffle = { readonly name: string; readonly reason: string };
 
 export interface DescribeSettings {
   /** Which shuffle manager an exchange gets, and why. */
   readonly shuffleOf?: (exchange: StageOutput & { kind: 'exchange' }) => Shuffle;
+  /** What a `scan` node's `source` is. */
+  readonly sourceOf?: (source: number) => SourceOutline;
 }
 
-/** A stage or a loop, as `explain` gives it in JSON. */
-export type StepJson =
-  | {
-      readonly kind: 'stage';
-      readonly id: number;
-      /** Such as `source → flatMap → map → combine`. */
-      readonly flow: string;
-      readonly operators: readonly { readonly id: number; readonly name: string; readonly operator: string }[];
-      /** The exchanges and loop variables that it reads. */
-      readonly reads: readonly number[];
-      readonly output:
-        | { readonly kind: 'sink'; readonly sink: number }
-        | { readonly kind: 'exchange'; readonly id: number; readonly detail: string; readonly shuffle?: Shuffle };
-      readonly pinned?: string;
-    }
-  | {
-      readonly kind: 'loop';
-      readonly id: number;
-      readonly operator: string;
-      readonly max: number;
-      readonly variables: readonly { readonly id: number; readonly initial: number; readonly next: number }[];
-      readonly body: readonly StepJson[];
-    };
-
 /** The stages as plain data, in the order in which they run. */
-export function jobGraphToJson(graph: JobGraph, settings: DescribeSettings = {}): StepJson[] {
-  const toJson = (step: Step): StepJson => {
+export function jobGraphToJson(graph: JobGraph, settings: DescribeSettings = {}): StepOutline[] {
+  const toJson = (step: Step): StepOutline => {
     if (step.kind === 'stage') return stageToJson(step, settings);
-    const variables = step.variables.map(({ id, initial, next }) => ({ id, initial, next }));
+    const variables = step.variables.map(({ id, initial, next, compact }) => ({
+      id,
+      initial,
+      next,
+      ...(compact && { compactedBy: compact.id }),
+    }));
     const { kind, id, max } = step;
     return { kind, id, operator: describeOperator(step.site), max, variables, body: step.body.map(toJson) };
   };
@@ -57,21 +49,45 @@ export function describeJobGraph(graph: JobGraph, settings: DescribeSettings = {
   return jobGraphToJson(graph, settings).flatMap(linesOf).join('\n');
 }
 
-function stageToJson({ id, root, output, pinned }: Stage, { shuffleOf }: DescribeSettings): StepJson {
+function stageToJson({ id, root, output, pinned }: Stage, { shuffleOf, sourceOf }: DescribeSettings): StepOutline {
   const nodes = nodesOf(root);
   return {
     kind: 'stage',
     id,
     flow: flowOf(root),
-    operators: nodes
-      .flatMap((node) => (node.kind === 'chain' ? [...node.steps] : [node]) as PhysicalNode[])
-      .map((node) => ({ id: node.id, name: operatorName(node), operator: describeOperator(node.site) })),
+    operators: nodes.flatMap((node) => operatorsOf(node, sourceOf)),
     reads: nodes.flatMap((node) => (node.kind === 'read' ? [node.exchange] : [])),
     output:
       output.kind === 'sink'
         ? { kind: 'sink', sink: output.sink }
         : { kind: 'exchange', id: output.id, detail: describeExchange(output), shuffle: shuffleOf?.(output) },
     pinned,
+  };
+}
+
+/** A node, or in a chain's place each of its steps. */
+function operatorsOf(node: PhysicalNode, sourceOf: DescribeSettings['sourceOf']): OperatorOutline[] {
+  const inputs = node.inputs.map((input) => (input.kind === 'chain' ? input.steps[input.steps.length - 1] : input).id);
+  if (node.kind === 'read') return [{ ...outlineOf(node, inputs), exchange: node.exchange }];
+  if (node.kind === 'scan') return [{ ...outlineOf(node, inputs), source: sourceOf?.(node.source) }];
+  if (node.kind !== 'chain') return [outlineOf(node, inputs)];
+  const [first, ...broadcasts] = inputs;
+  return node.steps.map((step, i) => {
+    const own = broadcasts.splice(0, step.kind === 'evaluate' ? 0 : step.broadcasts.length);
+    return { ...outlineOf(step, [i === 0 ? first : node.steps[i - 1].id, ...own]), chain: node.id };
+  });
+}
+
+function outlineOf(node: PhysicalOperator & { id: number; site: Site }, inputs: number[]): OperatorOutline {
+  const mayCompile = COMPILABLE.has(node.kind) || (node.kind === 'fold' && node.fold.kind === 'reduce');
+  const [notCompiled] = functionsOf(node).flatMap(({ compiled }) => ('whyNot' in compiled ? [compiled.whyNot] : []));
+  return {
+    id: node.id,
+    name: operatorName(node),
+    operator: describeOperator(node.site),
+    detail: describeNode(node),
+    inputs,
+    ...(mayCompile && notCompiled !== undefined && { notCompiled }),
   };
 }
 
@@ -83,7 +99,7 @@ function flowOf(node: PhysicalNode): string {
   return `${inputs.length === 1 ? inputs[0] : `(${inputs.join(', ')})`} → ${name}`;
 }
 
-function linesOf(step: StepJson): string[] {
+function linesOf(step: StepOutline): string[] {
   if (step.kind === 'loop') {
     const variables = step.variables.map(({ id, initial, next }) => `#${id} starts as #${initial}, then gets #${next}`);
     const body = [...variables, ...step.body.flatMap(linesOf)].map((line) => `  ${line}`);

@@ -30,6 +30,8 @@ export interface Budget {
   readonly bytes: number;
   /** How much of the budget is shared pages. */
   readonly pageBytes: number;
+  /** What reservations and pages hold now. */
+  readonly used: number;
   /** The most that reservations and pages have held at once. */
   readonly peak: number;
   readonly spilledBytes: number;
@@ -73,6 +75,9 @@ export function createBudget(options: BudgetOptions = {}): Budget {
     handle,
     bytes,
     pageBytes,
+    get used() {
+      return ledger.get('used');
+    },
     get peak() {
       return ledger.get('peak');
     },

@@ -9,13 +9,15 @@ export function explainCommand(): Command {
     .description("show a job's plans and stages, and run nothing")
     .argument('<job>', 'a job module, as for run')
     .argument('[args...]', "the job's arguments; put -- before any that look like flags")
-    .addOption(new Option('--format <format>', 'how to print them').choices(['text', 'json']).default('text'))
-    .addHelpText('after', '\nExample:\n  millrace explain wordcount.ts book.txt --format json')
-    .action(async (path: string, args: string[], flags: EngineFlags & { format: 'text' | 'json' }) => {
+    .addOption(new Option('--format <format>', 'how to print them').choices(['text', 'json', 'svg']).default('text'))
+    .addHelpText('after', '\nExample:\n  millrace explain wordcount.ts book.txt --format svg > plan.svg')
+    .action(async (path: string, args: string[], flags: EngineFlags & { format: 'text' | 'json' | 'svg' }) => {
       const job = await loadJob<JobResult>(path, args, NO_WORKERS_AHEAD);
-      await print(
-        await explainAll(isDataSet(job) ? [job] : Object.values(job), { ...runOptions(flags), format: flags.format }),
-      );
+      const format = flags.format === 'svg' ? 'json' : flags.format;
+      const plans = await explainAll(isDataSet(job) ? [job] : Object.values(job), { ...runOptions(flags), format });
+      if (flags.format !== 'svg') return print(plans);
+      const { planFile } = await import('../picture/plan-picture.ts');
+      await print(planFile(JSON.parse(plans).stages));
     });
   return addEngineFlags(command);
 }

@@ -9,6 +9,8 @@ export interface OutputFlags {
   readonly output?: readonly string[];
   readonly to?: string;
   readonly partitionBy?: string;
+  /** Only a command sets this. */
+  readonly partExtension?: string;
   readonly outDelimiter?: string;
   readonly outHeader?: boolean;
   readonly outDecimal?: string;
@@ -34,14 +36,15 @@ export function addOutputFlags(command: Command): Command {
     .option('--out-types <column=type,…>', 'the types to write in Parquet and Arrow (default: inferred)', list)
     .option('--bom', 'begin CSV with a byte order mark, for Excel')
     .option('--escape-formulas', 'keep spreadsheets from running CSV cells that look like formulas')
-    .option('--report <file.json>', 'write what the job did: rows, bytes, time and spills')
-    .option('-q, --quiet', 'print no notes');
+    .option('--report <file>', 'write what the job did and what took the time, as .html or .json')
+    .option('-q, --quiet', 'print no progress and no notes');
 }
 
 export function writeOptions(flags: OutputFlags): WriteOptions {
   return given({
     format: flags.to,
     partitionBy: flags.partitionBy,
+    partExtension: flags.partExtension,
     delimiter: flags.outDelimiter,
     header: flags.outHeader,
     decimal: flags.outDecimal,

@@ -1,4 +1,7 @@
-import type { AdaptiveDecision } from '../plan/job-graph.ts';
+import type { ErrorCode } from '../errors.ts';
+import type { AdaptiveDecision, BlockRange } from '../plan/job-graph.ts';
+import type { StepOutline } from '../plan/outline.ts';
+import type { KafkaRange } from './kafka.ts';
 
 export interface SkippedRow {
   readonly file: string;
@@ -19,6 +22,8 @@ export interface OperatorReport {
 export interface StageReport {
   readonly id: number;
   readonly operators: readonly OperatorReport[];
+  /** How often it ran: once, or once in each round. */
+  readonly runs: number;
   readonly tasks: number;
   readonly retries: number;
   readonly bytesIn: number;
@@ -27,7 +32,54 @@ export interface StageReport {
   /** From its first task's start to its last one's end, and the sum over its tasks. */
   readonly wallMs: number;
   readonly taskMs: number;
+  readonly slowestTaskMs: number;
+  /** How long there was room for another task while its source had no more input ready. */
+  readonly inputWaitMs: number;
   readonly decisions: readonly AdaptiveDecision[];
+}
+
+/** The bytes that map tasks wrote to partitions, with neighbours summed into at most 32 rows and 64 columns. */
+export interface BlockGrid {
+  readonly maps: number;
+  readonly partitions: number;
+  readonly mapsPerRow: number;
+  readonly partitionsPerColumn: number;
+  readonly bytes: readonly (readonly number[])[];
+  /** The first stage that read it, and the rectangles that its tasks took: at most 128. */
+  readonly reader?: { readonly stage: number; readonly ranges: readonly BlockRange[] };
+}
+
+/** One attempt at a task; or in a job of very many, a run of neighbours on one thread, named after the longest. */
+export interface TaskSpan {
+  readonly stage: number;
+  readonly task: number;
+  /** 0, unless the task has run before. */
+  readonly attempt: number;
+  /** 0 is the calling thread, and workers count from 1. */
+  readonly thread: number;
+  /** A `sample` runs on a little of the input, to choose a range exchange's bounds. */
+  readonly outcome: 'done' | 'failed' | 'cancelled' | 'sample';
+  /** Since the job began. */
+  readonly startMs: number;
+  readonly endMs: number;
+  /** How many attempts it stands for, and the time that they took without the gaps. */
+  readonly tasks: number;
+  readonly busyMs: number;
+}
+
+/** The most memory in use since the sample before, and all that has been spilled so far. */
+export interface MemorySample {
+  readonly atMs: number;
+  readonly bytes: number;
+  readonly spilledBytes: number;
+}
+
+/** Why a job ended early. `stage` and `operator` are ids in the report's plan, where the error can be placed. */
+export interface Failure {
+  readonly code?: ErrorCode;
+  readonly message: string;
+  readonly stage?: number;
+  readonly operator?: number;
 }
 
 export interface ExchangeReport {
@@ -43,17 +95,25 @@ export interface ExchangeReport {
   readonly fetchWaitMs: number;
   readonly spilledBytes: number;
   readonly partitionBytes: readonly number[];
+  /** In a loop, that of the first round. */
+  readonly grid: BlockGrid;
 }
 
 /** What a job did. It is plain data, and the same as `--report FILE.json`. */
 export interface Report {
   readonly wallMs: number;
   readonly parallelism: number;
-  readonly memory: { readonly budget: number; readonly peak: number };
+  readonly memory: { readonly budget: number; readonly peak: number; readonly samples: readonly MemorySample[] };
   readonly outputs: readonly { readonly path: string | null; readonly rows: number; readonly bytes: number }[];
+  readonly plan: readonly StepOutline[];
   readonly stages: readonly StageReport[];
   readonly exchanges: readonly ExchangeReport[];
+  /** At most 3,000 spans, by their start. */
+  readonly timeline: readonly TaskSpan[];
   readonly counters: Readonly<Record<string, number>>;
   readonly notes: readonly string[];
+  /** One for each `readKafka`, if the job has any. */
+  readonly kafka?: readonly KafkaRange[];
   readonly skipped: { readonly count: number; readonly rows: readonly SkippedRow[] };
+  readonly failure?: Failure;
 }

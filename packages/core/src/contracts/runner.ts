@@ -1,4 +1,6 @@
 import type { LogicalNode } from '../plan/logical.ts';
+import type { KafkaWriteOptions } from './kafka.ts';
+import type { Progress } from './progress.ts';
 import type { Report } from './report.ts';
 
 /** What every action takes last. */
@@ -19,13 +21,18 @@ export interface RunOptions {
   readonly plugins?: readonly (string | URL)[];
   /** How often a failed task runs again. */
   readonly retries?: number;
-  /** `inline` keeps every function on the calling thread, for tests and debuggers. */
-  readonly executor?: 'threads' | 'inline';
+  /** `inline` keeps every function on the calling thread, for tests and debuggers. `spark` runs tasks on Spark. */
+  readonly executor?: 'threads' | 'inline' | 'spark';
+  /** For `executor: 'spark'`: the master URL, as `spark-submit` takes it. The default is `local[*]`. */
+  readonly master?: string;
   /** With `false`, every function is called, and none is translated into column kernels. */
   readonly compile?: boolean;
   /** With `false`, only the rules that a right result needs are applied, and tasks are not adapted to real sizes. */
   readonly optimize?: boolean;
   readonly signal?: AbortSignal;
+  /** Called ten times a second while the job runs. If it throws, the job fails with that error. */
+  readonly onProgress?: (progress: Progress) => void;
+  /** Called once, when the job has ended. If it failed, the report has a `failure`. */
   readonly onReport?: (report: Report) => void;
 }
 
@@ -46,6 +53,7 @@ export interface Runner {
   stream(node: LogicalNode, options: RunOptions): AsyncIterable<unknown[]>;
   count(node: LogicalNode, options: RunOptions): Promise<number>;
   write(outputs: readonly FileOutput[], options: RunOptions): Promise<Report>;
+  writeKafka?(node: LogicalNode, target: KafkaWriteOptions, options: RunOptions): Promise<Report>;
   explain(nodes: readonly LogicalNode[], options: ExplainOptions): Promise<string>;
   /** Drops what a `cache` node holds. */
   uncache(node: LogicalNode): Promise<void>;

@@ -66,6 +66,10 @@ export interface SourceFacts {
   readonly description: string;
   /** The shape of every record, with a type for each column; null where records may differ, as in JSON Lines. */
   readonly schema: { readonly shape: Shape; readonly types: readonly FieldType[] } | null;
+  /** The columns that are text only by inference, and that a scan can be asked to read as `numbers`. */
+  readonly inferredText?: readonly Member[];
+  /** The columns of numbers that have no fractions, as far as binding has seen. */
+  readonly wholeNumbers?: readonly Member[];
   /** For CSV: how its first file is written, so that output can be written alike. */
   readonly dialect?: { readonly delimiter: string; readonly decimal: string };
   /** Estimates, after decompression; null for a stream of unknown length. */
@@ -77,6 +81,8 @@ export interface SourceFacts {
   readonly sampleIsAll: boolean;
   /** Pieces from all over it can be read cheaply, and again. That is not so for gzip or standard input. */
   readonly seekable: boolean;
+  /** Its first file is gzip, which only one thread can inflate. */
+  readonly gzip?: boolean;
   /** It can be read only once, as standard input and an iterator can. */
   readonly once: boolean;
 }

@@ -1,5 +1,6 @@
 import { tmpdir } from 'node:os';
 import {
+  type Failure,
   type FileSystem,
   type JobGraph,
   type LogicalNode,
@@ -8,10 +9,11 @@ import {
   type Report,
   type Stage,
   type StageOutput,
+  type StepOutline,
   type UserFunction,
   walkPlan,
 } from '@millrace/core';
-import { buildJobGraph, planTasks } from '@millrace/jobgraph';
+import { buildJobGraph, jobGraphToJson, planTasks } from '@millrace/jobgraph';
 import { optimize } from '@millrace/optimizer';
 import {
   aborted,
@@ -36,6 +38,7 @@ import { named } from '../assembly/parts.ts';
 import { pool, startWorkers } from '../threads.ts';
 import type { JobSetup } from '../worker.ts';
 import { bindCache, type Filled, fillCaches, leavesOf } from './caches.ts';
+import { Monitor } from './monitor.ts';
 import { type Placement, placeFunctions } from './placement.ts';
 import type { Settings } from './settings.ts';
 import { sourceFiles } from './source-files.ts';
@@ -56,11 +59,18 @@ export class Action {
   readonly signal: AbortSignal;
   readonly host: TaskHost;
   readonly files: Required<FileSystem>;
+  /** Once it is planned: its input can be read again, and nobody could tell if it ran twice. */
+  repeatable = false;
   readonly #roots: readonly LogicalNode[];
   readonly #walk: ReturnType<typeof walkPlan>;
   readonly #began = performance.now();
   readonly #budget: Budget;
-  readonly #report = new ReportBuilder();
+  readonly #report = new ReportBuilder(() => this.#monitor.sample());
+  readonly #monitor: Monitor;
+  readonly #controller = new AbortController();
+  /** Set once the job has been planned to run. */
+  #outline: readonly StepOutline[] = [];
+  #reported = false;
   readonly #sources = new Map<LogicalNode, JobSource>();
   /** Run in reverse when the action ends. */
   readonly #cleanUps: (() => unknown)[] = [];
@@ -76,6 +86,10 @@ export class Action {
     try {
       action.signal.throwIfAborted();
       return await work(action);
+    } catch (error) {
+      // A reader that has all it wants has not failed, and looking at a job is not running it.
+      if (!peek && !stop?.aborted) action.#reportFailure(error);
+      throw error;
     } finally {
       await action.#close();
     }
@@ -87,12 +101,13 @@ export class Action {
     this.#roots = roots;
     this.#walk = walkPlan(roots);
     this.#budget = createBudget({ bytes, threads, tempDir });
+    this.#monitor = new Monitor(this.#budget, this.#began);
     this.files = routeFiles(parts, { peek });
     const fn = (id: number): UserFunction => this.#walk.functions[id];
     const environment = environmentOf(parts, attachBudget(this.#budget.handle), { fn, loadFunctions() {} }, settings);
     this.host = new TaskHost(environment);
 
-    const controller = new AbortController();
+    const controller = this.#controller;
     this.signal = controller.signal;
     for (const signal of [settings.signal, stop]) {
       const abort = () => controller.abort(aborted(signal?.reason));
@@ -104,6 +119,7 @@ export class Action {
       () => this.#budget.close(),
       () => environment.close?.(),
       () => this.host.close(),
+      () => this.#monitor.stop(),
     );
   }
 
@@ -132,6 +148,7 @@ export class Action {
         signal,
         note,
         skipped: this.#report.skipped.bind(this.#report),
+        addKafka: this.#report.addKafka.bind(this.#report),
       };
       this.#sources.set(node, await unlessAborted(bindSource(node, listed, settings.parts, context), signal));
     }
@@ -147,9 +164,13 @@ export class Action {
       optimize: this.settings.optimize,
       compile: this.settings.compile,
       rules: Object.values(parts.rules),
+      note: (text) => this.#report.note(text),
     });
     const placement = executor === 'inline' ? { sources: [], pinned: new Map() } : placeFunctions(this.#walk);
     const graph = buildJobGraph(physical, placement);
+    this.repeatable =
+      [...this.#sources.values()].every(({ bound }) => !bound.facts.once) &&
+      [...stagesOf(graph.steps)].every(({ effects }) => !effects);
     for (const { output } of stagesOf(graph.steps)) {
       const partitioner = output.kind === 'exchange' && output.routing.kind === 'custom' && output.routing.partitioner;
       if (partitioner && 'name' in partitioner) named(parts.partitioners, partitioner.name, 'partitioner');
@@ -159,8 +180,18 @@ export class Action {
 
   shuffleOf({ partitions, estimate }: StageOutput & { kind: 'exchange' }): { name: string; reason: string } {
     const { shuffle } = this.settings;
+    if (this.settings.executor === 'spark') return { name: shuffle, reason: 'the job runs on Spark' };
     if (shuffle !== 'auto') return { name: shuffle, reason: 'the shuffle option names it' };
     return chooseShuffle({ partitions, bytes: estimate?.bytes, pageBytes: this.#budget.pageBytes });
+  }
+
+  /** The stages in words, for `explain` and the report. */
+  outline(graph: JobGraph): StepOutline[] {
+    const sourceOf = (source: number) => {
+      const { description, gzip = false } = (this.#sources.get(this.#walk.nodes[source]) as JobSource).bound.facts;
+      return { description, gzip };
+    };
+    return jobGraphToJson(graph, { shuffleOf: (exchange) => this.shuffleOf(exchange), sourceOf });
   }
 
   /** Runs the job into the sinks that `openSinks` adds to its list, one for each root, and commits them. */
@@ -172,6 +203,8 @@ export class Action {
     );
     await this.bind(true);
     const { physical, graph, placement } = this.plan();
+    this.#outline = this.outline(graph);
+    const progress = this.#monitor.start(this.#outline, settings.onProgress, (error) => this.#controller.abort(error));
     const sinks: Sink[] = [];
     try {
       await openSinks(physical, sinks);
@@ -184,10 +217,13 @@ export class Action {
         planTasks,
         host: this.host,
         report: this.#report,
+        progress,
         shuffleFor: (exchange) => this.shuffleOf(exchange).name,
-        executorFor: this.#executors(placement),
+        executorFor: settings.executor === 'spark' ? await this.#spark(graph, placement) : this.#executors(placement),
       });
       for (const sink of sinks) await sink.finish();
+      this.#monitor.tick();
+      this.#monitor.stop();
       signal.throwIfAborted();
       await this.#closeSources(true);
       for (const sink of sinks) await sink.commit();
@@ -195,14 +231,31 @@ export class Action {
       await Promise.allSettled(sinks.map(async (sink) => sink.abort()));
       throw error;
     }
+    return this.#finish(sinks);
+  }
+
+  #finish(sinks: readonly Sink[], failure?: Failure): Report {
+    const memory = this.#monitor.stop();
     const report = this.#report.finish({
+      ...(failure && { failure }),
       wallMs: performance.now() - this.#began,
-      parallelism: settings.parallelism,
-      memory: { budget: this.#budget.bytes, peak: this.#budget.peak },
+      parallelism: this.settings.parallelism,
       outputs: sinks.map(({ path, rows, bytes }) => ({ path, rows, bytes })),
+      memory,
+      plan: this.#outline,
     });
-    settings.onReport?.(report);
+    this.#reported = true;
+    this.settings.onReport?.(report);
     return report;
+  }
+
+  #reportFailure(error: unknown): void {
+    if (this.#reported || !this.settings.onReport) return;
+    try {
+      this.#finish([], this.#report.fail(error, this.#outline));
+    } catch {
+      // Why the job failed matters more than a listener that fails after it.
+    }
   }
 
   #executors(placement: Placement): (stage: Stage, bytes: number) => Executor {
@@ -228,6 +281,15 @@ export class Action {
       }
       return workers;
     };
+  }
+
+  async #spark(graph: JobGraph, { sources: functions }: Placement): Promise<() => Executor> {
+    const { shipToSpark } = await import('../spark/ship.ts');
+    const { settings, signal } = this;
+    const { memory } = this.host.environment;
+    const spark = await shipToSpark({ graph, functions, settings, bytes: this.#budget.bytes, memory, signal });
+    this.#cleanUps.push(() => spark.close());
+    return () => spark;
   }
 
   /** Computes what a `cache` is to hold, as a job of its own. */

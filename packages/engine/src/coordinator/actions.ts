@@ -1,19 +1,23 @@
 import {
   type ExplainOptions,
+  type FileInfo,
   type FileOutput,
+  type KafkaWriteOptions,
   type LogicalNode,
   MillraceError,
   type Report,
   type RunOptions,
 } from '@millrace/core';
-import { describeJobGraph, jobGraphToJson } from '@millrace/jobgraph';
+import { describeJobGraph } from '@millrace/jobgraph';
 import { describeLogical, describePhysical, logicalToJson, physicalToJson } from '@millrace/optimizer';
 import { BlockSink, CountSink, type JobSource, streamRecords } from '@millrace/runtime';
+import { routeFiles } from '../assembly/file-systems.ts';
 import type { SourceDescription } from '../runner.ts';
 import { threadHeap } from '../threads.ts';
 import { Action } from './action.ts';
 import { destinationsOf, sinkFor } from './outputs.ts';
 import { settle } from './settings.ts';
+import { WholeNumbers } from './whole-numbers.ts';
 
 export { uncache } from './caches.ts';
 
@@ -36,15 +40,35 @@ export async function write(outputs: readonly FileOutput[], options: RunOptions)
   const settings = await settle(options);
   const destinations = await destinationsOf(outputs, settings.parts);
   const roots = destinations.map(({ node }) => node);
-  return Action.perform(roots, settings, (action) =>
-    action.run(async (plan, sinks) => {
-      for (const [i, destination] of destinations.entries()) {
-        const sink = sinkFor(destination, plan.sinks[i].fields, action);
-        sinks.push(sink);
-        await sink.open();
-      }
-    }),
-  );
+  const wholeNumbers = new WholeNumbers(destinations);
+  const attempt = (action: Action) =>
+    action
+      .run(async (plan, sinks) => {
+        for (const [i, destination] of destinations.entries()) {
+          const { fields, wholeNumbers: columns } = plan.sinks[i];
+          const sink = sinkFor(wholeNumbers.typed(destination, columns), fields, action);
+          sinks.push(sink);
+          await sink.open();
+        }
+      })
+      .catch((error) => {
+        if (!action.repeatable || !wholeNumbers.learnFrom(error)) throw error;
+      });
+  for (;;) {
+    const report = await Action.perform(roots, settings, attempt);
+    if (report) return report;
+  }
+}
+
+export async function writeKafka(node: LogicalNode, target: KafkaWriteOptions, options: RunOptions): Promise<Report> {
+  const { KafkaSink } = await import('./kafka-sink.ts');
+  return Action.perform([node], await settle(options), (action) => {
+    const sink = new KafkaSink(target, action.host.environment.memory, action.signal);
+    return action.run((_plan, sinks) => {
+      sinks.push(sink);
+      return sink.open();
+    });
+  });
 }
 
 export async function explain(nodes: readonly LogicalNode[], options: ExplainOptions): Promise<string> {
@@ -57,7 +81,7 @@ export async function explain(nodes: readonly LogicalNode[], options: ExplainOpt
       const plans = {
         logical: logicalToJson(roots),
         physical: physicalToJson(physical),
-        stages: jobGraphToJson(graph, settings),
+        stages: action.outline(graph),
       };
       return JSON.stringify(plans, (_key, value) => (typeof value === 'bigint' ? String(value) : value), 2);
     }
@@ -81,4 +105,8 @@ export async function describeSource(node: LogicalNode, options: RunOptions): Pr
     return { ...bound.facts, format, sample: bound.facts.sample() };
   }
   return Action.perform([node], await settle(options), work, { peek: true });
+}
+
+export async function listFiles(path: string, options: RunOptions): Promise<FileInfo[]> {
+  return routeFiles((await settle(options)).parts).list(path);
 }

@@ -1,13 +1,13 @@
-import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { inspect } from 'node:util';
 import { MillraceError, type RunOptions, suggestNames } from '@millrace/core';
+import { machineCores } from '@millrace/runtime-memory';
 import { assembleParts, named, type Parts } from '../assembly/parts.ts';
 import { compileModule } from '../jobs/compile-module.ts';
 import type { CompiledModule } from '../jobs/compiled-module.ts';
 import { isWorker, MOST_THREADS } from '../threads.ts';
 
-const EXECUTORS = ['threads', 'inline'];
+const EXECUTORS = ['threads', 'inline', 'spark'];
 
 /** Run options, checked, with their defaults filled in and their plug-ins loaded. */
 export interface Settings extends Omit<RunOptions, 'plugins'> {
@@ -15,7 +15,7 @@ export interface Settings extends Omit<RunOptions, 'plugins'> {
   readonly retries: number;
   readonly shuffle: string;
   readonly sorter: string;
-  readonly executor: 'threads' | 'inline';
+  readonly executor: NonNullable<RunOptions['executor']>;
   readonly optimize: boolean;
   readonly compile: boolean;
   readonly plugins: readonly CompiledModule[];
@@ -50,7 +50,7 @@ function checkOptions(options: RunOptions): void {
   );
   check('retries', 'a whole number, 0 or more', (n) => Number.isInteger(n) && n >= 0);
   check('tempDir', 'the path of a folder', isText);
-  for (const name of ['shuffle', 'sorter', 'executor'] as const) check(name, 'a name', isText);
+  for (const name of ['shuffle', 'sorter', 'executor', 'master'] as const) check(name, 'a name', isText);
   for (const name of ['compress', 'compile', 'optimize'] as const)
     check(name, 'true or false', (on) => typeof on === 'boolean');
   check(
@@ -59,8 +59,11 @@ function checkOptions(options: RunOptions): void {
     (all) => Array.isArray(all) && all.every((one) => isText(one) || one instanceof URL),
   );
   check('signal', 'an AbortSignal', (signal) => signal instanceof AbortSignal);
-  check('onReport', 'a function', (fn) => typeof fn === 'function');
+  for (const name of ['onProgress', 'onReport'] as const) check(name, 'a function', (fn) => typeof fn === 'function');
   const { executor } = options;
+  if (options.master !== undefined && executor !== 'spark') {
+    throw new MillraceError('BAD_OPTION', '`master` is for Spark. Set `executor` to spark too.');
+  }
   if (executor !== undefined && !EXECUTORS.includes(executor)) {
     throw new MillraceError(
       'BAD_OPTION',
@@ -71,13 +74,13 @@ function checkOptions(options: RunOptions): void {
 
 export async function settle(options: RunOptions): Promise<Settings> {
   checkOptions(options);
-  const { parallelism = availableParallelism(), retries = 1, shuffle = 'auto', sorter = 'radix' } = options;
+  const { parallelism = machineCores(), retries = 1, shuffle = 'auto', sorter = 'radix' } = options;
   const { executor = 'threads', optimize = true, compile = true } = options;
   const plugins = await Promise.all((options.plugins ?? []).map(compilePlugin));
   const parts = await assembleParts(plugins);
   if (shuffle !== 'auto') named(parts.shuffles, shuffle, 'shuffle', 'auto');
   named(parts.sorters, sorter, 'sorter');
-  return {
+  const settings: Settings = {
     ...options,
     parallelism,
     retries,
@@ -89,4 +92,6 @@ export async function settle(options: RunOptions): Promise<Settings> {
     plugins,
     parts,
   };
+  if (settings.executor !== 'spark') return settings;
+  return (await import('../spark/defaults.ts')).sparkSettings(options, settings);
 }

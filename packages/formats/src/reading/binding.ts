@@ -147,12 +147,13 @@ export async function bindSource<Settings, Layout>(
         },
         sampleIsAll: sampleIsAll && isUtf8(head.bytes),
         seekable: file.source.seekable && files.every((each) => inflatedSize(each) === each.size) && !once,
+        gzip: file.source.compressed,
         once,
       },
       scan(request) {
-        syntax.require?.(settings, request.members);
+        const scanned = { ...source, settings: syntax.require?.(settings, request) ?? settings };
         const settler = new Settler(source, log);
-        return { splits: splitsOf(source, request), settle: (split, receipt) => settler.settle(split, receipt) };
+        return { splits: splitsOf(scanned, request), settle: (split, receipt) => settler.settle(split, receipt) };
       },
       pieces: (_request, count, size) => piecesOf(source, count, size),
       async close(succeeded) {

@@ -1,13 +1,9 @@
 import {
-  describeEdit,
-  describeExchange,
-  describeKey,
+  describeNode,
   describeOperator,
-  describeOrder,
   type Estimate,
   formatSize,
   functionsOf,
-  operatorName,
   type PhysicalNode,
   type PhysicalPlan,
 } from '@millrace/core';
@@ -37,7 +33,7 @@ export function physicalToJson(plan: PhysicalPlan): PhysicalJson {
     id: node.id,
     kind: node.kind,
     operator: describeOperator(node.site),
-    detail: detailOf(node),
+    detail: describeNode(node),
     inputs: node.inputs.map((input) => input.id),
     estimate: node.estimate,
     reason: node.reason,
@@ -60,50 +56,4 @@ export function describePhysical(plan: PhysicalPlan): string {
     return { id, inputs, title: `${detail}  [${operator}]${size}`, notes: [...(reason ? [reason] : []), ...marks] };
   });
   return outline(outlined, roots);
-}
-
-function detailOf(node: PhysicalNode): string {
-  const name = operatorName(node);
-  switch (node.kind) {
-    case 'scan': {
-      const tests = node.conditions.map(
-        ({ field, op, value }) => `${field} ${op} ${typeof value === 'string' ? `'${value}'` : value}`,
-      );
-      const members = node.members ? ` of (${node.members.join(', ')})` : '';
-      return `${name}${members}${tests.length > 0 ? ` where ${tests.join(' and ')}` : ''}`;
-    }
-    case 'exchange':
-      return describeExchange(node);
-    case 'project':
-      return describeEdit(node.edit);
-    case 'prune':
-      return `prune to (${node.members.join(', ')})`;
-    case 'limit':
-    case 'batch':
-      return `${name} ${node.count}`;
-    case 'sample':
-      return `sample ${node.fraction}`;
-    case 'sort':
-      return `sort by ${describeOrder(node.order)}`;
-    case 'topK':
-      return `topK ${node.count} by ${describeOrder(node.order)}`;
-    case 'pipe':
-      return `pipe ${node.command}`;
-    case 'fold':
-      return `${name} (${node.phase}, ${node.strategy}) by ${describeKey(node.key.parts)}`;
-    case 'group':
-      return `group by ${describeKey(node.key.parts)}`;
-    case 'firstOfGroup':
-      return `first ${node.count} by ${describeKey(node.key)}`;
-    case 'join': {
-      const build = node.strategy === 'sort-merge' ? '' : `, build ${node.build}`;
-      return `${node.type} join (${node.strategy}${build}) on ${describeKey(node.left)} = ${describeKey(node.right)}`;
-    }
-    case 'coGroup':
-      return `coGroup on ${describeKey(node.left.parts)} = ${describeKey(node.right.parts)}`;
-    case 'loop':
-      return `${node.style} loop of at most ${node.max} rounds`;
-    default:
-      return name;
-  }
 }

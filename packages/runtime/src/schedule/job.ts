@@ -1,4 +1,5 @@
 import type { BoundSource, Stage, StageOutput, TaskPlanner } from '@millrace/core';
+import type { ProgressWatch } from '../measure/progress-watch.ts';
 import type { Sink } from '../sinks/sink.ts';
 import type { TaskHost } from '../task/task-host.ts';
 import type { Executor, Parcel } from '../threads/executor.ts';
@@ -30,6 +31,7 @@ export interface Job {
   /** The coordinator's own thread, where outputs are drained and released. */
   readonly host: TaskHost;
   readonly report: ReportBuilder;
+  readonly progress?: ProgressWatch;
   shuffleFor(exchange: StageOutput & { kind: 'exchange' }): string;
   /** `bytes` is the size of the stage's input, or Infinity if that is unknown. */
   executorFor(stage: Stage, bytes: number): Executor;

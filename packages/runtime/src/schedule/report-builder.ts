@@ -1,13 +1,19 @@
 import {
   describeOperator,
   type ExchangeReport,
+  type Failure,
+  type KafkaRange,
   type OperatorReport,
   type PhysicalNode,
   type Report,
   type SkippedRow,
   type Stage,
   type StageReport,
+  type StepOutline,
 } from '@millrace/core';
+import { gridOf, rangesToKeep } from '../measure/block-grid.ts';
+import { placeFailure } from '../measure/failure.ts';
+import { Timeline } from '../measure/timeline.ts';
 import type { MapOutputs } from './map-outputs.ts';
 import { nodesOf } from './nodes.ts';
 import { addTo, type StageTally } from './stage-tally.ts';
@@ -48,10 +54,24 @@ export class ReportBuilder {
   readonly #aliases = new Map<number, number>();
   readonly #counters = new Map<string, number>();
   readonly #notes = new Set<string>();
+  readonly #kafka: KafkaRange[] = [];
   readonly #skipped = { count: 0, rows: [] as SkippedRow[] };
+  readonly #timeline = new Timeline();
+  readonly #onAttempt: (() => void) | undefined;
+  /** The run of a stage that has begun and not ended. */
+  #unfinished: StageTally | undefined;
+
+  /** `onAttempt` is called as each attempt at a task ends. */
+  constructor(onAttempt?: () => void) {
+    this.#onAttempt = onAttempt;
+  }
 
   note(text: string): void {
     this.#notes.add(text);
+  }
+
+  addKafka(range: KafkaRange): void {
+    this.#kafka.push(range);
   }
 
   skipped(count: number, rows: readonly SkippedRow[]): void {
@@ -60,7 +80,8 @@ export class ReportBuilder {
   }
 
   /** Takes in what a job that ran for this one has to tell the user. */
-  absorb({ counters, notes, skipped }: Report): void {
+  absorb({ counters, notes, skipped, kafka = [] }: Report): void {
+    this.#kafka.push(...kafka);
     for (const [name, amount] of Object.entries(counters)) addTo(this.#counters, name, amount);
     for (const note of notes) this.note(note);
     this.skipped(skipped.count, skipped.rows);
@@ -70,12 +91,29 @@ export class ReportBuilder {
     this.#aliases.set(variable, exchange);
   }
 
+  begin(tally: StageTally): void {
+    this.#unfinished = tally;
+  }
+
+  addAttempt(...attempt: Parameters<Timeline['add']>): void {
+    this.#timeline.add(...attempt);
+    this.#onAttempt?.();
+  }
+
+  /** Takes in what the failing stage had committed, and finds the error's place in the plan. */
+  fail(error: unknown, plan: readonly StepOutline[]): Failure {
+    const tally = this.#unfinished;
+    if (tally) this.addStage(tally, undefined);
+    return placeFailure(error, plan, tally?.stage.id);
+  }
+
   addRerun({ id }: Stage): void {
     const stage = this.#stages.get(id);
     if (stage) stage.retries++;
   }
 
   addStage(tally: StageTally, outputs: MapOutputs | undefined): void {
+    this.#unfinished = undefined;
     const { id, output } = tally.stage;
     const before = this.#stages.get(id);
     const operators = new Map(before?.operators.map((operator) => [operator.id, operator]));
@@ -94,6 +132,7 @@ export class ReportBuilder {
     this.#stages.set(id, {
       id,
       operators: [...operators.values()],
+      runs: (before?.runs ?? 0) + 1,
       tasks: sum('tasks'),
       retries: sum('retries'),
       bytesIn: sum('bytesIn'),
@@ -101,6 +140,8 @@ export class ReportBuilder {
       spilledBytes: sum('spilledBytes'),
       wallMs: (before?.wallMs ?? 0) + performance.now() - tally.began,
       taskMs: sum('taskMs'),
+      slowestTaskMs: sum('slowestTaskMs'),
+      inputWaitMs: sum('inputWaitMs'),
       decisions: [...decisions.values()].slice(0, MOST_DECISIONS),
     });
     for (const [name, amount] of tally.counters) addTo(this.#counters, name, amount);
@@ -108,13 +149,15 @@ export class ReportBuilder {
     if (outputs && output.kind === 'exchange') this.#addWrites(output.id, outputs, tally);
   }
 
-  finish(rest: Pick<Report, 'wallMs' | 'parallelism' | 'memory' | 'outputs'>): Report {
+  finish(rest: Pick<Report, 'wallMs' | 'parallelism' | 'memory' | 'outputs' | 'plan' | 'failure'>): Report {
     return {
       ...rest,
       stages: [...this.#stages.values()],
       exchanges: [...this.#exchanges.values()],
+      timeline: this.#timeline.spans(),
       counters: Object.fromEntries(this.#counters),
       notes: [...this.#notes],
+      ...(this.#kafka.length > 0 && { kafka: this.#kafka }),
       skipped: this.#skipped,
     };
   }
@@ -133,6 +176,7 @@ export class ReportBuilder {
       fetchWaitMs: 0,
       spilledBytes: 0,
       partitionBytes: new Array<number>(exchange.partitions).fill(0),
+      grid: gridOf(maps, exchange.partitions),
     };
     const partitionBytes = [...report.partitionBytes];
     for (const { rows, blocks, writeMs, bytes } of maps) {
@@ -147,13 +191,16 @@ export class ReportBuilder {
     this.#exchanges.set(id, report);
   }
 
-  #addReads({ plan, rows, readBytes, readWaitMs }: StageTally): void {
+  #addReads({ stage, plan, rows, readBytes, readWaitMs }: StageTally): void {
     for (const node of nodesOf(plan.root)) {
       const report = node.kind === 'read' && this.#exchanges.get(this.#aliases.get(node.exchange) ?? node.exchange);
       if (!report) continue;
       report.recordsRead += rows.get(node.id) ?? 0;
       report.bytesRead += readBytes.get(node.id) ?? 0;
       report.fetchWaitMs += readWaitMs.get(node.id) ?? 0;
+      if (report.grid.reader) continue;
+      const ranges = plan.tasks.flatMap(({ reads }) => reads[node.id] ?? []);
+      report.grid = { ...report.grid, reader: { stage: stage.id, ranges: rangesToKeep(ranges, report.grid.maps) } };
     }
   }
 }

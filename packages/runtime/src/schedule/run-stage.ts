@@ -33,11 +33,15 @@ export async function runStage(
   for (let restarts = 0; ; restarts++) {
     const tasks = new StageTasks(job, stage, contentsOf);
     const tally = new StageTally(stage, tasks.plan, retries);
+    job.report.begin(tally);
+    job.progress?.begin(tasks, tally);
     try {
       const outputs = await (output.kind === 'sink'
         ? runResultStage(job, tasks, output.sink, tally)
         : runMapStage(job, stage, tasks, output, tally));
+      tally.inputWaitMs = tasks.inputWaitMs;
       job.report.addStage(tally, outputs);
+      job.progress?.end();
       return outputs;
     } catch (error) {
       if (!(error instanceof InputDiffers)) throw error;

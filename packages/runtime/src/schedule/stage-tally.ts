@@ -17,6 +17,9 @@ export class StageTally {
   retries: number;
   tasks = 0;
   taskMs = 0;
+  slowestTaskMs = 0;
+  inputWaitMs = 0;
+  scannedBytes = 0;
   bytesIn = 0;
   bytesOut = 0;
   spilledBytes = 0;
@@ -30,7 +33,10 @@ export class StageTally {
 
   commit(metrics: TaskMetrics, output: MapOutput | SinkOutput): void {
     this.tasks++;
+    this.retries += metrics.retries ?? 0;
     this.taskMs += metrics.ms;
+    this.slowestTaskMs = Math.max(this.slowestTaskMs, metrics.ms);
+    this.scannedBytes += metrics.scannedBytes;
     this.bytesIn += metrics.scannedBytes;
     this.spilledBytes += metrics.spilledBytes;
     this.shuffleSpilledBytes += metrics.shuffleSpilledBytes;

@@ -1,5 +1,13 @@
-import type { BlockRange, NodeOf, PhysicalNode, Stage, TaskPlan } from '@millrace/core';
-import type { LostOutput, StagePlan, TaskRead, TaskTarget } from '../task/task.ts';
+import {
+  type BlockRange,
+  isMillraceError,
+  type NodeOf,
+  type PhysicalNode,
+  type Stage,
+  type TaskPlan,
+} from '@millrace/core';
+import { type Meter, newMeter } from '../measure/meter.ts';
+import type { LostOutput, StagePlan, TaskOutcome, TaskRead, TaskTarget } from '../task/task.ts';
 import { type Attempt, type Executor, type Parcel, parcelOf } from '../threads/executor.ts';
 import type { Work } from './flight.ts';
 import type { JobSource, RunningJob } from './job.ts';
@@ -25,6 +33,11 @@ function stageParcel(stage: Stage, root: PhysicalNode): Parcel<StagePlan> {
   return parcel;
 }
 
+function endOf(outcome: TaskOutcome): 'done' | 'failed' | 'cancelled' {
+  if (!('error' in outcome)) return 'done';
+  return isMillraceError(outcome.error) && outcome.error.code === 'ABORTED' ? 'cancelled' : 'failed';
+}
+
 /** One run of a stage: which tasks it has, given its inputs as they are now, and how to start one. */
 export class StageTasks {
   readonly plan: TaskPlan;
@@ -32,11 +45,16 @@ export class StageTasks {
   /** An estimate, since splits are cut as they are needed. */
   readonly expected: number;
   readonly inputs: readonly MapOutputs[];
+  readonly meters = new Map<number, Meter>();
+  /** How long `works` has waited for sources to cut their splits. */
+  inputWaitMs = 0;
   readonly #job: RunningJob;
   readonly #stage: Stage;
   readonly #executor: Executor;
   readonly #parcel: Parcel<StagePlan>;
   readonly #reads: { id: number; contents: Contents; describe(range: BlockRange): TaskRead }[];
+  /** By task, how often it has been started. */
+  readonly #starts: number[] = [];
   #attempts = 0;
 
   constructor(job: RunningJob, stage: Stage, contentsOf: (exchange: number) => Contents) {
@@ -79,12 +97,16 @@ export class StageTasks {
         continue;
       }
       const { format, bound, node } = this.source(template.scan);
-      const { members, conditions } = node;
+      const { members, conditions, numbers } = node;
       const bytes = this.#splitBytes(bound.facts, this.lanes);
-      const pass = bound.scan({ members, conditions, bytes, exact: this.#stage.effects });
+      const pass = bound.scan({ members, conditions, numbers, bytes, exact: this.#stage.effects });
       const repeatable = bound.facts.seekable;
-      for await (const split of pass.splits)
+      let asked = performance.now();
+      for await (const split of pass.splits) {
+        this.inputWaitMs += performance.now() - asked;
         yield { index: index++, template, scan: { format, split, pass, repeatable } };
+        asked = performance.now();
+      }
     }
     if (index === 0 && this.plan.tasks.length > 0) yield { index, template: this.plan.tasks[0] };
   }
@@ -113,7 +135,37 @@ export class StageTasks {
       branches: template.branches,
       target,
     };
-    return this.#executor.submit({ task, parcels, lane });
+    const isSample = target.kind === 'sample';
+    const meter = this.#job.progress && !isSample ? newMeter() : undefined;
+    if (meter) this.meters.set(index, meter);
+    const attempt = this.#executor.submit({ task, parcels, lane, meter });
+    const before = this.#starts[index] ?? 0;
+    if (!isSample) this.#starts[index] = before + 1;
+    void attempt.outcome.then((outcome) => {
+      const name = { stage: this.#stage.id, task: index, attempt: before };
+      if (outcome.span)
+        this.#job.report.addAttempt({ ...name, outcome: isSample ? 'sample' : endOf(outcome) }, outcome.span);
+    });
+    return attempt;
+  }
+
+  /** The nodes whose rows the tasks share out, unlike those of a broadcast or a log, and the size of those rows. */
+  intake(): { nodes: number[]; bytes: number } {
+    const nodes = new Set<number>();
+    let bytes = 0;
+    for (const { scan, reads } of this.plan.tasks) {
+      if (scan !== undefined) {
+        nodes.add(scan);
+        bytes += this.source(scan).bound.facts.bytes ?? Infinity;
+      }
+      for (const { id, describe } of this.#reads) {
+        const read = reads[id] && describe(reads[id]);
+        if (!read || read.broadcast || read.isLog) continue;
+        nodes.add(id);
+        bytes += read.bytes;
+      }
+    }
+    return { nodes: [...nodes], bytes };
   }
 
   /** Returns false if the output has been made again since the failed task began. */

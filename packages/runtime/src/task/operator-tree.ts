@@ -12,6 +12,7 @@ import {
   type TaskContext,
   type Workspace,
 } from '@millrace/core';
+import { BYTES, type Meter, ROWS } from '../measure/meter.ts';
 import { OWN_READERS } from '../sources/readers.ts';
 import type { LostOutput, Segment, Task, TaskMetrics, TaskRead } from './task.ts';
 import type { TaskHost } from './task-host.ts';
@@ -20,6 +21,7 @@ import type { TaskHost } from './task-host.ts';
 export interface TaskControl {
   readonly lane: number;
   readonly signal: AbortSignal;
+  readonly meter?: Meter;
   /** Throws if the task was cancelled, and now and then lets the event loop turn. */
   pause(): Promise<void> | undefined;
 }
@@ -42,6 +44,8 @@ export class OperatorTree {
   readonly #host: TaskHost;
   readonly #control: TaskControl;
   readonly #metrics: TaskMetrics;
+  /** By the id of each node whose rows count as progress. */
+  readonly #meters = new Map<number, Meter>();
   readonly #running = new Set<AsyncGenerator<Batch>>();
 
   constructor(task: Task, host: TaskHost, control: TaskControl, metrics: TaskMetrics) {
@@ -52,6 +56,9 @@ export class OperatorTree {
   }
 
   output(node: PhysicalNode): Batches {
+    const { meter } = this.#control;
+    const read: TaskRead | undefined = this.#task.reads[node.id];
+    if (meter && (node.kind === 'scan' || (read && !read.broadcast && !read.isLog))) this.#meters.set(node.id, meter);
     return this.#lazy(node.id, (workspace) => {
       if (node.kind === 'scan') return this.#scan(node, workspace);
       if (node.kind === 'union') return this.output(node.inputs[this.#task.branches[node.id]]);
@@ -81,9 +88,11 @@ export class OperatorTree {
 
   async *#run(id: number, start: (workspace: Workspace<Arena>) => Batches, onEnd: () => void): AsyncGenerator<Batch> {
     const workspace = this.#host.workspace();
+    const meter = this.#meters.get(id);
     try {
       for await (const batch of start(workspace)) {
         this.#count(id, batch.length);
+        if (meter) meter[ROWS] += batch.length;
         const turn = this.#control.pause();
         if (turn) await turn;
         if (batch.length > 0) yield batch;
@@ -135,6 +144,7 @@ export class OperatorTree {
     if (!scan) return;
     const { environment } = this.#host;
     const format = OWN_READERS.get(scan.format) ?? (await environment.format(scan.format));
+    const meter = this.#meters.get(node.id);
     const pieces = format.read(
       scan.split,
       { members: node.members, conditions: node.conditions },
@@ -148,6 +158,7 @@ export class OperatorTree {
         },
         advance: (bytes) => {
           this.#metrics.scannedBytes += bytes;
+          if (meter) meter[BYTES] += bytes;
         },
       },
     );
@@ -172,6 +183,7 @@ export class OperatorTree {
     const totals = this.#metrics.reads.get(id) ?? { bytes: 0, waitMs: 0 };
     this.#metrics.reads.set(id, totals);
     const reader = new BlockReader(arena);
+    const meter = this.#meters.get(id);
     let seen = 0;
     for (const { shuffle, outputs, maps, from, to } of fetches) {
       let blocks: Iterator<Block> | AsyncIterator<Block> | undefined;
@@ -186,6 +198,7 @@ export class OperatorTree {
           totals.waitMs += performance.now() - asked;
           if (done) break;
           totals.bytes += block.length;
+          if (meter) meter[BYTES] += block.length;
           if (seen++ % stride === 0) for (const batch of reader.add(block)) yield batch;
         }
       } catch (error) {

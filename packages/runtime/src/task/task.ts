@@ -135,10 +135,19 @@ export interface TaskMetrics {
   /** The part of that which the shuffle spilled. */
   shuffleSpilledBytes: number;
   ms: number;
+  /** How often an executor that retries by itself had to. */
+  retries?: number;
+}
+
+/** Where and when an attempt ran, as its executor saw it. Thread 0 is the calling one; times are from `clockMs`. */
+export interface AttemptSpan {
+  readonly thread: number;
+  readonly began: number;
+  readonly ended: number;
 }
 
 /** An attempt has a receipt from its scan even if it failed, since it may have failed by starting in the wrong place. */
-export type TaskOutcome = { readonly receipt?: unknown } & (
+export type TaskOutcome = { readonly receipt?: unknown; readonly span?: AttemptSpan } & (
   | { readonly output: TaskOutput; readonly metrics: TaskMetrics }
   | { readonly error: unknown; readonly lost?: LostOutput }
 );

@@ -1,3 +1,4 @@
+import type { Meter } from '../measure/meter.ts';
 import type { ParcelId, Task, TaskOutcome } from '../task/task.ts';
 
 /** A value that tasks name by its id. An executor sends it to each thread once, and holds it there until it is dropped. */
@@ -18,6 +19,8 @@ export interface Submission {
   readonly parcels: readonly Parcel[];
   /** The lane that it should run in, because that thread has kept something for it. */
   readonly lane?: number;
+  /** Set if somebody watches the job's progress. An executor that shares no memory with its tasks leaves it alone. */
+  readonly meter?: Meter;
 }
 
 export interface Attempt {

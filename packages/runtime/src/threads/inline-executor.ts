@@ -1,3 +1,4 @@
+import { clockMs } from '../measure/timeline.ts';
 import { aborted, pacer, TURN_MS } from '../task/pacer.ts';
 import { runTask } from '../task/run-task.ts';
 import type { TaskOutcome } from '../task/task.ts';
@@ -15,7 +16,7 @@ export class InlineExecutor implements Executor {
     this.#host = host;
   }
 
-  submit({ task, parcels }: Submission): Attempt {
+  submit({ task, parcels, meter }: Submission): Attempt {
     const controller = new AbortController();
     const { signal } = controller;
     const pause = () => {
@@ -30,10 +31,11 @@ export class InlineExecutor implements Executor {
         timer = setTimeout(settle, GRACE_MS, { error: signal.reason });
       };
       signal.addEventListener('abort', giveUp);
-      runTask(task, this.#host, { lane: 0, signal, pause }).then((outcome) => {
+      const began = clockMs();
+      runTask(task, this.#host, { lane: 0, signal, pause, meter }).then((outcome) => {
         signal.removeEventListener('abort', giveUp);
         clearTimeout(timer);
-        settle(outcome);
+        settle({ ...outcome, span: { thread: 0, began, ended: clockMs() } });
       });
     };
     const outcome = this.#last.then(this.#pace).then(() => new Promise<TaskOutcome>(run));

@@ -1,4 +1,5 @@
 import { isMillraceError, MillraceError } from '@millrace/core';
+import type { Meter } from '../measure/meter.ts';
 import type { ParcelId, Task, TaskOutcome } from '../task/task.ts';
 import type { Parcel } from './executor.ts';
 
@@ -17,6 +18,7 @@ export interface TaskMessage {
   readonly task: Task;
   readonly lane: number;
   readonly state: Int32Array;
+  readonly meter?: Meter;
   /** Only those that this worker lacks. */
   readonly parcels: readonly Parcel[];
 }

@@ -1,4 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
+import { clockMs } from '../measure/timeline.ts';
 import type { Environment } from '../task/environment.ts';
 import { aborted, pacer } from '../task/pacer.ts';
 import { runTask } from '../task/run-task.ts';
@@ -23,7 +24,7 @@ export function serveTasks<Shared, Setup>(
   let running: { id: number; controller: AbortController } | undefined;
   let queue = Promise.resolve();
 
-  async function run({ id, job, task, lane, state, parcels }: TaskMessage): Promise<void> {
+  async function run({ id, job, task, lane, state, parcels, meter }: TaskMessage): Promise<void> {
     const host = hosts.get(job) ?? { error: aborted() };
     if (host instanceof TaskHost) for (const parcel of parcels) host.receive(parcel.id, parcel.value);
     if (Atomics.compareExchange(state, 0, QUEUED, RUNNING) !== QUEUED) return;
@@ -34,14 +35,17 @@ export function serveTasks<Shared, Setup>(
       throw controller.signal.reason;
     };
     running = { id, controller };
+    const began = clockMs();
     const outcome: TaskOutcome =
-      host instanceof TaskHost ? await runTask(task, host, { lane, signal: controller.signal, pause }) : host;
+      host instanceof TaskHost ? await runTask(task, host, { lane, signal: controller.signal, pause, meter }) : host;
     running = undefined;
+    const span = { thread: lane + 1, began, ended: clockMs() };
     // What a function has printed goes through the main thread, which may exit as soon as it has the outcome.
     for (const stream of [process.stdout, process.stderr]) {
       if (stream.writableLength > 0) await new Promise((flushed) => stream.write('', flushed));
     }
-    const reply = (outcome: TaskOutcome) => port.postMessage({ id, outcome } satisfies FromWorker);
+    const reply = (outcome: TaskOutcome) =>
+      port.postMessage({ id, outcome: { ...outcome, span } } satisfies FromWorker);
     try {
       reply('error' in outcome ? { ...outcome, error: packError(outcome.error) } : outcome);
     } catch (error) {

@@ -1,5 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { MillraceError, messageOf } from '@millrace/core';
+import { clockMs } from '../measure/timeline.ts';
 import type { ParcelId, TaskOutcome } from '../task/task.ts';
 import type { Submission } from './executor.ts';
 import { type FromWorker, type PackedError, QUEUED, type ToWorker, unpackError, WITHDRAWN } from './messages.ts';
@@ -15,6 +16,8 @@ export interface Ticket extends Submission {
   cancelled: boolean;
   /** The thread that has it, or that ran it. */
   thread?: WorkerThread;
+  /** Where and when it was last sent, which is all that is known of it if the thread dies. */
+  sent?: { readonly thread: number; readonly began: number };
 }
 
 export interface ThreadEvents {
@@ -71,7 +74,8 @@ export class WorkerThread {
         tickets.filter((ticket) => ticket !== blamed && !ticket.cancelled),
       );
       for (const ticket of tickets) {
-        if (ticket === blamed || ticket.cancelled) ticket.settle({ error: deathOf(failure, exitCode) });
+        const span = ticket.sent && { ...ticket.sent, ended: clockMs() };
+        if (ticket === blamed || ticket.cancelled) ticket.settle({ error: deathOf(failure, exitCode), span });
       }
     });
     this.#worker.unref();
@@ -97,9 +101,10 @@ export class WorkerThread {
     }
     const parcels = [...new Set(ticket.parcels)].filter((parcel) => !known.has(parcel.id));
     const state = new Int32Array(new SharedArrayBuffer(4));
-    this.#post({ kind: 'task', id, job: job.id, task, lane, state, parcels });
+    this.#post({ kind: 'task', id, job: job.id, task, lane, state, parcels, meter: ticket.meter });
     for (const parcel of parcels) known.add(parcel.id);
     ticket.thread = this;
+    ticket.sent = { thread: lane + 1, began: clockMs() };
     this.#held.set(ticket, state);
     this.#worker.ref();
   }

@@ -1,0 +1,41 @@
+import type { Report, RunOptions } from '@millrace/engine';
+import type { OutputFlags } from './flags.ts';
+import { printNote } from './print.ts';
+import { checkReportPath, notesOf, saveReport } from './report.ts';
+
+export interface Watching {
+  readonly flags: OutputFlags;
+  /** The result goes to standard output. */
+  readonly printsResult: boolean;
+  /** Puts the engine's words in the command's own terms. */
+  readonly reword: (text: string) => string;
+}
+
+/** Runs an action with all that tells of it: progress while it runs, and then its report, notes and closing line. */
+export async function watch(
+  { flags, printsResult, reword }: Watching,
+  action: (listeners: Pick<RunOptions, 'onProgress' | 'onReport'>) => Promise<unknown>,
+): Promise<Report | undefined> {
+  if (flags.report !== undefined) checkReportPath(flags.report);
+  const terminal = process.stderr.isTTY && !flags.quiet ? await import('../progress/display.ts') : undefined;
+  const display = terminal && new terminal.ProgressDisplay({ printsResult });
+  let report: Report | undefined;
+  const save = async () => report && flags.report !== undefined && saveReport(flags.report, report, reword);
+  try {
+    await action({
+      onProgress: display && ((progress) => display.update(progress)),
+      onReport(finished) {
+        report = finished;
+      },
+    }).finally(() => display?.stop());
+  } catch (error) {
+    await save().catch((second: Error) => printNote(second.message));
+    throw error;
+  }
+  await save();
+  if (report === undefined || flags.quiet) return report;
+  for (const note of notesOf(report)) printNote(reword(note));
+  const closing = terminal?.closingLine(report);
+  if (closing !== undefined) console.error(closing);
+  return report;
+}

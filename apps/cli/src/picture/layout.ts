@@ -1,0 +1,102 @@
+import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
+import type { LoopOutline, StageOutline, StepOutline } from '@millrace/engine';
+import { loopsIn, stagesIn } from './steps.ts';
+
+export interface Point {
+  readonly x: number;
+  readonly y: number;
+}
+
+/** By its top left corner. */
+export interface Box extends Point {
+  readonly width: number;
+  readonly height: number;
+}
+
+export const VARIABLE = { width: 190, height: 40 };
+
+const stageNode = (id: number) => `stage ${id}`;
+const variableNode = (id: number) => `variable ${id}`;
+const loopNode = (id: number) => `loop ${id}`;
+
+/** Where stages, loops and their variables go, and the ways between them. */
+export class PlanLayout {
+  readonly #graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ compound: true });
+  /** By exchange or variable, the node that gives it. */
+  readonly #givers = new Map<number, string>();
+  readonly #loops: readonly LoopOutline[];
+
+  constructor(plan: readonly StepOutline[], sizeOf: (stage: StageOutline) => { width: number; height: number }) {
+    const graph = this.#graph.setGraph({ nodesep: 36, edgesep: 22, ranksep: 44, marginx: 16, marginy: 16 });
+    this.#loops = loopsIn(plan);
+    const add = (steps: readonly StepOutline[], parent?: string) => {
+      const put = (node: string, { width, height }: { width: number; height: number }, within = parent) => {
+        graph.setNode(node, { width, height });
+        if (within !== undefined) graph.setParent(node, within);
+      };
+      for (const step of steps) {
+        if (step.kind === 'stage') {
+          put(stageNode(step.id), sizeOf(step));
+          if (step.output.kind === 'exchange') this.#givers.set(step.output.id, stageNode(step.id));
+          continue;
+        }
+        put(loopNode(step.id), { width: 0, height: 0 });
+        for (const { id } of step.variables) {
+          put(variableNode(id), VARIABLE, loopNode(step.id));
+          this.#givers.set(id, variableNode(id));
+        }
+        add(step.body, loopNode(step.id));
+      }
+    };
+    add(plan);
+    for (const stage of stagesIn(plan)) {
+      for (const read of stage.reads) graph.setEdge(this.#giver(read, stage), stageNode(stage.id), { weight: 2 });
+    }
+    for (const { id, initial, next } of this.#loops.flatMap(({ variables }) => variables)) {
+      graph.setEdge(this.#giver(initial), variableNode(id), { weight: 2 });
+      // The way back is laid out as if it led down, so that a round reads from top to bottom.
+      graph.setEdge(variableNode(id), this.#giver(next), { weight: 1 });
+    }
+    layout(graph);
+  }
+
+  get size(): { width: number; height: number } {
+    const { width = 0, height = 0 } = this.#graph.graph();
+    return { width: Math.ceil(width), height: Math.ceil(height) };
+  }
+
+  stage = (id: number): Box => this.#box(stageNode(id));
+  loop = (id: number): Box => this.#box(loopNode(id));
+  variable = (id: number): Box => this.#box(variableNode(id));
+
+  /** From the foot of what gives `exchange` to the stage that reads it, with the points between. */
+  toStage(exchange: number, reader: StageOutline): { from: Box; via: Point[] } {
+    return this.#way(this.#giver(exchange, reader), stageNode(reader.id));
+  }
+
+  toVariable(exchange: number, variable: number): { from: Box; via: Point[] } {
+    return this.#way(this.#giver(exchange), variableNode(variable));
+  }
+
+  /** The stage that makes a variable's next value. */
+  writer(exchange: number): Box {
+    return this.#box(this.#giver(exchange));
+  }
+
+  /** After a bulk loop, its variable holds what the last round made, so the line starts there. */
+  #giver(exchange: number, reader?: StageOutline): string {
+    const loop = this.#loops.find(({ variables }) => variables[0].id === exchange);
+    const isAfter = loop && reader && !stagesIn(loop.body).includes(reader);
+    const last = isAfter && loop.variables[0].compactedBy === undefined ? loop.variables[0].next : exchange;
+    return this.#givers.get(last) as string;
+  }
+
+  #way(from: string, to: string): { from: Box; via: Point[] } {
+    return { from: this.#box(from), via: (this.#graph.edge(from, to).points ?? []).slice(1, -1) };
+  }
+
+  #box(node: string): Box {
+    const { x = 0, y = 0, width, height } = this.#graph.node(node);
+    return { x: x - width / 2, y: y - height / 2, width, height };
+  }
+}

@@ -1,0 +1,55 @@
+const ERASE_DOWN = '\x1b[J';
+const NO_WRAP = '\x1b[?7l';
+const WRAP = '\x1b[?7h';
+
+type Write = NodeJS.WriteStream['write'];
+
+/**
+ * Lines at the foot of the terminal that are drawn again and again, while other output goes on above them.
+ *
+ * Between draws the cursor rests on an empty line *above* them, so erasing is always "from here down". No count of
+ * lines is kept that a resize could falsify, and nothing that another program has printed is ever erased.
+ */
+export class LiveArea {
+  readonly #write = process.stderr.write.bind(process.stderr);
+  readonly #originals = new Map<NodeJS.WriteStream, Write>();
+  readonly #erase = () => this.erase();
+  #drawn = false;
+  /** Somebody has printed part of a line, and the cursor is theirs until they end it. */
+  #midLine = false;
+
+  /** What workers print also comes through this thread's two streams. */
+  constructor() {
+    for (const stream of [process.stdout, process.stderr].filter(({ isTTY }) => isTTY)) {
+      const original = stream.write;
+      this.#originals.set(stream, original);
+      stream.write = ((...args: Parameters<Write>) => {
+        const [chunk] = args;
+        this.erase();
+        if (chunk.length > 0) this.#midLine = chunk.at(-1) !== (typeof chunk === 'string' ? '\n' : 0x0a);
+        return original.apply(stream, args);
+      }) as Write;
+    }
+    process.on('exit', this.#erase);
+  }
+
+  draw(lines: readonly string[]): void {
+    if (this.#midLine) return;
+    this.#write(`\r${ERASE_DOWN}${NO_WRAP}\n${lines.join('\n')}${WRAP}\r\x1b[${lines.length}A`);
+    this.#drawn = true;
+  }
+
+  erase(): void {
+    if (this.#drawn) this.#write(`\r${ERASE_DOWN}`);
+    this.#drawn = false;
+  }
+
+  /** Leaves the cursor at the start of an empty line. */
+  close(): void {
+    this.erase();
+    for (const [stream, original] of this.#originals) stream.write = original;
+    process.off('exit', this.#erase);
+    if (this.#midLine) this.#write('\n');
+    this.#midLine = false;
+  }
+}

@@ -6,6 +6,7 @@ import { distinctCommand } from './commands/distinct.ts';
 import { explainCommand } from './commands/explain.ts';
 import { groupCommand } from './commands/group.ts';
 import { joinCommand } from './commands/join.ts';
+import { mapreduceCommand } from './commands/mapreduce.ts';
 import { runCommand } from './commands/run.ts';
 import { sortCommand } from './commands/sort.ts';
 import { summarizeCommand } from './commands/summarize.ts';
@@ -33,6 +34,7 @@ export async function main(argv: readonly string[]): Promise<number> {
     diffCommand(),
     convertCommand(),
     summarizeCommand(),
+    mapreduceCommand(),
   ];
   for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
 

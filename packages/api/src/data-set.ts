@@ -1,7 +1,7 @@
-import type { JoinType, LogicalNode, LogicalOperator, Site } from '@millrace/core';
+import type { JoinType, LogicalNode, LogicalOperator, PipeOptions, Site } from '@millrace/core';
 import { isRunnable, PLAN, RUNNER, Runnable, toPlan } from './actions.ts';
 import type { Aggregated, Aggregators } from './aggregators.ts';
-import { badArgument, badCall, checkCount, checkFunction, checkOptions, checkText } from './arguments.ts';
+import { badCall, checkCount, checkFunction, checkOptions, checkText } from './arguments.ts';
 import { siteOf } from './call-site.ts';
 import { Grouping, type GroupOptions } from './grouping.ts';
 import type { Joined, JoinOptions, LeftOf, On, RightOf, SharedKey } from './join-types.ts';
@@ -21,6 +21,7 @@ import {
   toGrouped,
   WHOLE_SET,
 } from './operators.ts';
+import { pipeOperator } from './pipe.ts';
 import type {
   Broadcasts,
   Change,
@@ -63,8 +64,10 @@ export interface MapAsyncOptions<T, Fallback> {
 /** Any iterable but a string, whose characters are never what was meant. */
 export type Many<T> = Iterable<T> & object;
 
-/** An immutable, lazy description of records of type `T`. Only an action, such as `collect` or `write`, runs it. */
-export class DataSet<T = Row> extends Runnable<T> {
+/**
+ * An immutable, lazy description of records of type `T`. Only an action, such as `collect` or `write`, runs it.
+ * @ts-expect-error It only gives records out, but the compiler cannot prove `out` through the conditional row types. */
+export class DataSet<out T = Row> extends Runnable<T> {
   #wrap<U>(plan: LogicalNode): DataSet<U> {
     return new DataSet(plan, this[RUNNER]);
   }
@@ -120,11 +123,9 @@ export class DataSet<T = Row> extends Runnable<T> {
   }
 
   /** Sends each partition to a child process, a line a record, and gives the lines that it prints. No shell is used. */
-  pipe(command: string, args: readonly string[] = []): DataSet<string> {
+  pipe(command: string, args: readonly string[] = [], options?: PipeOptions): DataSet<string> {
     const site = siteOf('pipe');
-    if (!Array.isArray(args)) throw badArgument(site, "the command's arguments as an array", args);
-    const checked = args.map((arg) => checkText(site, arg, 'each argument'));
-    return this.#then(site, { kind: 'pipe', command: checkText(site, command, 'the command'), args: checked });
+    return this.#then(site, pipeOperator(site, command, args, options));
   }
 
   /** Just these fields, or these elements of array records, in this order. */

@@ -9,6 +9,8 @@ export interface TextOptions {
   readonly onBadRow?: 'fail' | 'skip' | { readonly writeTo: string };
   /** The longest record to accept, such as `'64MiB'`. It keeps an unclosed quote from swallowing a file. */
   readonly maxRecordSize?: string | number;
+  /** About how much of a file one task reads. By default the engine chooses, and cuts even a small file. */
+  readonly splitSize?: string | number;
 }
 
 export interface JsonOptions extends TextOptions {
@@ -82,6 +84,8 @@ export interface WriteOptions {
   readonly format?: string;
   /** For a path that ends in `/`: a folder for each value of this field. */
   readonly partitionBy?: string | readonly string[];
+  /** For a path that ends in `/`: what follows the number in each part's name. The default is the format's. */
+  readonly partExtension?: string;
   readonly delimiter?: string;
   /** `false` leaves the header out, and names replace it. */
   readonly header?: boolean | readonly string[];

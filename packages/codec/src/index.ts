@@ -4,7 +4,7 @@ export { BlockReader } from './block-reader.ts';
 export { BLOCK_BYTES, BlockWriter } from './block-writer.ts';
 export { ColumnBuilder, columnOf } from './column-builder.ts';
 export { gatherBatch, gatherColumn, gatherSpans, sliceBatch, sliceColumn } from './gather.ts';
-export { keyBytes } from './key-bytes.ts';
+export { KEY_TAG, keyBytes } from './key-bytes.ts';
 export { ascending, KeyEncoder } from './key-encoder.ts';
 export { KeyTable, type Lookup } from './key-table.ts';
 export { columnValues, recordsOf, valueAt } from './records.ts';

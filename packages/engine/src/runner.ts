@@ -1,5 +1,5 @@
 import { type DataSet, planOf } from '@millrace/api';
-import type { Runner, RunOptions, SourceFacts } from '@millrace/core';
+import type { FileInfo, Runner, RunOptions, SourceFacts } from '@millrace/core';
 import { refuseWhileBuilding } from './jobs/build-job.ts';
 
 /** Workers import this module too, for the API, and never need the optimizer or the scheduler. */
@@ -18,6 +18,7 @@ export const runner: Runner = {
   },
   count: async (node, options) => (await actions('count')).count(node, options),
   write: async (outputs, options) => (await actions('write')).write(outputs, options),
+  writeKafka: async (node, target, options) => (await actions('writeKafka')).writeKafka(node, target, options),
   explain: async (nodes, options) => (await actions('explain')).explain(nodes, options),
   uncache: async (node) => (await actions('uncache')).uncache(node),
 };
@@ -32,4 +33,9 @@ export interface SourceDescription extends Omit<SourceFacts, 'sample'> {
 /** Looks at a set that is a bare source, and runs nothing. What it reads of a pipe is there again for the next action. */
 export async function describeSource(set: DataSet<unknown>, options: RunOptions = {}): Promise<SourceDescription> {
   return (await actions('describeSource')).describeSource(planOf(set), options);
+}
+
+/** The files that a source would read for a path, a folder, a glob or a URL, in input order. */
+export async function listFiles(path: string, options: RunOptions = {}): Promise<FileInfo[]> {
+  return (await actions('listFiles')).listFiles(path, options);
 }

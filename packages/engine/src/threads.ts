@@ -1,6 +1,6 @@
-import { availableParallelism } from 'node:os';
 import { compileKernels, Heap } from '@millrace/codec';
 import { WorkerPool } from '@millrace/runtime';
+import { machineCores } from '@millrace/runtime-memory';
 
 /** The bundle keeps all its files in one folder, so these hold from any of them. */
 export const ENGINE_URL = new URL('./index.js', import.meta.url).href;
@@ -37,6 +37,6 @@ export function isWorker(): boolean {
 }
 
 /** Starts worker threads now, so that they are ready by the time a job has tasks. Idle ones end by themselves. */
-export function startWorkers(parallelism: number = availableParallelism()): void {
+export function startWorkers(parallelism: number = machineCores()): void {
   if (!inWorker && parallelism <= MOST_THREADS) pool.warm(parallelism);
 }

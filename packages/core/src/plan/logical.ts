@@ -1,3 +1,4 @@
+import type { KafkaReadOptions } from '../contracts/kafka.ts';
 import type { UserFunction } from './functions.ts';
 import type { Key, Order, Selector } from './keys.ts';
 
@@ -24,6 +25,8 @@ export type Source =
       readonly paths: readonly string[];
       readonly options: object;
     }
+  /** `options` may hold a password, so only their `topic` is ever shown. */
+  | { readonly kind: 'kafka'; readonly options: KafkaReadOptions }
   | { readonly kind: 'values'; readonly values: Iterable<unknown> | AsyncIterable<unknown> }
   | { readonly kind: 'range'; readonly count: number };
 
@@ -73,6 +76,22 @@ export interface AsyncOptions<Fn> {
   readonly onError: 'fail' | 'skip' | Fn;
 }
 
+/** How `pipe` runs its command. */
+export interface PipeOptions {
+  /** Variables to set, beside those that the process has. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** Variables to set to the number of the task, from 0. */
+  readonly taskVariables?: readonly string[];
+  /** The command's working folder. */
+  readonly cwd?: string;
+  /** With `'reporter:'`, a line `reporter:counter:NAME,AMOUNT` on standard error adds to a counter. */
+  readonly reporter?: string;
+  /** The command is not started for a partition that has no records. */
+  readonly skipEmpty?: boolean;
+  /** An exit status other than 0 is no failure. Being ended by a signal still is. */
+  readonly anyStatus?: boolean;
+}
+
 export type LogicalOperator =
   | { readonly kind: 'source'; readonly source: Source }
   /** `inputs[1 + i]` is the broadcast set named `broadcasts[i]`. */
@@ -87,7 +106,7 @@ export type LogicalOperator =
   | { readonly kind: 'limit' | 'batch'; readonly count: number }
   /** Without a seed, the optimizer draws one, so that a retry takes the same rows. */
   | { readonly kind: 'sample'; readonly fraction: number; readonly seed?: number }
-  | { readonly kind: 'pipe'; readonly command: string; readonly args: readonly string[] }
+  | { readonly kind: 'pipe'; readonly command: string; readonly args: readonly string[]; readonly how?: PipeOptions }
   | {
       readonly kind: 'distinct';
       readonly key: Key<Selector>;

@@ -1,6 +1,14 @@
 import type { Member, PlannedFunction } from './facts.ts';
 import type { Key, Order, Ref } from './keys.ts';
-import type { AsyncOptions, CustomPartitioner, Edit, JoinType, NamedAggregators, Site } from './logical.ts';
+import type {
+  AsyncOptions,
+  CustomPartitioner,
+  Edit,
+  JoinType,
+  NamedAggregators,
+  PipeOptions,
+  Site,
+} from './logical.ts';
 
 /** A condition that a later filter enforces, so a reader may skip what cannot meet it. A null reads as JavaScript's. */
 export interface ScanCondition {
@@ -65,6 +73,8 @@ export type PhysicalOperator =
       readonly source: number;
       readonly members: readonly Member[] | null;
       readonly conditions: readonly ScanCondition[];
+      /** Those of the source's `inferredText` that the job does arithmetic on. */
+      readonly numbers?: readonly Member[];
     }
   | RecordStep
   /** Fused steps, made by the job graph. The steps' broadcast sets follow `inputs[0]`, in the steps' order. */
@@ -81,7 +91,7 @@ export type PhysicalOperator =
   | { readonly kind: 'sample'; readonly fraction: number; readonly seed: number }
   | { readonly kind: 'sort'; readonly order: Order<Ref> }
   | { readonly kind: 'topK'; readonly order: Order<Ref>; readonly count: number }
-  | { readonly kind: 'pipe'; readonly command: string; readonly args: readonly string[] }
+  | { readonly kind: 'pipe'; readonly command: string; readonly args: readonly string[]; readonly how?: PipeOptions }
   /** Its input is a forward exchange, whose row counts give each task its first index. */
   | { readonly kind: 'zipWithIndex' }
   /** Adds two slots, the task's number and the row's within it, which together sort in input order. */
@@ -168,7 +178,12 @@ export type NodeOf<Kind extends PhysicalNode['kind']> = PhysicalNode & { readonl
 
 export interface PhysicalPlan {
   /** One for each root of the logical plan, with the fields of its records where they are known. */
-  readonly sinks: readonly { readonly node: PhysicalNode; readonly fields: readonly string[] | null }[];
+  readonly sinks: readonly {
+    readonly node: PhysicalNode;
+    readonly fields: readonly string[] | null;
+    /** The fields that are expected to hold only whole numbers. */
+    readonly wholeNumbers?: readonly string[];
+  }[];
 }
 
 /** Unstable. A plug-in's rewrite of the finished plan, which is validated afterwards. */

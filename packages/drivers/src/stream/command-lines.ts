@@ -3,7 +3,8 @@ import { type Arena, copyBytes, jsonOf, recordsOf, Scratch, totalLength } from '
 import { BATCH_ROWS, type Batch, MiB, MillraceError, VALUE_SHAPE } from '@millrace/core';
 
 const LF = 10;
-const CR = 13;
+/** The kernel marks a whole block of line feeds at a time. */
+const ROOM = BATCH_ROWS + 68;
 const LONGEST_LINE = 64 * MiB;
 
 /** A line for each record: a string as it is, and anything else as JSON. The bytes are the caller's to keep. */
@@ -66,15 +67,12 @@ export class LineCutter {
     scratch.reset();
     const base = scratch.allocate(text.length);
     copyBytes(text, scratch.arena.heap.bytes, base);
-    const values = scratch.spans(BATCH_ROWS);
-    for (let at = 0; at < text.length; ) {
-      let length = 0;
-      for (; length < BATCH_ROWS && at < text.length; length++) {
-        const end = text.indexOf(LF, at);
-        values.start[length] = base + at;
-        values.end[length] = base + (end > at && text[end - 1] === CR ? end - 1 : end);
-        at = end + 1;
-      }
+    const values = { data: scratch.arena.heap.bytes, start: scratch.i32(ROOM), end: scratch.i32(ROOM) };
+    const { start, end } = values;
+    const stop = base + text.length;
+    for (let at = base; at < stop; ) {
+      const length = scratch.arena.kernels.splitLines(at, stop, stop, BATCH_ROWS, start.byteOffset, end.byteOffset);
+      at = start[length];
       yield { length, shape: VALUE_SHAPE, columns: [{ kind: 'utf8', values }], slots: [] };
     }
   }

@@ -1,12 +1,11 @@
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams as ChildProcess, spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import type { Writable } from 'node:stream';
 import type { Arena } from '@millrace/codec';
-import { type Batches, describeOperator, MillraceError, messageOf, type NodeOf } from '@millrace/core';
+import { addToCounter, type Batches, describeOperator, MillraceError, messageOf, type NodeOf } from '@millrace/core';
 import type { DriverOf } from '../context.ts';
 import { LineCutter, linesOf } from './command-lines.ts';
-
-/** How much of the end of its standard error a failed command's message shows. */
-const SHOWN_BYTES = 1000;
+import { CommandLog } from './command-log.ts';
 
 function commandFailed(node: NodeOf<'pipe'>, what: string, cause?: unknown): MillraceError {
   const operator = describeOperator(node.site);
@@ -15,6 +14,8 @@ function commandFailed(node: NodeOf<'pipe'>, what: string, cause?: unknown): Mil
 }
 
 function notStarted(node: NodeOf<'pipe'>, cause: unknown): MillraceError {
+  const cwd = node.how?.cwd;
+  if (cwd && !existsSync(cwd)) return commandFailed(node, `cannot run in ${cwd}: there is no such folder.`, cause);
   const missing = (cause as NodeJS.ErrnoException).code === 'ENOENT';
   const why = missing
     ? "was not found. No shell runs it, so give its arguments apart, as in pipe('grep', ['-v', 'x'])."
@@ -22,28 +23,38 @@ function notStarted(node: NodeOf<'pipe'>, cause: unknown): MillraceError {
   return commandFailed(node, why, cause);
 }
 
-function start(node: NodeOf<'pipe'>): Promise<ChildProcessWithoutNullStreams> {
-  return new Promise<ChildProcessWithoutNullStreams>((resolve, reject) => {
-    const child = spawn(node.command, node.args);
+function start(node: NodeOf<'pipe'>, task: number): Promise<ChildProcess> {
+  const { env, cwd, taskVariables = [] } = node.how ?? {};
+  const numbered = Object.fromEntries(taskVariables.map((name) => [name, String(task)]));
+  return new Promise<ChildProcess>((resolve, reject) => {
+    const child = spawn(node.command, node.args, { cwd, env: { ...process.env, ...env, ...numbered } });
     child.on('error', reject).on('spawn', () => resolve(child));
   }).catch((error) => {
     throw notStarted(node, error);
   });
 }
 
-/** Resolves when the child has ended, with what went wrong if anything did. What it says is passed on meanwhile. */
-function outcomeOf(child: ChildProcessWithoutNullStreams): Promise<string | undefined> {
-  let said = Buffer.alloc(0);
-  child.stderr.on('data', (chunk: Buffer) => {
-    process.stderr.write(chunk);
-    said = Buffer.concat([said, chunk]).subarray(-SHOWN_BYTES);
-  });
+/** Resolves when the child has ended, with what went wrong if anything did. */
+function outcomeOf(child: ChildProcess, log: CommandLog, anyStatus = false): Promise<string | undefined> {
+  child.stderr.on('data', (chunk: Buffer) => log.add(chunk));
   return new Promise((resolve) => {
     child.on('close', (status, signal) => {
+      const said = log.finish();
       const how = signal ? `was ended by ${signal}` : `exited with status ${status}`;
-      resolve(status === 0 ? undefined : `${how}${said.length > 0 ? `: ${said.toString().trim()}` : '.'}`);
+      resolve(status === 0 || (anyStatus && !signal) ? undefined : `${how}${said === '' ? '.' : `: ${said}`}`);
     });
   });
+}
+
+/** The same batches, or nothing if there are none. */
+async function unlessEmpty(input: Batches): Promise<Batches | undefined> {
+  const rest = input[Symbol.asyncIterator]();
+  const first = await rest.next();
+  if (first.done) return undefined;
+  return (async function* () {
+    yield first.value;
+    yield* { [Symbol.asyncIterator]: () => rest };
+  })();
 }
 
 /** A command may stop reading early, as `head` does. That is no failure: its status tells. */
@@ -57,9 +68,12 @@ async function feed(arena: Arena, input: Batches, stdin: Writable): Promise<void
 }
 
 /** Sends the task's records through a child process, a line each. Writing and reading go on side by side. */
-export const pipe: DriverOf<'pipe'> = async function* (node, [input], { arena, signal }) {
-  const child = await start(node);
-  const outcome = outcomeOf(child);
+export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena, signal, task }) {
+  const input = node.how?.skipEmpty ? await unlessEmpty(records) : records;
+  if (!input) return;
+  const child = await start(node, task.index);
+  const log = new CommandLog(node.how?.reporter);
+  const outcome = outcomeOf(child, log, node.how?.anyStatus);
   const end = () => {
     child.kill('SIGKILL');
     // The child's own children may hold the pipes open.
@@ -79,6 +93,7 @@ export const pipe: DriverOf<'pipe'> = async function* (node, [input], { arena, s
     const failure = await outcome;
     if (failure) throw commandFailed(node, failure);
     await fed;
+    for (const [name, amount] of log.counters) addToCounter(name, amount);
     yield* cutter.finish();
   } catch (error) {
     signal.throwIfAborted();

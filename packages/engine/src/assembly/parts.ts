@@ -1,7 +1,7 @@
 import { isPlainObject, MillraceError, messageOf, suggestNames } from '@millrace/core';
 import { drivers } from '@millrace/drivers';
 import { formats } from '@millrace/formats';
-import { shuffles } from '@millrace/shuffle';
+import { hadoopPartitioner, shuffles } from '@millrace/shuffle';
 import { sorters } from '@millrace/sorter';
 import type { Plugin } from '../define-plugin.ts';
 import { type CompiledModule, importCompiled } from '../jobs/compiled-module.ts';
@@ -9,7 +9,8 @@ import { type CompiledModule, importCompiled } from '../jobs/compiled-module.ts'
 /** The built-in implementations and the plug-ins' together. */
 export type Parts = Required<Plugin>;
 
-const BUILT_IN: Parts = { shuffles, partitioners: {}, sorters, formats, fileSystems: {}, drivers, rules: {} };
+const partitioners = { hadoop: hadoopPartitioner() };
+const BUILT_IN: Parts = { shuffles, partitioners, sorters, formats, fileSystems: {}, drivers, rules: {} };
 const KINDS = Object.keys(BUILT_IN) as (keyof Parts)[];
 
 async function importPlugin(module: CompiledModule): Promise<Plugin> {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { type FileOutput, type FormatWriter, MillraceError } from '@millrace/core';
+import { type FileOutput, type FormatWriter, MillraceError, matchColumn } from '@millrace/core';
 import { FileSink, FolderSink, PartitionedSink } from '@millrace/runtime';
 import { formatByExtension, loadFormat, unknownFormat } from '../assembly/formats.ts';
 import type { Parts } from '../assembly/parts.ts';
@@ -10,6 +10,7 @@ export interface Destination extends FileOutput {
   readonly format: string;
   /** The field that gets a folder for each of its values. */
   readonly partitionBy?: string;
+  readonly partExtension?: string;
   readonly writer: Pick<FormatWriter, 'assemble'>;
 }
 
@@ -30,6 +31,15 @@ function partitioning({ node, path, options }: FileOutput): Pick<Destination, 'n
   };
 }
 
+/** Takes out `partExtension`, which is no format's business. */
+function partNaming({ options }: FileOutput): Pick<Destination, 'options' | 'partExtension'> {
+  const { partExtension, ...others }: FileOutput['options'] & { partExtension?: unknown } = options;
+  if (partExtension === undefined || (typeof partExtension === 'string' && /^(\.\w+)*$/.test(partExtension))) {
+    return { options: others, partExtension };
+  }
+  throw new MillraceError('BAD_OPTION', "`partExtension` must be empty, or like '.txt' or '.txt.gz'.");
+}
+
 /** Finds what is wrong with the outputs before any input is read. */
 export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): Promise<Destination[]> {
   const taken = new Set<string>();
@@ -42,21 +52,21 @@ export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): Pr
     if (format === undefined) throw unknownFormat(path, parts);
     const { writer } = await loadFormat(parts, format);
     if (!writer) throw new MillraceError('UNSUPPORTED', `The format '${format}' can be read, but not written.`);
-    return { ...output, format, writer, ...partitioning(output) };
+    return { ...output, format, writer, ...partitioning(output), ...partNaming(output) };
   });
   return Promise.all(destinations);
 }
 
 export function sinkFor(
-  { path, options, format, writer, partitionBy }: Destination,
+  { path, options, format, writer, partitionBy, partExtension }: Destination,
   fields: readonly string[] | null,
   { files, host, signal }: Action,
 ): FileSink | FolderSink {
   const assemble = (file: string) => writer.assemble(file, options, fields);
   const writing = { format, memory: host.environment.memory, signal, assemble };
   if (!isFolder(path)) return new FileSink(path, { ...writing, create: (file) => files.create(file) });
-  const extension = `.${format === 'text' ? 'txt' : format}${/\.gz\/$/i.test(path) ? '.gz' : ''}`;
+  const extension = partExtension ?? `.${format === 'text' ? 'txt' : format}${/\.gz\/$/i.test(path) ? '.gz' : ''}`;
   const create = async () => files.createFolder(path);
   if (partitionBy === undefined) return new FolderSink(path, extension, writing, create);
-  return new PartitionedSink(partitionBy, path, extension, writing, create);
+  return new PartitionedSink(matchColumn(partitionBy, fields ?? []) ?? partitionBy, path, extension, writing, create);
 }

@@ -139,7 +139,8 @@ export async function* splitsOf<Settings, Layout>(
 ): AsyncGenerator<Split<Settings, Layout>> {
   const { options, settings } = source;
   let index = 0;
-  for await (const parts of partsOf(source, { ...request, bytes: Math.max(1, Math.ceil(request.bytes)) })) {
+  const bytes = Math.max(1, Math.ceil(options.splitSize ?? request.bytes));
+  for await (const parts of partsOf(source, { ...request, bytes })) {
     yield { index: index++, options, settings, parts };
   }
 }

@@ -11,6 +11,7 @@ export const READ_RULES = {
     (value) => value === 'fail' || value === 'skip' || (isPlainObject(value) && typeof value.writeTo === 'string'),
   ),
   maxRecordSize: rule<string | number>('a size such as 64MiB', (value) => ['string', 'number'].includes(typeof value)),
+  splitSize: rule<string | number>('a size such as 64MiB', (value) => ['string', 'number'].includes(typeof value)),
   keepText: FLAG,
 };
 
@@ -19,6 +20,7 @@ export interface ReadOptions {
   readonly encoding: string;
   readonly onBadRow: OnBadRow;
   readonly maxRecordSize: number;
+  readonly splitSize?: number;
 }
 
 function encodingOf(label: string): string {
@@ -34,5 +36,6 @@ export function readOptions(options: Checked<typeof READ_RULES>): ReadOptions {
   if (maxRecordSize < 1 || maxRecordSize > GiB / 2)
     throw badOption('maxRecordSize', options.maxRecordSize, 'from 1 byte to 512MiB');
   const encoding = options.encoding === undefined ? 'utf-8' : encodingOf(options.encoding);
-  return { encoding, onBadRow: options.onBadRow ?? 'fail', maxRecordSize };
+  const splitSize = options.splitSize === undefined ? undefined : parseSize(options.splitSize, '`splitSize`');
+  return { encoding, onBadRow: options.onBadRow ?? 'fail', maxRecordSize, splitSize };
 }

@@ -45,7 +45,7 @@ export function lowerOpaque(
       return on(input, { kind, fn: functions.of(operator), concurrency, retries, onError });
     }
     case 'pipe':
-      return on(input, { kind: 'pipe', command: operator.command, args: operator.args });
+      return on(input, { kind: 'pipe', command: operator.command, args: operator.args, how: operator.how });
     case 'batch': {
       const small = !input.layout.arranged && input.size.bytes <= GATHERED_BATCH_BYTES;
       const stream = small ? requireSingle(builder, input, { reason: 'so that only the last array is short' }) : input;

@@ -1,0 +1,68 @@
+import { resolve } from 'node:path';
+import { type DataSet, type FileInfo, from, type PipeOptions, readText } from '@millrace/engine';
+import type { StreamingJob } from './flags.ts';
+import { type Cut, cutter, joiner, type Pair } from './pairs.ts';
+import { partitioned, sorted } from './shuffle.ts';
+import type { WorkFolder } from './work-folder.ts';
+
+/** The block size of Hadoop's local file system. */
+const SPLIT_BYTES = 32 * 2 ** 20;
+
+type Step = (lines: DataSet<string>, env?: PipeOptions['env']) => DataSet<string>;
+
+/** Runs one of the job's commands on each partition, with what Hadoop gives it. */
+function stepOf(role: 'mapper' | 'combiner' | 'reducer', job: StreamingJob, folder: WorkFolder): Step | undefined {
+  const command = job[role];
+  if (command === undefined) return undefined;
+  const { properties } = job;
+  const [program, args] = folder.commandOf(`-${role}`, command, job.env.PATH);
+  const isMap = String(role !== 'reducer');
+  const variables = { ...properties.variables(), mapreduce_task_ismap: isMap, mapred_task_is_map: isMap, ...job.env };
+  const options: PipeOptions = {
+    cwd: folder.path,
+    taskVariables: ['mapreduce_task_partition', 'mapred_task_partition'],
+    reporter: properties.text('stream.stderr.reporter.prefix') ?? 'reporter:',
+    anyStatus: !properties.flag('stream.non.zero.exit.is.failure', true),
+    // Hadoop drops whatever a reducer says about no input, and many scripts count on that.
+    skipEmpty: role !== 'mapper',
+  };
+  return (lines, env) => lines.pipe(program, args, { ...options, env: { ...env, ...variables } }).name(role);
+}
+
+/** A mapper never gets lines of two files, and is told which it has. A gzip file is never cut. */
+function mapped(files: readonly FileInfo[], encoding: string | undefined, job: StreamingJob, mapper?: Step) {
+  const split = job.properties.count('mapreduce.input.fileinputformat.split.minsize', 0, 0);
+  const [first = from<string>([]), ...others] = files.map(({ path, size }) => {
+    const splitSize = /\.gz$/i.test(path) && size !== null ? Number.MAX_SAFE_INTEGER : Math.max(split, SPLIT_BYTES);
+    const lines = readText(path, { splitSize, ...(encoding !== undefined && { encoding }) });
+    const uri = /^\w+:\/\//.test(path) ? path : `file:${resolve(path)}`;
+    return mapper?.(lines, { mapreduce_map_input_file: uri, map_input_file: uri }) ?? lines;
+  });
+  return first.union(...others);
+}
+
+/** The lines of the job's output, with a partition for each part. */
+export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder: WorkFolder, encoding?: string) {
+  const { properties } = job;
+  const mapCut: Cut = {
+    separator: properties.separator('stream.map.output.field.separator'),
+    fields: properties.count('stream.num.map.output.key.fields', 1, 1),
+  };
+  const reduceCut: Cut = {
+    separator: properties.separator('stream.reduce.output.field.separator'),
+    fields: properties.count('stream.num.reduce.output.key.fields', 1, 1),
+  };
+  const toReducer = properties.text('stream.reduce.input.field.separator') ?? '\t';
+  const toFile = joiner(properties.text('mapreduce.output.textoutputformat.separator') ?? '\t');
+  const through = (step: Step | undefined, pairs: DataSet<Pair>, cut: Cut) =>
+    step?.(pairs.map(joiner(toReducer))).map(cutter(cut)) ?? pairs;
+
+  const pairs = mapped(files, encoding, job, stepOf('mapper', job, folder)).map(cutter(mapCut));
+  if (job.reducers === 0) return pairs.map(toFile);
+
+  // A combiner is spoken to as a reducer is. Where its lines look like the mapper's, their keys stay whole.
+  const combiner = stepOf('combiner', job, folder);
+  const combinerCut = toReducer === mapCut.separator ? mapCut : reduceCut;
+  const combined = combiner ? through(combiner, sorted(pairs, job), combinerCut) : pairs;
+  return through(stepOf('reducer', job, folder), sorted(partitioned(combined, job), job), reduceCut).map(toFile);
+}

@@ -1,0 +1,68 @@
+import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, delimiter, isAbsolute, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { UsageError } from '../failure.ts';
+
+const isFile = (path: string) => existsSync(path) && statSync(path).isFile();
+const isProgram = (path: string) => isFile(path) && (statSync(path).mode & 0o111) !== 0;
+
+/** Cuts a command as Hadoop does: at spaces and at either end of a quotation, with no escapes and no empty words. */
+export function wordsOf(command: string): string[] {
+  const words = [...command.matchAll(/'([^']*)'?|"([^"]*)"?|([^ '"]+)/g)];
+  return words.map(([, single, double, bare]) => single ?? double ?? bare).filter((word) => word !== '');
+}
+
+/** By the name that the commands know it by, the path of each of `-files`. */
+function shippedFiles(entries: readonly string[]): Map<string, string> {
+  const shipped = new Map<string, string>();
+  for (const entry of entries) {
+    const [place, alias] = entry.split('#');
+    if (/^(?!file:)\w+:\/\//.test(place)) throw new UsageError(`-files has ${place}, but takes only local files.`);
+    const path = place.startsWith('file:') ? fileURLToPath(place) : resolve(place);
+    const name = alias ?? basename(path);
+    if (!existsSync(path)) throw new UsageError(`-files has ${place}, which does not exist.`);
+    if (!/^(?!\.\.?$)[^/]+$/.test(name)) throw new UsageError(`-files has '${entry}'. Put a plain name after the #.`);
+    if ((shipped.get(name) ?? path) !== path) {
+      throw new UsageError(`-files has two files called ${name}. Give one another name, as in ${place}#other.`);
+    }
+    shipped.set(name, path);
+  }
+  return shipped;
+}
+
+/** Where the commands run: a private folder of links to `-files`, or the current one if there are none. */
+export class WorkFolder {
+  readonly path: string;
+  readonly #shipped: ReadonlyMap<string, string>;
+
+  constructor(files: readonly string[], tempDir = tmpdir()) {
+    this.#shipped = shippedFiles(files);
+    this.path = process.cwd();
+    if (this.#shipped.size === 0) return;
+    mkdirSync(tempDir, { recursive: true });
+    this.path = mkdtempSync(resolve(tempDir, 'mapreduce-'));
+    // The command always ends by exiting, after a signal too.
+    process.once('exit', () => rmSync(this.path, { recursive: true, force: true }));
+    for (const [name, path] of this.#shipped) symlinkSync(path, join(this.path, name));
+  }
+
+  /** The program and arguments of a command. The program is looked for here, in the current folder, and on `PATH`. */
+  commandOf(flag: string, command: string, searchPath = process.env.PATH ?? ''): [string, string[]] {
+    const [program = '', ...args] = wordsOf(command);
+    const name = program.replace(/^\.\//, '');
+    const original = this.#shipped.get(name);
+    if (original !== undefined && isFile(original) && !isProgram(join(this.path, name))) {
+      // Hadoop makes its copy of a program executable. The user's own file is left as it is.
+      rmSync(join(this.path, name));
+      copyFileSync(original, join(this.path, name));
+      chmodSync(join(this.path, name), 0o700);
+    }
+    const folders = [this.path, '.', ...(program.includes('/') ? [] : searchPath.split(delimiter))];
+    const places = isAbsolute(program) ? [program] : folders.map((folder) => resolve(folder, program));
+    const found = places.find(isProgram);
+    if (found !== undefined) return [found, args];
+    const problem = places.some(isFile) ? 'is not executable. Name it in -files, or use chmod +x' : 'was not found';
+    throw new UsageError(`The program '${program}' of ${flag} ${problem}.`);
+  }
+}

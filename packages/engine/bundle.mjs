@@ -4,8 +4,9 @@
 //   index.js, worker.js     ES modules of a few lines, which run the script through load.js
 //   engine-HASH.cjs         all of the engine; a module in it still runs only when it is first imported
 //   engine-HASH.cache       its bytecode, which another version of V8 ignores
+//   spark-task.cjs, java/   what is sent to Spark
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
@@ -37,7 +38,7 @@ function bundle(options) {
   }).catch(() => process.exit(1));
 }
 
-const [script, api] = await Promise.all([
+const [script, api, sparkTask] = await Promise.all([
   bundle({
     stdin: {
       contents: "exports.index = () => require('./index.ts'); exports.worker = () => require('./worker.ts');",
@@ -47,6 +48,7 @@ const [script, api] = await Promise.all([
     define: { 'import.meta': 'importMeta' },
   }),
   bundle({ entryPoints: ['src/index.ts'], format: 'esm', metafile: true }),
+  bundle({ entryPoints: ['src/spark/task-process.ts'], format: 'cjs', define: { 'import.meta': 'importMeta' } }),
 ]);
 
 // A script has no `import()` of its own that survives being cached, so it borrows the loader's.
@@ -64,6 +66,7 @@ const entry = (part) => `load(${JSON.stringify(name)}).${part}();\n`;
 const files = {
   [`${name}.cjs`]: source,
   [`${name}.cache`]: compiled.createCachedData(),
+  'spark-task.cjs': sparkTask.outputFiles[0].text,
   'load.js': readFileSync(join(import.meta.dirname, 'load.js')),
   'index.js': `import { load } from './load.js';\n\nexport const { ${names.join(', ')} } = ${entry('index')}`,
   'worker.js': `import { load } from './load.js';\n\n${entry('worker')}`,
@@ -71,6 +74,7 @@ const files = {
 
 // A job may be running from the old bundle. So each file appears whole, the entries last, and old scripts stay a while.
 mkdirSync(dist, { recursive: true });
+cpSync(join(import.meta.dirname, '../spark/src/java'), join(dist, 'java'), { recursive: true });
 for (const [file, contents] of Object.entries(files)) {
   writeFileSync(join(dist, `${file}.${process.pid}`), contents);
   renameSync(join(dist, `${file}.${process.pid}`), join(dist, file));

@@ -12,7 +12,7 @@ const INSTALLED = /[\\/]node_modules[\\/].*\.[cm]?js$/;
 const RESOLVING = Symbol('resolving');
 
 /** The bundle has no place on disk, so whatever stays outside it is named by its absolute path. */
-const linkPackages: Plugin = {
+const linkPackages = (packages: 'inside' | 'outside'): Plugin => ({
   name: 'link-packages',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, importer, resolveDir, pluginData }) => {
@@ -22,12 +22,13 @@ const linkPackages: Plugin = {
         external: true,
       });
       if (ENGINE_NAMES.test(path)) return outside(ENGINE_URL);
+      if (packages === 'inside') return path.startsWith('file:') ? { path: fileURLToPath(path) } : undefined;
       if (path.startsWith('file:')) return /\.[cm]?js$/.test(path) ? outside(path) : { path: fileURLToPath(path) };
       const found = await bundler.resolve(path, { kind, importer, resolveDir, pluginData: RESOLVING });
       return INSTALLED.test(found.path) ? outside(pathToFileURL(found.path)) : undefined;
     });
   },
-};
+});
 
 /** Each file keeps its own idea of where it is. */
 const keepLocations: Plugin = {
@@ -55,7 +56,11 @@ const keepLocations: Plugin = {
 };
 
 /** A module and the local files that it imports as one piece of JavaScript, whose stack frames name the sources. */
-export async function bundleModule(file: string, name: string): Promise<string> {
+export async function bundleModule(
+  file: string,
+  name: string,
+  { packages }: { packages: 'inside' | 'outside' } = { packages: 'outside' },
+): Promise<string> {
   const folder = dirname(file);
   const { outputFiles } = await build({
     entryPoints: [file],
@@ -74,7 +79,7 @@ export async function bundleModule(file: string, name: string): Promise<string> 
     banner: {
       js: `${REMOVE_OWN_FILE} import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(${JSON.stringify(file)});`,
     },
-    plugins: [linkPackages, keepLocations],
+    plugins: [linkPackages(packages), keepLocations],
     logLevel: 'silent',
   }).catch((cause: BuildFailure) => {
     const [first] = cause.errors ?? [];

@@ -28,7 +28,7 @@ export async function loadJob<Result extends JobResult = DataSet<any>>(
   args: unknown = [],
   ahead: Pick<RunOptions, 'parallelism' | 'executor'> = {},
 ): Promise<Result> {
-  if (ahead.executor !== 'inline') startWorkers(ahead.parallelism);
+  if ((ahead.executor ?? 'threads') === 'threads') startWorkers(ahead.parallelism);
   const given = copyOf(args);
   const module = await compileModule(pathOrUrl, 'job');
   const result = await buildJob(module, copyOf(args)).catch(async (error) => {

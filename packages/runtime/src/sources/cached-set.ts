@@ -2,8 +2,10 @@ import { close, mkdirSync, openSync, readSync, unlinkSync, writeFileSync } from 
 import { join } from 'node:path';
 import { Arena, BlockReader, type Heap, recordsOf } from '@millrace/codec';
 import { type Block, type BoundSource, type Format, MillraceError, type SourceFacts } from '@millrace/core';
-import { ioFailed } from '../files/io-failed.ts';
+import { doing, ioFailed } from '../files/io-failed.ts';
 import type { JobSource } from '../schedule/job.ts';
+import type { Task } from '../task/task.ts';
+import { VALUES } from './values-source.ts';
 
 export const CACHE = '(cache)';
 
@@ -19,12 +21,18 @@ function* blocksOf({ fd, blocks }: CacheSplit): Generator<Block> {
   const buffer = Buffer.allocUnsafe(blocks.reduce((most, [, length]) => Math.max(most, length), 0));
   for (const [position, length] of blocks) {
     for (let done = 0; done < length; ) {
-      const read = readSync(fd, buffer, done, length - done, position + done);
+      const read = doing('read', 'the file behind a cache()', () => readSync(fd, buffer, done, length - done, position + done));
       if (read === 0) throw new MillraceError('IO_FAILED', 'The file behind a cache() was cut short.');
       done += read;
     }
     yield buffer.subarray(0, length);
   }
+}
+
+/** A task's scan in a form that another process can read: a cache's split gets its bytes in place of a descriptor. */
+export function portableScan(scan: Task['scan']): Task['scan'] {
+  if (scan?.format !== CACHE) return scan;
+  return { format: VALUES, split: Array.from(blocksOf(scan.split as CacheSplit), (block) => Buffer.from(block)) };
 }
 
 const forgotten = new FinalizationRegistry<number>((fd) => close(fd, () => {}));

@@ -1,0 +1,95 @@
+import { isBuiltin } from 'node:module';
+import { fileURLToPath } from 'node:url';
+import { type JobGraph, type MemoryManager, MillraceError } from '@millrace/core';
+import { type Executor, stagesOf } from '@millrace/runtime';
+import { openSpark } from '@millrace/spark';
+import { build, type Plugin } from 'esbuild';
+import type { FunctionSources } from '../assembly/function-loader.ts';
+import type { Settings } from '../coordinator/settings.ts';
+import type { JobOrigin } from '../jobs/build-job.ts';
+import { bundleModule } from '../jobs/bundle-module.ts';
+import type { CompiledModule } from '../jobs/compiled-module.ts';
+import { ENGINE_URL } from '../threads.ts';
+import type { ProcessSetup } from './task-process.ts';
+
+const RESOLVING = Symbol('resolving');
+
+/** No task compiles a job, and an optional library that is absent here is needed by none. */
+const leaveOutUnneeded: Plugin = {
+  name: 'leave-out-unneeded',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
+      if (pluginData === RESOLVING || isBuiltin(path)) return undefined;
+      const { errors } = await bundler.resolve(path, { kind, resolveDir, pluginData: RESOLVING });
+      return path === 'esbuild' || errors.length > 0 ? { path, external: true } : undefined;
+    });
+  },
+};
+
+/** task-process.ts, which bundle.mjs has built, and the libraries that it uses, as one module. */
+async function engineModule(): Promise<string> {
+  const names = Object.keys(await import('../index.ts'));
+  const { outputFiles } = await build({
+    stdin: {
+      contents: `export const { ${names.join(', ')} } = require('./spark-task.cjs');`,
+      resolveDir: fileURLToPath(new URL('.', ENGINE_URL)),
+    },
+    bundle: true,
+    write: false,
+    format: 'esm',
+    platform: 'node',
+    define: { importMeta: 'import.meta' },
+    banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    plugins: [leaveOutUnneeded],
+    logLevel: 'silent',
+  });
+  return outputFiles[0].text;
+}
+
+/** An executor has none of this machine's packages. A module that was not bundled imports none. */
+async function withPackages(module: CompiledModule): Promise<CompiledModule> {
+  if (!module.mapped) return module;
+  const name = `module ${module.path}, with the packages that it needs on Spark,`;
+  return { ...module, code: await bundleModule(fileURLToPath(module.url), name, { packages: 'inside' }) };
+}
+
+async function portable(functions: FunctionSources): Promise<FunctionSources> {
+  const jobs = new Map<JobOrigin, JobOrigin>();
+  for (const source of functions) {
+    if (!source || !('job' in source) || jobs.has(source.job)) continue;
+    jobs.set(source.job, { ...source.job, module: await withPackages(source.job.module) });
+  }
+  return functions.map((source) =>
+    source && 'job' in source ? { ...source, job: jobs.get(source.job) as JobOrigin } : source,
+  );
+}
+
+interface Shipment {
+  readonly graph: JobGraph;
+  readonly functions: FunctionSources;
+  readonly settings: Settings;
+  /** The size of the whole budget. */
+  readonly bytes: number;
+  readonly memory: MemoryManager;
+  readonly signal: AbortSignal;
+}
+
+/** Sends Spark the engine and a job's code, so that an executor needs only Node. */
+export async function shipToSpark({ graph, functions, settings, bytes, memory, signal }: Shipment): Promise<Executor> {
+  const pinned = stagesOf(graph.steps).find((stage) => stage.pinned !== undefined)?.pinned;
+  if (pinned !== undefined) {
+    const message = `The job cannot run on Spark, because ${pinned}. Put it in a job module, and use loadJob or \`millrace run\`.`;
+    throw new MillraceError('UNSUPPORTED', message);
+  }
+  const { parallelism, sorter } = settings;
+  const setup: ProcessSetup = {
+    bytes: Math.floor(bytes / parallelism),
+    sorter,
+    plugins: await Promise.all(settings.plugins.map(withPackages)),
+    functions: await portable(functions),
+    folder: process.cwd(),
+    engineUrl: ENGINE_URL,
+  };
+  const master = settings.master as string;
+  return openSpark({ master, engine: engineModule, setup, lanes: parallelism, memory, signal });
+}

@@ -1,0 +1,128 @@
+import { serialize } from 'node:v8';
+import type { MemoryManager } from '@millrace/core';
+import {
+  type Attempt,
+  aborted,
+  clockMs,
+  type Executor,
+  nodesOf,
+  type Submission,
+  type TaskOutcome,
+  unlessAborted,
+} from '@millrace/runtime';
+import { Application, type ApplicationOptions } from './application.ts';
+import { planOf, type Ticket, Wave, type WaveOwner } from './wave.ts';
+
+export interface SparkJob extends ApplicationOptions {
+  /** What `serveExecutor` is to assemble the job's environment from. It must be cloneable. */
+  readonly setup: unknown;
+  readonly lanes: number;
+  /** The coordinator's, for the files in which results wait. */
+  readonly memory: MemoryManager;
+  readonly signal: AbortSignal;
+}
+
+/** The scheduler submits tasks one by one, and a Spark job costs far more than a task. So those that come close go together. */
+const GATHER_MS = 10;
+
+/** By master. */
+const applications = new Map<string, Application>();
+let jobs = 0;
+
+/** An executor for one job, once Spark is ready for it. */
+export async function openSpark(job: SparkJob): Promise<Executor> {
+  const setup = serialize(job.setup);
+  let application = applications.get(job.master);
+  if (!application || application.ended) application = new Application(job);
+  applications.set(job.master, application);
+  application.hold();
+  try {
+    await unlessAborted(application.started, job.signal);
+  } catch (error) {
+    application.release();
+    throw error;
+  }
+  return new SparkExecutor(application, job, setup);
+}
+
+/** Hands a job's tasks to Spark in waves. Where and when each runs, and again after a crash, is Spark's affair. */
+class SparkExecutor implements Executor {
+  readonly lanes: number;
+  readonly #owner: WaveOwner;
+  readonly #waves = new Set<Wave>();
+  #waiting: Ticket[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(application: Application, { lanes, memory }: SparkJob, setup: Buffer) {
+    this.lanes = lanes;
+    const threads = new Map<string, number>();
+    const clockOffset = clockMs() - Date.now();
+    this.#owner = {
+      job: ++jobs,
+      application,
+      memory,
+      spanOf({ process, began, ended }) {
+        const thread = threads.get(process) ?? threads.size + 1;
+        threads.set(process, thread);
+        return { thread, began: began + clockOffset, ended: ended + clockOffset };
+      },
+      requeue: (ticket) => this.#enqueue(ticket),
+      onWaveEnd: (wave) => {
+        this.#waves.delete(wave);
+        this.#gather();
+      },
+    };
+    application.send('JOB', [this.#owner.job], setup);
+  }
+
+  submit(submission: Submission): Attempt {
+    let settle: Ticket['settle'] = () => {};
+    const outcome = new Promise<TaskOutcome>((resolve) => {
+      settle = resolve;
+    });
+    const ticket: Ticket = { ...submission, settle, losses: 0 };
+    this.#enqueue(ticket);
+    const cancel = () => {
+      this.#waiting = this.#waiting.filter((other) => other !== ticket);
+      ticket.wave?.withdraw(ticket, aborted());
+      settle({ error: aborted() });
+    };
+    // A process whose task has failed is ended in any case.
+    return { outcome, cancel, distrust() {} };
+  }
+
+  /** Each wave carries its own parcels. */
+  drop(): void {}
+
+  close(): void {
+    clearTimeout(this.#timer);
+    this.#owner.application.send('CLOSE', [this.#owner.job]);
+    this.#owner.application.release();
+  }
+
+  #enqueue(ticket: Ticket): void {
+    this.#waiting.push(ticket);
+    this.#gather();
+  }
+
+  #gather(): void {
+    if (this.#waiting.length > 0) this.#timer ??= setTimeout(() => this.#dispatch(), GATHER_MS);
+  }
+
+  #dispatch(): void {
+    this.#timer = undefined;
+    while (this.#waiting.length > 0) {
+      const [first] = this.#waiting;
+      // Spark would run as many as it has cores for, and `mapAsync`'s concurrency is shared out among the lanes.
+      const limited = nodesOf(planOf(first).root).some(({ kind }) => kind === 'mapAsync');
+      if (limited && this.#waves.size > 0) return;
+      const alike = ({ task }: Ticket) =>
+        task.stage === first.task.stage && task.target.kind === first.task.target.kind;
+      const tickets = new Set(this.#waiting.filter(alike).slice(0, limited ? first.task.lanes : undefined));
+      this.#waiting = this.#waiting.filter((ticket) => !tickets.has(ticket));
+      const wave = new Wave(this.#owner, [...tickets]);
+      this.#waves.add(wave);
+      wave.start();
+    }
+  }
+}

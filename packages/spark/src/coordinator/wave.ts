@@ -1,0 +1,164 @@
+import { deserialize, serialize } from 'node:v8';
+import { isMillraceError, type MemoryManager, MillraceError, messageOf } from '@millrace/core';
+import {
+  type AttemptSpan,
+  type PackedError,
+  type Parcel,
+  portableScan,
+  type StagePlan,
+  type Submission,
+  type TaskOutcome,
+  unpackError,
+} from '@millrace/runtime';
+import type { Frame } from '../frames.ts';
+import type { OutcomeMessage, SparkOutput, TaskMessage } from '../messages.ts';
+import { type Application, gist, type Listener } from './application.ts';
+import { ResultFile } from './result-file.ts';
+
+/** One attempt, from its submission until it settles. */
+export interface Ticket extends Submission {
+  readonly settle: (outcome: TaskOutcome) => void;
+  /** How often its result was lost with an executor before the driver had fetched it. */
+  losses: number;
+  wave?: Wave;
+}
+
+/** What a wave needs of its job. */
+export interface WaveOwner {
+  readonly job: number;
+  readonly application: Application;
+  readonly memory: MemoryManager;
+  spanOf(message: OutcomeMessage): AttemptSpan;
+  requeue(ticket: Ticket): void;
+  onWaveEnd(wave: Wave): void;
+}
+
+const MOST_LOSSES = 3;
+const SAME_FILES = 'On Spark, every executor must see the very same file at that path, as on a shared file system.';
+
+let waves = 0;
+
+export function planOf({ task, parcels }: Submission): StagePlan {
+  return (parcels.find(({ id }) => id === task.stage) as Parcel<StagePlan>).value;
+}
+
+/** The waves whose shuffles these tasks read. */
+function inputsOf(tickets: readonly Ticket[], parcels: readonly Parcel[]): number[] {
+  const reads = tickets.flatMap(({ task }) => Object.values(task.reads));
+  const named = new Set(reads.flatMap(({ segments }) => segments.map(({ outputs }) => outputs)));
+  const outputs = parcels.flatMap(({ id, value }) => (named.has(id) ? (value as SparkOutput[]) : []));
+  return [...new Set(outputs.map(({ wave }) => wave))];
+}
+
+/** Tasks of one stage that run as one Spark job. Wave.java is the other half. */
+export class Wave implements Listener {
+  readonly #number = ++waves;
+  readonly #owner: WaveOwner;
+  /** By slot, those that have not settled. */
+  readonly #open = new Map<number, { ticket: Ticket; result: ResultFile }>();
+
+  constructor(owner: WaveOwner, tickets: readonly Ticket[]) {
+    this.#owner = owner;
+    for (const [slot, ticket] of tickets.entries()) {
+      this.#open.set(slot, { ticket, result: new ResultFile() });
+      ticket.wave = this;
+    }
+  }
+
+  start(): void {
+    const { application, job } = this.#owner;
+    const tickets = [...this.#open.values()].map(({ ticket }) => ticket);
+    const { root, output } = planOf(tickets[0]);
+    const partitions = tickets[0].task.target.kind === 'exchange' && output.kind === 'exchange' ? output.partitions : 0;
+    const parcels = [...new Set(tickets.flatMap((ticket) => ticket.parcels))];
+    try {
+      if (application.ended) throw application.ended;
+      application.send('PARCELS', [], serialize(parcels));
+      for (const [slot, { task }] of tickets.entries()) {
+        const message: TaskMessage = { task: { ...task, scan: portableScan(task.scan) }, lane: slot % task.lanes };
+        application.send('TASK', [], serialize(message));
+      }
+    } catch (error) {
+      this.onEnd(error);
+      return;
+    }
+    application.listeners.set(this.#number, this);
+    const description = Buffer.from(`${root.site.call} ${root.site.at}`);
+    application.send('WAVE', [job, this.#number, partitions, ...inputsOf(tickets, parcels)], description);
+  }
+
+  /** Spark cannot cancel a single task for good, so they all go on until none is wanted. */
+  withdraw(ticket: Ticket, error: unknown): void {
+    const slot = [...this.#open].find(([, entry]) => entry.ticket === ticket)?.[0];
+    if (slot === undefined) return;
+    if (this.#open.size === 1) this.#owner.application.send('CANCEL', [this.#number]);
+    this.#fail(slot, error);
+  }
+
+  onFrame({ kind, numbers: [, slot, failures], bytes }: Frame): void {
+    if (kind === 'FAILED') {
+      this.onEnd(new MillraceError('WORKER_FAILED', `Spark gave up on a stage. ${gist(bytes.toString())}`));
+      return;
+    }
+    const entry = this.#open.get(slot);
+    if (!entry) return;
+    const { ticket, result } = entry;
+    try {
+      if (kind === 'BLOCK') result.append(bytes, this.#owner.memory);
+      else if (kind === 'OUTCOME') this.#land(slot, ticket, result, deserialize(bytes), failures);
+      else this.#lose(slot, ticket, result);
+    } catch (cause) {
+      const message = `Cannot keep a task's result: ${messageOf(cause)}. Check the disk under \`tempDir\`.`;
+      this.withdraw(ticket, new MillraceError('IO_FAILED', message, { cause }));
+    }
+  }
+
+  onEnd(error: unknown): void {
+    for (const slot of this.#open.keys()) this.#fail(slot, error);
+  }
+
+  #land(slot: number, ticket: Ticket, result: ResultFile, message: OutcomeMessage, failures: number): void {
+    const { outcome } = message;
+    const span = this.#owner.spanOf(message);
+    if ('error' in outcome) {
+      result.remove();
+      const error = unpackError(outcome.error as PackedError);
+      if (isMillraceError(error) && error.code === 'INPUT_CHANGED') error.message += ` ${SAME_FILES}`;
+      ticket.settle({ ...outcome, error, span });
+    } else if (result.checksum === message.checksum) {
+      let { output } = outcome;
+      if (output.kind === 'sink') {
+        output = { ...output, spooled: { blocks: output.spooled.blocks, pages: [], pagedBytes: 0, path: result.path } };
+      }
+      ticket.settle({ ...outcome, output, span, metrics: { ...outcome.metrics, retries: failures + ticket.losses } });
+    } else {
+      this.#lose(slot, ticket, result);
+      return;
+    }
+    this.#close(slot);
+  }
+
+  #lose(slot: number, ticket: Ticket, result: ResultFile): void {
+    if (++ticket.losses > MOST_LOSSES) {
+      this.#fail(slot, new MillraceError('WORKER_FAILED', "Spark lost a task's result each time that it ran."));
+      return;
+    }
+    result.remove();
+    this.#owner.requeue(ticket);
+    this.#close(slot);
+  }
+
+  #fail(slot: number, error: unknown): void {
+    const entry = this.#open.get(slot);
+    entry?.result.remove();
+    entry?.ticket.settle({ error });
+    this.#close(slot);
+  }
+
+  #close(slot: number): void {
+    this.#open.delete(slot);
+    if (this.#open.size > 0) return;
+    this.#owner.application.listeners.delete(this.#number);
+    this.#owner.onWaveEnd(this);
+  }
+}

@@ -1,0 +1,4 @@
+export { heldBySpark } from './coordinator/held-by-spark.ts';
+export { openSpark, type SparkJob } from './coordinator/spark-executor.ts';
+export { SPARK_SHUFFLE } from './messages.ts';
+export { serveExecutor } from './task/serve-executor.ts';

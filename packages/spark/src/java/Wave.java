@@ -1,0 +1,95 @@
+package millrace;
+
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.Dependency;
+import org.apache.spark.Partition;
+import org.apache.spark.ShuffleDependency;
+import org.apache.spark.SparkContext;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.rdd.ShuffledRDD;
+import org.apache.spark.shuffle.ShuffleHandle;
+import org.apache.spark.util.CollectionAccumulator;
+import scala.Product2;
+import scala.Tuple2;
+import scala.collection.Iterator;
+import scala.jdk.javaapi.CollectionConverters;
+import scala.math.Ordering;
+import scala.reflect.ClassTag;
+
+/**
+ * Some tasks of one millrace stage, as one Spark stage. Each partition is a task, and its elements are the blocks that
+ * the task writes. It depends on the shuffles that they read, which is how Spark knows to make a lost one again.
+ */
+final class Wave extends RDD<Tuple2<BlockKey, byte[]>> {
+  record Slot(int index, byte[] task) implements Partition {}
+
+  /** `failures` is how often Spark had to start the task again. */
+  record Outcome(int slot, int failures, byte[] bytes) implements Serializable {}
+
+  final int number;
+  final Broadcast<byte[]> job;
+  final byte[] parcels;
+  final CollectionAccumulator<Outcome> outcomes;
+  /** By the number of the wave that wrote it. */
+  final Map<Integer, ShuffleHandle> inputs = new HashMap<>();
+  private final transient List<byte[]> tasks;
+
+  Wave(
+      SparkContext spark,
+      int number,
+      Broadcast<byte[]> job,
+      byte[] parcels,
+      List<byte[]> tasks,
+      Map<Integer, ShuffleDependency<?, ?, ?>> inputs) {
+    super(spark, CollectionConverters.asScala(new ArrayList<Dependency<?>>(inputs.values())).toList(), tag(Tuple2.class));
+    this.number = number;
+    this.job = job;
+    this.parcels = parcels;
+    this.tasks = tasks;
+    this.outcomes = spark.collectionAccumulator();
+    inputs.forEach((wave, shuffle) -> this.inputs.put(wave, shuffle.shuffleHandle()));
+  }
+
+  @Override
+  public Partition[] getPartitions() {
+    Partition[] slots = new Partition[tasks.size()];
+    for (int i = 0; i < slots.length; i++) slots[i] = new Slot(i, tasks.get(i));
+    return slots;
+  }
+
+  @Override
+  public Iterator<Tuple2<BlockKey, byte[]>> compute(Partition slot, TaskContext context) {
+    return CollectionConverters.asScala(new NodeTask(this, (Slot) slot, context));
+  }
+
+  /** With no partitions, the blocks are results. Those are read one task at a time, and so need no sorting. */
+  @SuppressWarnings("unchecked")
+  ShuffleDependency<BlockKey, byte[], byte[]> shuffle(int partitions) {
+    var shuffled = new ShuffledRDD<BlockKey, byte[], byte[]>(
+        this, new BlockKey.AsChosen(Math.max(1, partitions)), tag(BlockKey.class), tag(byte[].class), tag(byte[].class));
+    if (partitions > 0) shuffled.setKeyOrdering(Ordering.comparatorToOrdering(Comparator.<BlockKey>naturalOrder()));
+    return (ShuffleDependency<BlockKey, byte[], byte[]>) shuffled.dependencies().head();
+  }
+
+  /** A rectangle of a shuffle's grid, as Spark's own adaptive execution reads one. */
+  static Iterator<Product2<BlockKey, byte[]>> read(
+      ShuffleHandle shuffle, int fromMap, int toMap, int fromPartition, int toPartition, TaskContext context) {
+    var metrics = context.taskMetrics().createTempShuffleReadMetrics();
+    return SparkEnv.get()
+        .shuffleManager()
+        .<BlockKey, byte[]>getReader(shuffle, fromMap, toMap, fromPartition, toPartition, context, metrics)
+        .read();
+  }
+
+  static <T> ClassTag<T> tag(Class<?> type) {
+    return ClassTag.apply(type);
+  }
+}

@@ -41,8 +41,11 @@ export type Fold =
       readonly aggregators: NamedAggregators<Ref, PlannedFunction>;
     }
   | { readonly kind: 'reduce'; readonly fn: PlannedFunction }
-  /** The record that `order` puts first, with its slots; of ties, the one that `keep` says. `distinct` has no order. */
-  | { readonly kind: 'pick'; readonly order: Order<Ref>; readonly keep: 'first' | 'last' };
+  /**
+   * The record that `order` puts first, with its slots; of ties, the one that `keep` says. `distinct` has no order.
+   * With `count`, it is the combiner of `first(count)`: it passes on, in order, every record that may be among those.
+   */
+  | { readonly kind: 'pick'; readonly order: Order<Ref>; readonly keep: 'first' | 'last'; readonly count?: number };
 
 /** How `join` merges two rows when it has no `with`. */
 export interface RowMerge {

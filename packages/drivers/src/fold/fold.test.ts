@@ -177,3 +177,26 @@ it('puts a key whose parts have no names in `key`, as it first came', async () =
   );
   expect(records).toEqual([{ key: [5n, -0], n: 2 }]);
 });
+
+it.each([
+  ['no order', [], () => 0],
+  ['a number', [{ by: field('n'), descending: true }], (a, b) => b.n - a.n],
+  ['text that ties for long', [{ by: field('text'), descending: false }], (a, b) => compareValues(a.text, b.text)],
+])('thins groups by %s, and keeps every row that is among their first three', async (_, order, compare) => {
+  const input = rows.map(({ n }, id) => ({ id, k: id % 50, n, text: `${n % 3} and so on ${n}` }));
+  const firstThree = (records) =>
+    Array.from({ length: 50 }, (_, k) =>
+      records
+        .filter((row) => row.k === k)
+        .sort(compare)
+        .slice(0, 3),
+    );
+  const how = { kind: 'pick', order, keep: 'first', count: 3 };
+  const { records } = await runDriver(
+    fold,
+    { kind: 'fold', phase: 'partial', strategy: 'hash', key: keyOf('k'), fold: how },
+    [input],
+  );
+  expect(firstThree(records)).toEqual(firstThree(input));
+  expect(records.length).toBeLessThan(input.length / 3);
+});

@@ -3,7 +3,7 @@ import type { NodeOf } from '@millrace/core';
 import type { Context, DriverOf } from '../context.ts';
 import { AggregateFolder } from './aggregate-folder.ts';
 import type { Folder } from './folder.ts';
-import { BestRowFolder, FirstSeenFolder } from './pick-folders.ts';
+import { BestRowFolder, ContendersFolder, FirstSeenFolder } from './pick-folders.ts';
 import { ReduceFolder } from './reduce-folder.ts';
 import { combineByHash, foldByHash, foldSorted } from './strategies.ts';
 
@@ -15,6 +15,7 @@ function folderFor(node: NodeOf<'fold'>, arena: Arena, context: Context): Folder
     case 'reduce':
       return new ReduceFolder(arena, node, fold.fn, context);
     case 'pick':
+      if (fold.count !== undefined) return new ContendersFolder(arena, fold.order, fold.count);
       return fold.order.length === 0 && fold.keep === 'first'
         ? new FirstSeenFolder(arena)
         : new BestRowFolder(arena, fold);

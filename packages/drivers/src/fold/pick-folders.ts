@@ -1,6 +1,7 @@
 import { type Arena, gatherBatch, KeyEncoder, type Lookup, Scratch } from '@millrace/codec';
-import { BATCH_ROWS, type Batch, type Fold } from '@millrace/core';
+import { BATCH_ROWS, type Batch, type Fold, type Order, type Ref } from '@millrace/core';
 import type { Folder } from './folder.ts';
+import { GroupStates } from './group-states.ts';
 import { WinningRows } from './winning-rows.ts';
 
 /** `distinct`, keeping the first of each key. A row that begins a group is that group's result, so nothing is kept. */
@@ -45,6 +46,43 @@ export class BestRowFolder implements Folder {
   *drain(size: number): Generator<Batch> {
     for (let from = 0; from < size; from += BATCH_ROWS)
       yield this.#winners.slice(from, Math.min(from + BATCH_ROWS, size));
+  }
+
+  alone(batch: Batch): Batch {
+    return batch;
+  }
+}
+
+/** The combiner of `first(n)`. It keeps no rows, only how good each group's best were, and drops what cannot beat those. */
+export class ContendersFolder implements Folder {
+  readonly heapBytes = 0;
+  readonly #count: number;
+  readonly #ranks: KeyEncoder | undefined;
+  readonly #scores: GroupStates;
+  readonly #scratch: Scratch;
+
+  constructor(arena: Arena, order: Order<Ref>, count: number) {
+    this.#count = count;
+    this.#ranks = order.length > 0 ? new KeyEncoder(arena, order) : undefined;
+    this.#scores = new GroupStates(arena);
+    this.#scores.claim(...new Array(count).fill(0));
+    this.#scratch = new Scratch(arena);
+  }
+
+  add(batch: Batch, { numbers }: Lookup, size: number): Batch | undefined {
+    this.#scratch.reset();
+    this.#scores.resize(size);
+    this.#scores.touch(numbers, batch.length);
+    const ranks = this.#ranks?.bytes(batch);
+    const rows = this.#scratch.i32(batch.length);
+    const spans = [ranks?.start.byteOffset ?? 0, ranks?.end.byteOffset ?? 0] as const;
+    const { listContenders } = this.#scratch.arena.kernels;
+    const passed = listContenders(...this.#scores.at(0, numbers), ...spans, batch.length, this.#count, rows.byteOffset);
+    return passed > 0 ? gatherBatch(this.#scratch, batch, rows, passed) : undefined;
+  }
+
+  drain(): Batch[] {
+    return [];
   }
 
   alone(batch: Batch): Batch {

@@ -8,7 +8,7 @@ import {
   type UserFunction,
 } from '@millrace/core';
 import { type OperatorOf, selectorsOf } from '../operators.ts';
-import { foldGroups, type Groups, gather } from '../rules/add-combiners.ts';
+import { foldGroups, type Groups, gather, thinGroups } from '../rules/add-combiners.ts';
 import { requireGrouped, requireOrdered } from '../rules/insert-exchanges.ts';
 import { forwardedBy, keepLayout, NOTHING_KEPT, renamingOf } from '../rules/keep-layout.ts';
 import type { Builder, Stream } from './builder.ts';
@@ -60,7 +60,7 @@ export function lowerGrouping(builder: Builder, operator: Grouping, input: Strea
     case 'first': {
       const { count } = operator;
       if (count === 1) return pickFirst(groups.order);
-      const sorted = inGroups(gather(builder, stream, groups));
+      const sorted = inGroups(gather(builder, thinGroups(builder, stream, groups, count), groups));
       return builder.add(
         sorted,
         { kind: 'firstOfGroup', key: refsOf(groups.key.parts), count },

@@ -1,7 +1,7 @@
 import type { CustomPartitioner, Fold, Grouped, Key, Order, PlannedFunction } from '@millrace/core';
 import { withRows } from '../analysis/sizes.ts';
 import type { Builder, Stream } from '../lowering/builder.ts';
-import { isClustered, isGrouped, keyRefs, mapKey, type Part, termsOf } from '../lowering/layout.ts';
+import { isClustered, isGrouped, keyRefs, mapKey, orderRefs, type Part, termsOf } from '../lowering/layout.ts';
 import { byPartitioner, requireClustered, requireGrouped } from './insert-exchanges.ts';
 
 export interface Groups {
@@ -16,6 +16,8 @@ export interface Groups {
 const TASKS_A_THREAD = 2;
 /** A combiner's table for more keys than this is far out of cache, and costs more than the rows that it saves. */
 const MOST_COMBINED_KEYS = 500_000;
+/** The combiner of `first(n)` keeps `n` numbers for each group, in a list that it shifts. */
+const MOST_CONTENDERS = 64;
 
 /** Brings the rows of each group to one task. */
 export function gather(builder: Builder, stream: Stream, { key, partitioner }: Groups): Stream {
@@ -54,6 +56,16 @@ export function foldGroups(builder: Builder, input: Stream, groups: Groups, fold
       ? groups.key
       : mapKey(groups.key, ({ term }, slot): Part => ({ term, ref: { kind: 'slot', slot } }));
   return step(gather(builder, partial, { ...groups, key }), key, 'final', combiner === 'sort');
+}
+
+/** Before `first(count)` sorts its groups, each map task drops the rows that `count` others of their group have beaten. */
+export function thinGroups(builder: Builder, input: Stream, groups: Groups, count: number): Stream {
+  const fold: Fold = { kind: 'pick', order: orderRefs(groups.order), keep: 'first', count };
+  const { combiner, reason } = chooseCombiner(builder, input, { ...groups, order: [] }, fold);
+  if (combiner !== 'hash' || count < 1 || count > MOST_CONTENDERS) return input;
+  const operator = { kind: 'fold', phase: 'partial', strategy: 'hash', key: keyRefs(groups.key), fold } as const;
+  const layout = { ...input.layout, order: [] };
+  return builder.produce(builder.prune(input), operator, { layout, size: input.size, slots: input.slots, reason });
 }
 
 function chooseCombiner(builder: Builder, input: Stream, { key, order, combine, partitioner }: Groups, fold: Fold) {

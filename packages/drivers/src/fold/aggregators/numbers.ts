@@ -9,7 +9,7 @@ function notANumber(values: readonly unknown[], { operator, call }: AggregatorNa
   const culprit = others.find((value) => typeof value !== 'string' || Number.isNaN(Number(value))) ?? others[0];
   const cure =
     typeof culprit === 'string'
-      ? 'If it comes from a CSV file, say how numbers are written with `thousands` or `decimal`, list texts that mean no value in `nulls`, or declare the column in `types`.'
+      ? 'Derive a number from it with Number(). If it comes from a CSV file, you can also declare the column in `types`, with `thousands`, `decimal` or `nulls` where its cells need them.'
       : 'Convert it with a function first.';
   const shown = inspect(culprit, { maxStringLength: 200, depth: 1, breakLength: Infinity });
   return new MillraceError('BAD_VALUE', `${call} in ${operator} needs numbers, but met ${shown}. ${cure}`, {

@@ -4,8 +4,7 @@ import { readText } from 'millrace';
 
 export default (files: string[]) =>
   readText(files)
-    .flatMap((line) => line.split(' '))
-    .filter((word) => word !== '')
+    .flatMap((line) => line.split(' ').filter((word) => word !== ''))
     .map((word) => ({ word, n: 1 }))
     .groupBy('word')
     .reduce((a, b) => ({ word: a.word, n: a.n + b.n }));

@@ -26,7 +26,6 @@ const PARTS = {
   parquet: FOUNDATIONS,
   arrow: FOUNDATIONS,
   runtime: ['core', 'codec'],
-  spark: ['core', 'runtime'],
   s3: ['core', 'codec'],
   kafka: ['core', 'codec'],
   spark: ['core', 'codec', 'runtime'],

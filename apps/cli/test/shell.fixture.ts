@@ -20,8 +20,8 @@ export function shellWith(files = {}) {
 
   const given = readdirSync(cwd);
   const env = { ...process.env, PATH: `${bin}:${dirname(process.execPath)}:${process.env.PATH}`, TMPDIR: temp };
-  const start = (line) =>
-    spawn('bash', ['-o', 'pipefail', '-c', line], { cwd, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const start = (line, stdin = 'ignore') =>
+    spawn('bash', ['-o', 'pipefail', '-c', line], { cwd, env, stdio: [stdin, 'pipe', 'pipe'] });
   return {
     start,
     async run(line) {

@@ -14,6 +14,9 @@ export interface Box extends Point {
 }
 
 export const VARIABLE = { width: 190, height: 40 };
+const MARGIN = 16;
+/** A loop's frame reaches this far into the gap above it, to make room for its name. */
+const LOOP_LABEL = 21;
 
 const stageNode = (id: number) => `stage ${id}`;
 const variableNode = (id: number) => `variable ${id}`;
@@ -27,7 +30,7 @@ export class PlanLayout {
   readonly #loops: readonly LoopOutline[];
 
   constructor(plan: readonly StepOutline[], sizeOf: (stage: StageOutline) => { width: number; height: number }) {
-    const graph = this.#graph.setGraph({ nodesep: 36, edgesep: 22, ranksep: 44, marginx: 16, marginy: 16 });
+    const graph = this.#graph.setGraph({ nodesep: 36, edgesep: 22, ranksep: 44, marginx: MARGIN });
     this.#loops = loopsIn(plan);
     const add = (steps: readonly StepOutline[], parent?: string) => {
       const put = (node: string, { width, height }: { width: number; height: number }, within = parent) => {
@@ -60,13 +63,23 @@ export class PlanLayout {
     layout(graph);
   }
 
-  get size(): { width: number; height: number } {
-    const { width = 0, height = 0 } = this.#graph.graph();
-    return { width: Math.ceil(width), height: Math.ceil(height) };
+  /** All that there is to see. The graph's own size has empty rows at the top and the foot. */
+  get bounds(): Box {
+    const boxes = [
+      ...this.#graph.nodes().map((node) => this.#box(node)),
+      ...this.#loops.map(({ id }) => this.loop(id)),
+    ];
+    const top = Math.floor(Math.min(...boxes.map(({ y }) => y))) - MARGIN;
+    const bottom = Math.ceil(Math.max(...boxes.map(({ y, height }) => y + height))) + MARGIN;
+    return { x: 0, y: top, width: Math.ceil(this.#graph.graph().width ?? 0), height: bottom - top };
+  }
+
+  loop(id: number): Box {
+    const box = this.#box(loopNode(id));
+    return { ...box, y: box.y - LOOP_LABEL, height: box.height + LOOP_LABEL + 4 };
   }
 
   stage = (id: number): Box => this.#box(stageNode(id));
-  loop = (id: number): Box => this.#box(loopNode(id));
   variable = (id: number): Box => this.#box(variableNode(id));
 
   /** From the foot of what gives `exchange` to the stage that reads it, with the points between. */

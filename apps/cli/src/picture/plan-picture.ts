@@ -7,6 +7,8 @@ import { lines, StageCard } from './stage-card.ts';
 import { loopsIn, stagesIn } from './steps.ts';
 import { PALETTE, PLAN_STYLE } from './style.ts';
 
+const HALF_GAP = 22;
+
 /** A plan as an SVG file. */
 export function planFile(plan: readonly StepOutline[]): string {
   return planPicture(plan, undefined, markup`<style>${PALETTE}${PLAN_STYLE}</style>`).svg.source;
@@ -37,10 +39,10 @@ export function planPicture(plan: readonly StepOutline[], report: Report | undef
     }),
   );
   const frames = loops.map((loop) => frame(loop, layout.loop(loop.id), report));
-  const { width, height } = layout.size;
+  const { y: top, width, height } = layout.bounds;
   const svg = markup`<svg xmlns="http://www.w3.org/2000/svg" class="plan" width="${width}" height="${height}"
-    viewBox="0 0 ${width} ${height}" role="img" aria-label="A plan of ${counted(cards.size, 'stage')}">${style}
-    <rect class="ground" width="${width}" height="${height}"/>
+    viewBox="0 ${top} ${width} ${height}" role="img" aria-label="A plan of ${counted(cards.size, 'stage')}">${style}
+    <rect class="ground" y="${top}" width="${width}" height="${height}"/>
     ${frames.map(({ ground }) => ground)}${edges}${frames.map(({ label }) => label)}${variables}${stages}</svg>`;
   return { svg, width };
 }
@@ -48,10 +50,21 @@ export function planPicture(plan: readonly StepOutline[], report: Report | undef
 /** Leaves and arrives upright, and passes each point upright, so that it keeps to the lanes between the cards. */
 function edge({ from, via }: { from: Box; via: readonly Point[] }, to: Point): Markup {
   const start = { x: from.x + from.width / 2, y: from.y + from.height };
-  // With only one point between them, the two ends are in neighbouring rows.
+  // The first and last points lie in the middle of a gap between rows. A bend gets the whole of that gap.
+  const [first, last] = [via[0], via[via.length - 1]];
+  const between =
+    via.length < 3
+      ? []
+      : [
+          { x: via[1].x, y: Math.min(via[1].y, first.y + HALF_GAP) },
+          ...via.slice(1, -1),
+          { x: via[via.length - 2].x, y: Math.max(via[via.length - 2].y, last.y - HALF_GAP) },
+          { x: to.x, y: Math.min(to.y - 7, last.y + HALF_GAP) },
+        ];
   const points = [
     start,
-    ...(via.length > 1 ? via : via.map(({ y }) => ({ x: start.x, y: Math.max(start.y, y - 22) }))),
+    { x: start.x, y: Math.max(start.y, first.y - HALF_GAP) },
+    ...between,
     { x: to.x, y: to.y - 7 },
   ];
   const curves = points.slice(1).map(({ x, y }, i) => {
@@ -70,7 +83,7 @@ function wayBack(writer: Box, variable: Box, loop: Box, index: number): Markup {
   const endX = variable.x + variable.width / 2 + (goesRight ? 50 : -50);
   const foot = writer.y + writer.height;
   return markup`<g class="back"><path class="edge" stroke-linejoin="round"
-    d="M${startX} ${foot}v${12 + index * 5}H${lane}V${variable.y - 16 - index * 5}H${endX}V${variable.y - 7}"/>
+    d="M${startX} ${foot}v${12 + index * 5}H${lane}V${variable.y - 15 - index * 3}H${endX}V${variable.y - 7}"/>
     <path class="tip" d="M${endX} ${variable.y}l-4.5-8h9z"/></g>`;
 }
 

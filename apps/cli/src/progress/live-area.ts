@@ -1,6 +1,8 @@
 const ERASE_DOWN = '\x1b[J';
 const NO_WRAP = '\x1b[?7l';
 const WRAP = '\x1b[?7h';
+/** Gets to the next row by writing past the right edge, wherever that is. */
+const RUN_OVER = '\x1b[9999C  \r';
 
 type Write = NodeJS.WriteStream['write'];
 
@@ -8,7 +10,8 @@ type Write = NodeJS.WriteStream['write'];
  * Lines at the foot of the terminal that are drawn again and again, while other output goes on above them.
  *
  * Between draws the cursor rests on an empty line *above* them, so erasing is always "from here down". No count of
- * lines is kept that a resize could falsify, and nothing that another program has printed is ever erased.
+ * lines is kept that a resize could falsify, and nothing that another program has printed is ever erased. To the
+ * terminal they are one long line that begins at the cursor, so the cursor stays at their start when text is rewrapped.
  */
 export class LiveArea {
   readonly #write = process.stderr.write.bind(process.stderr);
@@ -35,7 +38,8 @@ export class LiveArea {
 
   draw(lines: readonly string[]): void {
     if (this.#midLine) return;
-    this.#write(`\r${ERASE_DOWN}${NO_WRAP}\n${lines.join('\n')}${WRAP}\r\x1b[${lines.length}A`);
+    const rows = lines.map((line) => RUN_OVER + NO_WRAP + line + WRAP);
+    this.#write(`\r${ERASE_DOWN}${rows.join('')}\r\x1b[${lines.length}A`);
     this.#drawn = true;
   }
 

@@ -4,7 +4,7 @@ import { stagesIn } from '../picture/steps.ts';
 
 /** Something that the measurements show to have cost time, and what to try. */
 export interface Finding {
-  readonly kind: 'pinned' | 'gzip' | 'hot-key' | 'spill' | 'not-compiled' | 'retries';
+  readonly kind: 'pinned' | 'gzip' | 'hot-key' | 'one-task' | 'spill' | 'not-compiled' | 'retries';
   readonly stage: number;
   readonly evidence: string;
   readonly advice: string;
@@ -20,6 +20,7 @@ type Rule = (subject: Subject) => Omit<Finding, 'stage'> | undefined;
 
 /** A stage that took less of the job than this is not why the job was slow. */
 const NOTABLE_SHARE = 0.15;
+const NOTABLE_TASK_MS = 500;
 const SKEW_FACTOR = 4;
 
 const pinned: Rule = ({ outline, report }) => {
@@ -27,7 +28,7 @@ const pinned: Rule = ({ outline, report }) => {
   return {
     kind: 'pinned',
     evidence: `It ran on the calling thread alone, because ${outline.pinned}.`,
-    advice: 'Let the function use only its parameters, or build the job in a module for `millrace run`.',
+    advice: 'let the function use only its parameters, or build the job in a module for `millrace run`.',
   };
 };
 
@@ -39,7 +40,7 @@ const gzip: Rule = ({ outline, stage, report }) => {
   return {
     kind: 'gzip',
     evidence: `${source.description} is gzip, which has a single reader, so the threads were busy for ${busy} of that time.`,
-    advice: 'Unpack it first, or split it into several files.',
+    advice: 'unpack it first, or split it into several files.',
   };
 };
 
@@ -47,7 +48,8 @@ const gzip: Rule = ({ outline, stage, report }) => {
 export function hotPartition({ partitionBytes }: ExchangeReport): { partition: number; share: number } | undefined {
   const total = partitionBytes.reduce((sum, bytes) => sum + bytes, 0);
   const most = partitionBytes.reduce((a, b) => Math.max(a, b), 0);
-  const others = (total - most) / (partitionBytes.length - 1);
+  if (partitionBytes.length === 1) return undefined;
+  const others = (total - most) / Math.max(1, partitionBytes.filter((bytes) => bytes > 0).length - 1);
   return most > SKEW_FACTOR * others ? { partition: partitionBytes.indexOf(most), share: most / total } : undefined;
 }
 
@@ -64,8 +66,19 @@ const hotKey: Rule = ({ outline, stage, report }) => {
       `One task took ${duration(stage.slowestTaskMs)} of that, and partition ${hot.partition} of exchange #${exchange.id} ` +
       `holds ${percent(hot.share)} of its bytes, which points to a hot key.`,
     advice: outline.operators.some(({ name }) => name === 'join' || name === 'coGroup')
-      ? 'Filter out that key if it is a placeholder such as null, or broadcast the smaller side.'
-      : 'Use `reduce` or `aggregate`, which shrink a key before the shuffle, or treat that key apart.',
+      ? 'filter out that key if it is a placeholder such as null, or broadcast the smaller side.'
+      : 'use `reduce` or `aggregate`, which shrink a key before the shuffle, or treat that key apart.',
+  };
+};
+
+const oneTask: Rule = (subject) => {
+  const { stage, report } = subject;
+  if (stage.tasks > stage.runs || report.parallelism === 1 || stage.taskMs < NOTABLE_TASK_MS) return undefined;
+  if (pinned(subject) ?? gzip(subject) ?? hotKey(subject)) return undefined;
+  return {
+    kind: 'one-task',
+    evidence: 'It was a single task, so the other threads had nothing to do.',
+    advice: 'shrink its input in an earlier stage, or spread the rows with `rebalance()` before a costly function.',
   };
 };
 
@@ -74,7 +87,7 @@ const spill: Rule = ({ stage, report }) => {
   return {
     kind: 'spill',
     evidence: `It spilled ${formatSize(stage.spilledBytes)} to disk, under a budget of ${formatSize(report.memory.budget)}.`,
-    advice: 'Raise `--memory`, carry fewer columns, or point `--temp-dir` at a faster disk.',
+    advice: 'raise `--memory`, carry fewer columns, or point `--temp-dir` at a faster disk.',
   };
 };
 
@@ -88,7 +101,7 @@ const notCompiled: Rule = ({ outline, stage }) => {
   return {
     kind: 'not-compiled',
     evidence: `The function of ${called.operator} was called for ${counted(called.rows, 'row')} and is not compiled: ${called.notCompiled}.`,
-    advice: 'Write it as plain expressions on fields, which run on whole columns, or filter before it.',
+    advice: 'write it as plain expressions on fields, which run on whole columns, or filter before it.',
   };
 };
 
@@ -99,12 +112,12 @@ const retries: Rule = ({ stage, report }) => {
   return {
     kind: 'retries',
     evidence: `It needed ${counted(stage.retries, 'retry')}, and the attempts that failed took ${duration(lostMs)}.`,
-    advice: 'Run it with `--retries 0` to see the error.',
+    advice: 'run it with `--retries 0` to see the error.',
   };
 };
 
 /** What leaves threads idle comes before what makes each of them slower. */
-const RULES = [pinned, gzip, hotKey, spill, retries, notCompiled];
+const RULES = [pinned, gzip, hotKey, oneTask, spill, retries, notCompiled];
 
 /** The findings of the stages that took a notable share of the time, the longest stage first. */
 export function findingsOf(report: Report): Finding[] {

@@ -21,9 +21,13 @@ export function heatMaps(report: Report): Content {
   });
   const { shown, rest } = firstOf(largest, Math.min(MOST_EXCHANGES, fitting.length));
   const inOrder = report.exchanges.filter((exchange) => shown.includes(exchange));
+  const figures = (exchanges: ExchangeReport[]) =>
+    markup`<div class="exchanges">${exchanges.map((exchange) => figure(exchange, report))}</div>`;
+  const [split, whole] = [true, false].map((wanted) => inOrder.filter(({ grid }) => grid.partitions > 1 === wanted));
+  const folded = markup`<details><summary class="soft">${counted(whole.length, 'exchange')} with one partition</summary>${figures(whole)}</details>`;
   return markup`<p class="soft">A row for each map task and a column for each partition: the stronger the colour, the more bytes.
     The bars are the partitions' totals, and each outline is what one task of the next stage read.</p>
-    <div class="exchanges">${inOrder.map((exchange) => figure(exchange, report))}</div>${rest}`;
+    ${split.length === 0 ? figures(whole) : [figures(split), whole.length > 0 && folded]}${rest}`;
 }
 
 function figure(exchange: ExchangeReport, report: Report): Markup {
@@ -31,8 +35,7 @@ function figure(exchange: ExchangeReport, report: Report): Markup {
   const writer = stagesIn(report.plan).find(({ output }) => output.kind === 'exchange' && output.id === id);
   const title = writer?.output.kind === 'exchange' ? writer.output.detail : `${exchange.partitioner} exchange`;
   const looped = (report.stages.find((stage) => stage.id === writer?.id)?.runs ?? 1) > 1;
-  const decisions =
-    grid.partitions > 1 ? report.stages.find((stage) => stage.id === grid.reader?.stage)?.decisions : [];
+  const reader = grid.partitions > 1 ? report.stages.find((stage) => stage.id === grid.reader?.stage) : undefined;
   const hot = hotPartition(exchange);
   const facts = [
     writer && grid.reader && `stage ${writer.id} → ${grid.reader.stage}`,
@@ -43,9 +46,9 @@ function figure(exchange: ExchangeReport, report: Report): Markup {
   ];
   const remarks = [
     ...(hot ? [`partition ${hot.partition} holds ${percent(hot.share)} of the bytes`] : []),
-    ...(decisions ?? []).slice(0, looped ? 1 : 4).map(({ description }) => description),
+    ...(reader?.decisions ?? []).slice(0, reader?.runs === 1 ? 4 : 1).map(({ description }) => description),
   ];
-  return markup`<figure><figcaption><b>#${id} ${brief(title, 160)}</b><br><span class="soft">${facts.filter(Boolean).join(' · ')}</span></figcaption>
+  return markup`<figure><figcaption><b>#${id} ${brief(title, 160)}</b><br><span class="soft">${facts.flatMap((fact) => (fact ? fact.replaceAll(' ', '\u00a0') : [])).join(' · ')}</span></figcaption>
     ${grid.partitions > 1 && totals(grid)}${cells(grid)}
     <p class="soft">${counted(grid.maps, 'map task')} ↓ × ${counted(grid.partitions, 'partition')} →${looped && ', in the first round'}</p>
     ${remarks.map((remark) => markup`<p>${remark[0].toUpperCase()}${remark.slice(1)}.</p>`)}</figure>`;
@@ -84,7 +87,11 @@ function cells({ bytes, maps, partitions, mapsPerRow, partitionsPerColumn, reade
     ({ maps: [top, bottom], partitions: [left, right] }) =>
       markup`M${left} ${Math.min(maps, top)}H${right}V${Math.min(maps, bottom)}H${left}z`,
   );
+  const seams = [
+    ...bytes.map((_, row) => markup`M0 ${row * mapsPerRow}H${partitions}`),
+    ...(bytes[0] ?? []).map((_, column) => markup`M${column * partitionsPerColumn} 0V${maps}`),
+  ];
   return markup`<svg class="heat" viewBox="0 0 ${partitions} ${Math.max(1, maps)}" preserveAspectRatio="none"
     height="${Math.min(160, Math.max(32, bytes.length * 16))}" role="img" aria-label="Bytes by map task and partition">${shades}
-    <path class="tasks" d="${outlines}"/></svg>`;
+    <path class="seams" d="${seams}"/><path class="tasks" d="${outlines}"/></svg>`;
 }

@@ -12,7 +12,7 @@ h1 { margin: 0; font-size: 20px; line-height: 1.3 } h2 { margin: 32px 0 8px; fon
 code, pre { font: .88em ui-monospace, Menlo, Consolas, monospace; white-space: pre-wrap } pre { margin: 6px 0 }
 .soft { color: var(--soft); font-size: 13.5px }
 .verdict { margin: 14px 0; padding: 10px 16px; border-radius: 8px; background: var(--accent-wash) }
-.verdict p + p { margin-top: 8px } .try { font-weight: 600; color: var(--accent) } .verdict.bad { background: var(--bad-wash) }
+.verdict p code { white-space: nowrap } .verdict p + p { margin-top: 8px } .try { font-weight: 600; color: var(--accent) } .verdict.bad { background: var(--bad-wash) }
 .tiles { display: grid; grid-template-columns: repeat(auto-fit, minmax(140px, 1fr)); gap: 8px; margin: 14px 0 }
 .tiles div { padding: 8px 12px; border-radius: 8px; background: var(--panel); color: var(--soft); font-size: 12.5px }
 .tiles dd { margin: 0 } .tiles dt + dd { color: var(--ink); font-size: 20px; font-weight: 600; line-height: 1.3 }
@@ -33,11 +33,13 @@ ${STAGE_COLOURS.map((colour, i) => `.s${i} { --c: ${colour} }`).join(' ')}
 i { display: inline-block; width: 11px; height: 11px; margin-right: 6px; border-radius: 2px; background: var(--c) }
 i.budget { height: 4px; border-top: 1px dashed var(--ink); border-radius: 0 }
 .legend { display: flex; flex-wrap: wrap; gap: 0 16px; margin: 6px 0 0 70px; padding: 0; list-style: none; color: var(--soft); font-size: 12.5px }
-.exchanges { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 310px), 1fr)); gap: 12px; margin-top: 10px }
+.exchanges { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 290px), 1fr)); gap: 12px; margin-top: 10px }
+details { margin-top: 10px } summary { cursor: pointer }
 figure { margin: 0; padding: 10px 14px; border: 1px solid var(--rule); border-radius: 8px; font-size: 13.5px }
 figcaption { margin-bottom: 8px } figure .soft { font-size: 12.5px } figure svg { display: block; width: 100% }
 .totals { height: 36px; margin-bottom: 3px; fill: var(--line) }
 .heat { background: var(--panel); fill: #e8892b; shape-rendering: crispEdges; overflow: visible }
+.heat .seams { fill: none; stroke: var(--page); opacity: .6; vector-effect: non-scaling-stroke }
 .heat .tasks { fill: none; stroke: var(--ink); vector-effect: non-scaling-stroke }
 table { border-collapse: collapse; font-size: 13.5px; font-variant-numeric: tabular-nums } #stages, #skipped { width: 100%; min-width: 720px }
 th, td { padding: 5px 10px; border-bottom: 1px solid var(--band); text-align: left; vertical-align: top }

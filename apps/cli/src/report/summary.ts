@@ -1,16 +1,16 @@
 import { formatSize, type Report } from '@millrace/engine';
 import { counted, describeOutputs, duration, exact, percent, rounded } from '../figures.ts';
 import { type Content, type Markup, markup } from '../picture/markup.ts';
-import { stagesIn } from '../picture/steps.ts';
+import { loopsIn, stagesIn } from '../picture/steps.ts';
 import { type Finding, findingsOf } from './findings.ts';
 import { brief, prose } from './text.ts';
 
-const MOST_FINDINGS = 4;
+const MOST_FINDINGS = 3;
 
 /** The top of the page: how the job ended, what took the time, and what to try. */
 export function summary(report: Report): Markup {
   const { stages, memory, failure, wallMs, parallelism } = report;
-  const sum = (figure: 'tasks' | 'retries' | 'spilledBytes' | 'taskMs') =>
+  const sum = (figure: 'tasks' | 'retries' | 'spilledBytes') =>
     stages.reduce((total, stage) => total + stage[figure], 0);
   const sources = new Set(
     stagesIn(report.plan).flatMap(({ operators }) => operators.flatMap(({ id, source }) => (source ? id : []))),
@@ -19,11 +19,7 @@ export function summary(report: Report): Markup {
     .flatMap(({ operators }) => operators.filter(({ id }) => sources.has(id)))
     .reduce((total, { rowsOut }) => total + rowsOut, 0);
   const tiles = [
-    [
-      'Time',
-      duration(wallMs),
-      `${counted(parallelism, 'thread')}, ${percent(Math.min(1, sum('taskMs') / wallMs / parallelism))} busy`,
-    ],
+    ['Time', duration(wallMs), `on ${counted(parallelism, 'thread')}`],
     [
       'Rows read',
       rounded(rowsRead),
@@ -55,6 +51,17 @@ function whatFailed({ plan }: Report, { code, message, stage, operator }: NonNul
     <pre>${brief(message, 4000)}</pre></div>`;
 }
 
+/** No one stage of a loop need stand out for the loop to be most of the job. */
+function longLoop({ plan, stages, wallMs }: Report): Content {
+  return loopsIn(plan).flatMap(({ operator, body }) => {
+    const inside = stages.filter((stage) => stagesIn(body).some(({ id }) => id === stage.id));
+    const ms = inside.reduce((sum, stage) => sum + stage.wallMs, 0);
+    if (ms < wallMs / 2) return [];
+    const rounds = counted(Math.min(...inside.map(({ runs }) => runs)), 'round');
+    return markup`<p><b>The loop took ${duration(ms)} over ${rounds}, ${percent(ms / wallMs)} of the job</b>: ${brief(operator, 120)}.</p>`;
+  });
+}
+
 function whatTookTheTime(report: Report): Content {
   const [longest] = report.stages.toSorted((a, b) => b.wallMs - a.wallMs);
   if (!longest) return false;
@@ -67,7 +74,7 @@ function whatTookTheTime(report: Report): Content {
     const { wallMs, runs } = report.stages.find((stage) => stage.id === id) ?? longest;
     const flow = stagesIn(report.plan).find((stage) => stage.id === id)?.flow;
     const rounds = runs > 1 ? ` over ${counted(runs, 'round')}` : '';
-    return markup`<b>Stage ${id} took ${duration(wallMs)}${rounds}, ${percent(wallMs / report.wallMs)} of the job</b>${flow && ` (${brief(flow, 120)})`}.`;
+    return markup`<b>Stage ${id} took ${duration(wallMs)}${rounds}, ${percent(wallMs / report.wallMs)} of the job</b>${flow && `: ${brief(flow, 120)}`}.`;
   };
   const findings = findingsOf(report).slice(0, MOST_FINDINGS);
   const told = ({ kind, stage, evidence, advice }: Finding, i: number) =>
@@ -76,5 +83,5 @@ function whatTookTheTime(report: Report): Content {
   const busy = percent(Math.min(1, longest.taskMs / longest.wallMs / report.parallelism));
   const plain = markup`<p>${took(longest.id)} It kept the threads ${busy} busy, at ${formatSize((longest.bytesIn * 1000) / longest.wallMs)}
     of input a second, and nothing in its measurements stands out.</p>`;
-  return markup`<div class="verdict" id="verdict">${findings[0]?.stage !== longest.id && plain}${findings.map(told)}</div>`;
+  return markup`<div class="verdict" id="verdict">${longLoop(report)}${findings[0]?.stage !== longest.id && plain}${findings.map(told)}</div>`;
 }

@@ -60,6 +60,7 @@ export class SplitReader<Settings, Layout> {
             opened = file;
             const preamble = await file.skipPreamble(this.#syntax, settings);
             layout = preamble.layout;
+            this.#context.advance(window.position);
             receipt.lines = preamble.lines;
             receipt.notes.push(...preamble.notes);
           } else if (part.kind === 'bytes') {
@@ -70,13 +71,13 @@ export class SplitReader<Settings, Layout> {
             const input = await files.open(part.file);
             opened = input;
             const from = part.guess ? part.from - 1 : part.from;
+            input.willRead?.(from, part.to + OVERRUN);
             window.open(fileSource(input, part.file.size, from), from);
             if (part.guess) await window.skipLine(part.to, Math.max(0, part.to - from) + OVERRUN);
             receipt.start = window.position;
           }
           this.#parser.begin(layout, part.file.path);
           yield* this.#records(part, layout, receipt);
-          if (part.kind === 'file') this.#context.advance(part.file.size ?? 0);
         } finally {
           await opened?.close();
         }
@@ -111,7 +112,7 @@ export class SplitReader<Settings, Layout> {
         this.#consume(part, receipt, { next: end, lines: -1, faults: [fault] });
         valid = this.#endOfValid();
       }
-      if (part.kind !== 'file') this.#context.advance(window.at - first);
+      this.#context.advance(window.at - first);
       if (this.#syntax.remarkOnLast) lastLine = window.lastLine(first) || lastLine;
       if (window.position >= to || window.done) break;
       if (!(await window.fill(to - window.position + OVERRUN))) {

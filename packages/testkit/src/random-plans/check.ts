@@ -11,7 +11,7 @@ import { type PlanOptions, type RandomPlan, randomPlan } from './plan.ts';
 export async function withPlan<T>(
   plan: RandomPlan,
   sources: vocabulary.Sources,
-  use: (set: vocabulary.DataSet) => T | Promise<T>,
+  use: (set: vocabulary.DataSet, folder: string) => T | Promise<T>,
 ): Promise<T> {
   const folder = mkdtempSync(join(tmpdir(), 'millrace-plan-'));
   const caches: vocabulary.DataSet[] = [];
@@ -19,7 +19,7 @@ export async function withPlan<T>(
   try {
     for (const [name, text] of plan.files) writeFileSync(join(folder, name), text);
     const scope = { ...vocabulary, ...sources, folder, cached };
-    return await use(new Function(...Object.keys(scope), plan.code)(...Object.values(scope)));
+    return await use(new Function(...Object.keys(scope), plan.code)(...Object.values(scope)), folder);
   } finally {
     for (const set of caches) await set.uncache();
     rmSync(folder, { recursive: true });

@@ -97,8 +97,13 @@ export function plainFile(path: string, at: string, durable: boolean, mode = 0o6
     // One large synchronous write costs less than a trip through the thread pool, and takes well under a millisecond.
     append: (block) => doing('write', path, () => writeFileSync(fd, block)),
     async commit() {
-      if (durable) await promisify(fsync)(fd).catch((cause) => Promise.reject(ioFailed('write', path, cause)));
-      close();
+      try {
+        if (durable) await promisify(fsync)(fd);
+      } catch (cause) {
+        throw ioFailed('write', path, cause);
+      } finally {
+        close();
+      }
     },
     abort: close,
   };

@@ -1,5 +1,5 @@
 import { chmodSync, mkdirSync, readdirSync, renameSync, type Stats, statSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { MillraceError, type OutputFolder } from '@millrace/core';
 import { doing } from './io-failed.ts';
@@ -34,7 +34,7 @@ export function createFolder(path: string): OutputFolder {
   let durable: boolean;
   try {
     durable = doing('write', path, () => replaceable(path, target)) !== undefined;
-    doing('write', path, () => mkdirSync(fresh));
+    doing('write', path, () => mkdirSync(fresh, { mode: durable ? 0o700 : 0o777 }));
   } catch (error) {
     clear();
     throw error;
@@ -58,8 +58,11 @@ export function createFolder(path: string): OutputFolder {
           throw error;
         }
       });
+      // The new result is in place, so nothing may fail now. The old one takes the name of what is never put back,
+      // or a kill in the middle of its removal could bring half of it back.
+      await rename(aside, fresh).catch(() => {});
+      await Promise.allSettled([fresh, aside].map((old) => rm(old, { recursive: true, force: true })));
       clear();
-      await rm(aside, { recursive: true, force: true });
     },
     abort: clear,
   };

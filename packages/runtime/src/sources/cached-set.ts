@@ -21,7 +21,9 @@ function* blocksOf({ fd, blocks }: CacheSplit): Generator<Block> {
   const buffer = Buffer.allocUnsafe(blocks.reduce((most, [, length]) => Math.max(most, length), 0));
   for (const [position, length] of blocks) {
     for (let done = 0; done < length; ) {
-      const read = doing('read', 'the file behind a cache()', () => readSync(fd, buffer, done, length - done, position + done));
+      const read = doing('read', 'the file behind a cache()', () =>
+        readSync(fd, buffer, done, length - done, position + done),
+      );
       if (read === 0) throw new MillraceError('IO_FAILED', 'The file behind a cache() was cut short.');
       done += read;
     }

@@ -75,6 +75,8 @@ function deliver(
 }
 
 function explained(error: unknown): unknown {
+  // A function that walks a group or a partition runs the engine's code, and is not to blame for what that throws.
+  if (error instanceof Error && error.cause instanceof HeapFullError) return explained(error.cause);
   if (error instanceof HeapFullError) {
     const cure = 'A broadcast set, one group or one record is too large: shrink it, or use a join that can spill.';
     return new MillraceError('OUT_OF_MEMORY', `${error.message} ${cure}`, { cause: error });

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { copyBytes } from '@millrace/codec';
 import { type Block, type MemoryManager, MiB, MillraceError, type Reservation } from '@millrace/core';
+import { doing } from '../files/io-failed.ts';
 
 /** A result task's bytes while they wait for their turn: whole pages first, and the rest in a file. */
 export interface Spooled {
@@ -80,12 +81,12 @@ export function* spooledBytes(memory: MemoryManager, { pages, pagedBytes, path, 
     yield piece;
   }
   if (path === undefined) return;
-  const fd = openSync(path, 'r');
+  const fd = doing('read the temporary file', path, () => openSync(path, 'r'));
   try {
     left = blocks.reduce((sum, length) => sum + length, 0) - pagedBytes;
     const buffer = Buffer.allocUnsafe(Math.min(left, MiB / 4));
     while (left > 0) {
-      const length = readSync(fd, buffer);
+      const length = doing('read the temporary file', path, () => readSync(fd, buffer));
       if (length === 0) throw new MillraceError('IO_FAILED', `The temporary file ${path} was cut short.`);
       left -= length;
       yield buffer.subarray(0, length);

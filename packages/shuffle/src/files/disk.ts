@@ -11,6 +11,7 @@ export function writing<T>(path: string, step: () => T): T {
   try {
     return step();
   } catch (cause) {
+    if (cause instanceof MillraceError) throw cause;
     const message = `Could not write the shuffle file ${path}: ${messageOf(cause)}. Free some space, or set tempDir (--temp-dir) to another folder.`;
     throw new MillraceError('IO_FAILED', message, { file: path, cause });
   }

@@ -1,7 +1,7 @@
 import { type Block, MiB, type ShuffleContext, type ShuffleManager, type ShuffleWriter } from '@millrace/core';
 import { BlockList, checkPartition } from '../block-list.ts';
 import { Appender } from '../files/appender.ts';
-import { Buffers, remove } from '../files/disk.ts';
+import { Buffers, remove, writing } from '../files/disk.ts';
 import { FRAME_HEADER, payloadOf, putFrame } from '../files/frames.ts';
 import { type MapFile, MapFileWriter, readMapFiles, removeMapFiles } from '../files/map-file.ts';
 import { type FrameSink, mergeRuns, type Run } from '../files/merge-runs.ts';
@@ -52,7 +52,9 @@ export class SortWriter implements ShuffleWriter<MapFile> {
       if (this.#spill) this.#spillRun();
       const file = new MapFileWriter(this.#buffers, this.#path);
       const sink: FrameSink = (partition, address, size) => file.add(partition, address, size);
-      if (this.#spill) mergeRuns(this.#buffers, this.#spill.path, this.#runs, sink);
+      const spill = this.#spill?.path;
+      // No output has been committed yet, so a damaged run fails this task and loses no block.
+      if (spill) writing(spill, () => mergeRuns(this.#buffers, spill, this.#runs, sink));
       else this.#drain(sink);
       this.starts = file.starts;
       return file.finish(this.#partitions);

@@ -17,7 +17,7 @@ export { bindRange } from './sources/range-source.ts';
 export { bindValues } from './sources/values-source.ts';
 export type { Environment, PartitionerRequest } from './task/environment.ts';
 export type { TaskControl } from './task/operator-tree.ts';
-export { aborted, pacer, unlessAborted } from './task/pacer.ts';
+export { aborted, inTurn, pacer, unlessAborted } from './task/pacer.ts';
 export { runTask } from './task/run-task.ts';
 export { discard, spooledBytes } from './task/spool.ts';
 export type { AttemptSpan, StagePlan, Task, TaskOutcome } from './task/task.ts';

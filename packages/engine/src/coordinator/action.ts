@@ -21,6 +21,7 @@ import {
   CachedSet,
   type Executor,
   InlineExecutor,
+  inTurn,
   type JobSource,
   nodesOf,
   ReportBuilder,
@@ -82,7 +83,7 @@ export class Action {
     work: (action: Action) => Promise<T>,
     { peek = false, stop }: { peek?: boolean; stop?: AbortSignal } = {},
   ): Promise<T> {
-    const action = new Action(roots, settings, peek, stop);
+    const action = await inTurn(() => new Action(roots, settings, peek, stop));
     try {
       action.signal.throwIfAborted();
       return await work(action);
@@ -201,8 +202,8 @@ export class Action {
       fillCaches(this.#roots, (input) => this.#fill(input)),
       signal,
     );
-    await this.bind(true);
-    const { physical, graph, placement } = this.plan();
+    await inTurn(() => this.bind(true));
+    const { physical, graph, placement } = await inTurn(() => this.plan());
     this.#outline = this.outline(graph);
     const progress = this.#monitor.start(this.#outline, settings.onProgress, (error) => this.#controller.abort(error));
     const sinks: Sink[] = [];

@@ -1,7 +1,7 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { compareStrings, type FileInfo, MillraceError, nearestName } from '@millrace/core';
-import { pacer, TURN_MS } from '../task/pacer.ts';
+import { pace } from '../task/pacer.ts';
 import { codeOf, doing, ioFailed } from './io-failed.ts';
 
 export function versionOf({ ino, size, mtimeMs }: Stats): string {
@@ -36,7 +36,6 @@ function notFound(path: string): MillraceError {
 export async function listFiles(pattern: string): Promise<FileInfo[]> {
   if (pattern === '-' || pattern === '/dev/stdin') return [{ path: '-', size: null, version: '' }];
   const files: FileInfo[] = [];
-  const pace = pacer(TURN_MS);
   async function add(path: string, above: readonly string[]): Promise<void> {
     const stats = statOf(path);
     if (!stats) throw notFound(path);

@@ -1,5 +1,5 @@
 import type { Block, MemoryManager, Soon } from '@millrace/core';
-import { pacer, TURN_MS } from '../task/pacer.ts';
+import { pace } from '../task/pacer.ts';
 import { spooledBlocks } from '../task/spool.ts';
 import type { SinkOutput, SinkTarget } from '../task/task.ts';
 import type { Sink } from './sink.ts';
@@ -11,7 +11,6 @@ export class BlockSink implements Sink {
   bytes = 0;
   readonly #memory: MemoryManager;
   readonly #take: (block: Block) => Soon<void>;
-  readonly #pace = pacer(TURN_MS);
 
   constructor(memory: MemoryManager, take: (block: Block) => Soon<void>) {
     this.#memory = memory;
@@ -26,7 +25,7 @@ export class BlockSink implements Sink {
     for (const block of spooledBlocks(this.#memory, spooled)) {
       this.bytes += block.length;
       await this.#take(block);
-      await this.#pace();
+      await pace();
     }
     this.rows += rows;
   }

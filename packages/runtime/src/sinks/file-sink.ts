@@ -1,5 +1,5 @@
 import type { Block, FileAssembly, MemoryManager, OutputFile, Soon } from '@millrace/core';
-import { pacer, TURN_MS, unlessAborted } from '../task/pacer.ts';
+import { pace, unlessAborted } from '../task/pacer.ts';
 import { spooledBytes } from '../task/spool.ts';
 import type { SinkOutput, SinkTarget } from '../task/task.ts';
 import type { Sink } from './sink.ts';
@@ -19,7 +19,6 @@ export class FileSink implements Sink {
   rows = 0;
   bytes = 0;
   readonly #writing: FileWriting;
-  readonly #pace = pacer(TURN_MS);
   #assembly: FileAssembly;
   #file: OutputFile | undefined;
 
@@ -79,7 +78,7 @@ export class FileSink implements Sink {
     const file = await this.open();
     for (const block of blocks) {
       this.bytes += block.length;
-      const waiting = file.append(block) ?? this.#pace();
+      const waiting = file.append(block) ?? pace();
       if (waiting) await unlessAborted(waiting, signal);
     }
   }

@@ -1,5 +1,5 @@
 import { type Block, type FileAssembly, MillraceError, type Value } from '@millrace/core';
-import { pacer, TURN_MS } from '../task/pacer.ts';
+import { pace } from '../task/pacer.ts';
 import { spooledBytes } from '../task/spool.ts';
 import type { Section, SinkOutput, SinkTarget } from '../task/task.ts';
 import { FolderSink } from './folder-sink.ts';
@@ -27,7 +27,6 @@ function folderOf(field: string, value: Value): string {
 /** Writes `field=value/part-N` for each value that each task has. The files keep the field, so they read back whole. */
 export class PartitionedSink extends FolderSink {
   readonly #field: string;
-  readonly #pace = pacer(TURN_MS);
   /** The files of the task at the head that have asked for it to run again, by their place among its files. */
   #redoing: { task: number; assemblies: Map<number, FileAssembly> } | undefined;
 
@@ -96,7 +95,7 @@ export class PartitionedSink extends FolderSink {
         for (const block of blocks) {
           this.writing.signal.throwIfAborted();
           this.bytes += block.length;
-          await (file.append(block) ?? this.#pace());
+          await (file.append(block) ?? pace());
         }
       }
       await file.commit();

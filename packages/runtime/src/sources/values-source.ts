@@ -11,7 +11,7 @@ import {
   type SourceFacts,
 } from '@millrace/core';
 import type { JobSource } from '../schedule/job.ts';
-import { pacer, TURN_MS } from '../task/pacer.ts';
+import { pace } from '../task/pacer.ts';
 
 export const VALUES = '(values)';
 const SAMPLE_ROWS = 1000;
@@ -123,7 +123,6 @@ export function bindValues(given: Values, operator: string, arena: Arena): JobSo
     }
     const room = arena.child();
     const packer = new Packer(room, operator);
-    const pace = pacer(TURN_MS);
     let rows = array ? Math.ceil(bytes / rowBytes) : FIRST_SPLIT_ROWS;
     const isFull = () =>
       packer.rows >= rows || packer.bytes >= (array ? LARGEST_SPLIT : Math.min(bytes, LARGEST_SPLIT));

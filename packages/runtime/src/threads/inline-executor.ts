@@ -1,5 +1,5 @@
 import { clockMs } from '../measure/timeline.ts';
-import { aborted, pacer, TURN_MS } from '../task/pacer.ts';
+import { aborted, inTurn, pace } from '../task/pacer.ts';
 import { runTask } from '../task/run-task.ts';
 import type { TaskOutcome } from '../task/task.ts';
 import type { TaskHost } from '../task/task-host.ts';
@@ -9,7 +9,6 @@ import { type Attempt, type Executor, GRACE_MS, type Parcel, type Submission } f
 export class InlineExecutor implements Executor {
   readonly lanes = 1;
   readonly #host: TaskHost;
-  readonly #pace = pacer(TURN_MS);
   #last: Promise<unknown> = Promise.resolve();
 
   constructor(host: TaskHost) {
@@ -21,7 +20,7 @@ export class InlineExecutor implements Executor {
     const { signal } = controller;
     const pause = () => {
       signal.throwIfAborted();
-      return this.#pace();
+      return pace();
     };
     const run = (settle: (outcome: TaskOutcome) => void) => {
       if (signal.aborted) return settle({ error: signal.reason });
@@ -38,7 +37,7 @@ export class InlineExecutor implements Executor {
         settle({ ...outcome, span: { thread: 0, began, ended: clockMs() } });
       });
     };
-    const outcome = this.#last.then(this.#pace).then(() => new Promise<TaskOutcome>(run));
+    const outcome = this.#last.then(() => inTurn(() => new Promise<TaskOutcome>(run)));
     // A promise that held the outcome would keep it alive until the next task.
     this.#last = outcome.then(() => {});
     return { outcome, cancel: () => controller.abort(aborted()), distrust() {} };

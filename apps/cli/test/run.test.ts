@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { shellWith, sortedLines } from './shell.fixture.ts';
 
 const job = (body) => `import { range, readCsv, readText } from 'millrace';\nexport default ${body};\n`;
@@ -13,6 +13,8 @@ const files = {
   'args.mjs': job('(args) => range(1).map(() => args)'),
   'rows.mjs': job('(files) => readCsv(files)'),
   'throws.mjs': job("() => range(9).map((n) => { if (n === 7) throw new Error('unlucky'); return n; })"),
+  'stuck.mjs': job("() => range(9).map(() => { console.error('busy'); for (;;); })"),
+  'unbuilt.mjs': job("() => { console.error('busy'); for (;;); }"),
   'endless.mjs': job("() => range(1e11).map((n) => { if (n === 1e5) console.error('busy'); return { n }; })"),
 };
 
@@ -88,6 +90,22 @@ test.each(['SIGINT', 'SIGTERM'])('%s ends a running job with status 130, and lea
   const [status] = await once(child, 'exit');
   expect([status, shell.made()]).toEqual([130, []]);
 });
+
+test.each(['stuck.mjs', 'stuck.mjs --executor inline', 'unbuilt.mjs'])(
+  'Ctrl-C ends run %s, whose code never returns, and nothing outlasts the next run',
+  async (words) => {
+    const shell = shellWith(files);
+    const child = shell.start(`exec millrace run ${words} -o out.csv`);
+    onTestFinished(() => void child.kill('SIGKILL'));
+    await once(child.stderr, 'data');
+    const pressing = setInterval(() => child.kill('SIGINT'), 100);
+    const [status, signal] = await once(child, 'exit');
+    clearInterval(pressing);
+    expect([130, 'SIGINT']).toContain(status ?? signal);
+    await shell.run('millrace run args.mjs x -o out.csv');
+    expect(shell.made()).toEqual(['out.csv']);
+  },
+);
 
 test('a closed pipe ends the job quietly', async () => {
   const shell = shellWith({ 'count.mjs': job('() => range(1e11)') });

@@ -1,6 +1,7 @@
 import { explainAll, isDataSet, type JobResult, loadJob } from '@millrace/engine';
 import { Command, Option } from 'commander';
 import { addEngineFlags, type EngineFlags, runOptions } from '../engine-flags.ts';
+import { leaveSignalsAlone } from '../interrupt.ts';
 import { print } from '../output/print.ts';
 import { NO_WORKERS_AHEAD } from '../small-files.ts';
 
@@ -12,6 +13,8 @@ export function explainCommand(): Command {
     .addOption(new Option('--format <format>', 'how to print them').choices(['text', 'json', 'svg']).default('text'))
     .addHelpText('after', '\nExample:\n  millrace explain wordcount.ts book.txt --format svg > plan.svg')
     .action(async (path: string, args: string[], flags: EngineFlags & { format: 'text' | 'json' | 'svg' }) => {
+      // The module's own code runs on this thread, and there is nothing to clean up.
+      leaveSignalsAlone();
       const job = await loadJob<JobResult>(path, args, NO_WORKERS_AHEAD);
       const format = flags.format === 'svg' ? 'json' : flags.format;
       const plans = await explainAll(isDataSet(job) ? [job] : Object.values(job), { ...runOptions(flags), format });

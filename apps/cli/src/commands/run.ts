@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { addEngineFlags, type EngineFlags } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
 import { splitPair } from '../flag-values.ts';
+import { leaveSignalsAlone } from '../interrupt.ts';
 import { deliver, STANDARD_OUTPUT } from '../output/deliver.ts';
 import { addOutputFlags, type OutputFlags } from '../output/flags.ts';
 import { areSmallFiles, NO_WORKERS_AHEAD } from '../small-files.ts';
@@ -20,7 +21,11 @@ export function runCommand(): Command {
     .argument('[args...]', "the job's arguments; put -- before any that look like flags")
     .addHelpText('after', EXAMPLES)
     .action(async (path: string, args: string[], flags: OutputFlags & EngineFlags) => {
+      // The module's own code runs on this thread, and there is nothing to clean up yet.
+      const listenAgain = leaveSignalsAlone();
       const job = await loadJob<JobResult>(path, args, areSmallFiles(args) ? NO_WORKERS_AHEAD : flags);
+      listenAgain();
+      if (flags.executor === 'inline') await (await import('../stall-watch.ts')).watchForStalls();
       const results = new Map<string, DataSet<Row>>(isDataSet(job) ? [['', job]] : Object.entries(job));
       await deliver(outputsOf(results, flags.output ?? [STANDARD_OUTPUT]), flags);
     });

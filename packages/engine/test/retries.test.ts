@@ -114,6 +114,39 @@ it.each([1, 2, 3, 7])(
   },
 );
 
+it('keeps the same sample and the same indexes when tasks before and after them fail once', async () => {
+  const { tempDir } = sandbox();
+  const job = (doomed) => {
+    const failOnce = (id) => {
+      if (doomed.delete(id)) throw new Error('once');
+      return true;
+    };
+    return range(1000)
+      .rebalance(3)
+      .filter(failOnce)
+      .sample(0.5, { seed: 1 })
+      .zipWithIndex()
+      .filter(([, index]) => failOnce(-1 - index))
+      .collect({ parallelism: 2, tempDir, retries: 2 });
+  };
+  const doomed = new Set([700, -300]);
+  const retried = await job(doomed);
+  expect(doomed.size).toBe(0);
+  expect(retried.map(([, index]) => index)).toEqual(numbers(retried.length));
+  expect(new Set(retried.map(([id]) => id)).size).toBe(retried.length);
+  expect(retried).toEqual(await job(new Set()));
+});
+
+it('does not retry a bad row', async () => {
+  const path = sandbox().file('in.csv', `a,b\n${'1,2\n'.repeat(100_000)}3\n`);
+  let calls = 0;
+  const counting = readCsv(path).filter(() => ++calls > 0);
+  const error = await failure(counting.count({ parallelism: 1, retries: 3 }));
+  expect(error.code).toBe('BAD_ROW');
+  expect(calls).toBeGreaterThan(50_000);
+  expect(calls).toBeLessThanOrEqual(100_000);
+});
+
 it('does not retry a value that cannot be stored', async () => {
   let calls = 0;
   const error = await failure(
@@ -163,6 +196,18 @@ describe('a lost block', () => {
       return readFileSync(path('ids.jsonl'), 'utf8').trim().split('\n').map(Number);
     });
     expect(ascending(result)).toEqual(numbers(1000));
+  });
+
+  it('counts skipped rows once when a stage that reads a file starts again', async () => {
+    const lines = numbers(400).map((id) => (id % 100 === 50 ? 'bad' : `${id},x`));
+    const rows = readCsv(sandbox().file('in.csv', `id,text\n${lines.join('\n')}\n`), { onBadRow: 'skip' });
+    const shuffled = range(1000).mapPartition((ids) => [...ids].map((id) => ({ id })));
+    const { result } = await run(null, '(o) => o.map === 0 && o.partition === 4 && !o.again', (options, path) =>
+      rows.union(shuffled.rebalance(5)).write(path('ids.jsonl'), options),
+    );
+    expect(result.stages.at(-1).retries).toBeGreaterThan(1);
+    expect(result.outputs[0].rows).toBe(396 + 1000);
+    expect([result.skipped.count, result.skipped.rows.map(({ line }) => line)]).toEqual([4, [52, 152, 252, 352]]);
   });
 
   it('is an error, with no output, when it is lost every time', async () => {

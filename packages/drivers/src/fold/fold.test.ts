@@ -1,5 +1,6 @@
+import { KeyEncoder } from '@millrace/codec';
 import { compareValues } from '@millrace/core';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { called, field, keyOf, nodeOf, runDriver } from '../harness.fixture.ts';
 import { fold } from './fold.ts';
 
@@ -199,4 +200,20 @@ it.each([
   );
   expect(firstThree(records)).toEqual(firstThree(input));
   expect(records.length).toBeLessThan(input.length / 3);
+});
+
+it.each([false, true])('gives each key once when all hashes collide across spills, combined: %s', async (combined) => {
+  const real = KeyEncoder.prototype.keys;
+  const spy = vi.spyOn(KeyEncoder.prototype, 'keys').mockImplementation(function (batch) {
+    const keys = real.call(this, batch);
+    keys.hashes.fill(0);
+    return keys;
+  });
+  onTestFinished(() => spy.mockRestore());
+  const input = Array.from({ length: 600 }, (_, i) => ({ k: String(i % 200).padEnd(3000, '.') }));
+  const options = { combined, memory: '256KiB', batchRows: 2 };
+  const { records, spilledBytes } = await runFold(aggregate({ n: ['count'] }), input, options);
+  expect(lines(records)).toBe(lines(input.slice(0, 200).map(({ k }) => ({ k, n: 3 }))));
+  expect(spilledBytes).toBeGreaterThan(0);
+  expect(spy).toHaveBeenCalled();
 });

@@ -4,13 +4,14 @@ import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { differenceOf, randomPlan, withPlan } from '@millrace/testkit';
 import * as millrace from 'millrace';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failure, numbers, sandbox } from '../../engine/test/sandbox.fixture.ts';
 import { ROWS } from './faults.fixture.ts';
 
-const { from, loadJob, range, readCsv, readParquet } = millrace;
+const { from, loadJob, range, readCsv, readParquet, readText } = millrace;
 const fileAt = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const FAULTS = fileAt('./faults.fixture.ts');
 const CASES = Number(process.env.MILLRACE_CASES ?? 16);
@@ -144,6 +145,18 @@ describe.skipIf(withoutSpark)('on two executor processes', { timeout }, () => {
     const shares = cached.map((n, { all }) => n / all.reduce((a, b) => a + b), { broadcast: { all: cached } });
     expect(await shares.collect(spark)).toEqual([1 / 6, 2 / 6, 3 / 6]);
     await cached.uncache();
+  });
+
+  test('so do the rows of a gzip file, which only the coordinator reads', async () => {
+    const path = sandbox().file('in.txt.gz', gzipSync(numbers(200_000).join('\n')));
+    const lines = await readText(path).collect({ ...spark, memory: '16MiB' });
+    expect(lines.join()).toBe(numbers(200_000).join());
+  });
+
+  test('mapAsync keeps its order, and limit ends a job early', async () => {
+    const doubled = range(500).mapAsync(async (n) => n * 2, { concurrency: 3 });
+    expect(await doubled.collect(spark)).toEqual(numbers(500).map((n) => n * 2));
+    expect(await range(1e9).limit(3).collect(spark)).toEqual([0, 1, 2]);
   });
 
   describe('threads and Spark agree on', () => {

@@ -14,14 +14,18 @@ import type { ProcessSetup } from './task-process.ts';
 
 const RESOLVING = Symbol('resolving');
 
+/** The Kafka client's checksums read a file beside their code, unless they are imported in this form. */
+const SELF_CONTAINED = new Map([['@platformatic/wasm-utils', '@platformatic/wasm-utils/bundled']]);
+
 /** No task compiles a job, and an optional library that is absent here is needed by none. */
-const leaveOutUnneeded: Plugin = {
-  name: 'leave-out-unneeded',
+const choosePackages: Plugin = {
+  name: 'choose-packages',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^./]/ }, async ({ path, kind, resolveDir, pluginData }) => {
       if (pluginData === RESOLVING || isBuiltin(path)) return undefined;
-      const { errors } = await bundler.resolve(path, { kind, resolveDir, pluginData: RESOLVING });
-      return path === 'esbuild' || errors.length > 0 ? { path, external: true } : undefined;
+      const name = SELF_CONTAINED.get(path) ?? path;
+      const found = await bundler.resolve(name, { kind, resolveDir, pluginData: RESOLVING });
+      return path === 'esbuild' || found.errors.length > 0 ? { path, external: true } : found;
     });
   },
 };
@@ -40,7 +44,7 @@ async function engineModule(): Promise<string> {
     platform: 'node',
     define: { importMeta: 'import.meta' },
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
-    plugins: [leaveOutUnneeded],
+    plugins: [choosePackages],
     logLevel: 'silent',
   });
   return outputFiles[0].text;

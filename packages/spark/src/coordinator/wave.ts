@@ -76,7 +76,7 @@ export class Wave implements Listener {
       application.send('PARCELS', [], serialize(parcels));
       for (const [slot, { task }] of tickets.entries()) {
         const message: TaskMessage = { task: { ...task, scan: portableScan(task.scan) }, lane: slot % task.lanes };
-        application.send('TASK', [], serialize(message));
+        application.send('TASK', [job], serialize(message));
       }
     } catch (error) {
       this.onEnd(error);

@@ -17,12 +17,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import millrace.Frame.Kind;
+import org.apache.spark.Partition;
 import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SimpleFutureAction;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext$;
-import org.apache.spark.broadcast.Broadcast;
 import org.apache.spark.shuffle.FetchFailedException;
 import scala.concurrent.Await;
 import scala.concurrent.duration.Duration;
@@ -36,14 +36,11 @@ public final class Driver {
     void run() throws Exception;
   }
 
-  /** One action. Its shuffles stay until it ends, since Spark may need any of them to make a later one again. */
-  private record Job(Broadcast<byte[]> setup, Map<Integer, ShuffleDependency<?, ?, ?>> shuffles) {}
-
   private final SparkContext spark;
   private final DataOutputStream out;
   private final Map<Integer, Job> jobs = new HashMap<>();
   private byte[] parcels;
-  private List<byte[]> tasks;
+  private List<Partition> slots;
 
   /** Takes the socket to answer on, the engine's file, the coordinator's Node, and defaults as NAME=VALUE. */
   public static void main(String[] args) {
@@ -56,6 +53,7 @@ public final class Driver {
       for (int i = 3; i < args.length; i++) conf.setIfMissing(args[i].split("=", 2)[0], args[i].split("=", 2)[1]);
       // They go in the reverse of this order.
       new File(args[0]).getParentFile().deleteOnExit();
+      new File(args[0]).deleteOnExit();
       new File(args[1]).deleteOnExit();
       SparkContext spark = new SparkContext(conf);
       spark.addFile(new File(args[1]).toURI().toString());
@@ -80,15 +78,15 @@ public final class Driver {
       Frame frame = Frame.read(in);
       int[] numbers = frame.numbers();
       switch (frame.kind()) {
-        case JOB -> jobs.put(numbers[0], new Job(spark.broadcast(frame.bytes(), Wave.tag(byte[].class)), new HashMap<>()));
+        case JOB -> jobs.put(numbers[0], new Job(spark, frame.bytes()));
         case PARCELS -> {
           parcels = frame.bytes();
-          tasks = new ArrayList<>();
+          slots = new ArrayList<>();
         }
-        case TASK -> tasks.add(frame.bytes());
+        case TASK -> slots.add(jobs.get(numbers[0]).slot(slots.size(), frame.bytes()));
         case WAVE -> submit(numbers, new String(frame.bytes(), StandardCharsets.UTF_8));
         case CANCEL -> spark.cancelJobGroup("wave " + numbers[0]);
-        case CLOSE -> close(jobs.remove(numbers[0]));
+        case CLOSE -> inBackground(jobs.remove(numbers[0])::close);
         default -> throw new IllegalStateException("The coordinator sent " + frame.kind());
       }
     }
@@ -98,13 +96,14 @@ public final class Driver {
     Job job = jobs.get(numbers[0]);
     int partitions = numbers[2];
     Map<Integer, ShuffleDependency<?, ?, ?>> inputs = new HashMap<>();
-    for (int i = 3; i < numbers.length; i++) inputs.put(numbers[i], job.shuffles().get(numbers[i]));
-    Wave wave = new Wave(spark, numbers[1], job.setup(), parcels, tasks, inputs);
+    for (int i = 3; i < numbers.length; i++) inputs.put(numbers[i], job.shuffles.get(numbers[i]));
+    Wave wave = new Wave(spark, numbers[1], job.setup, parcels, slots, inputs);
     var shuffle = wave.shuffle(partitions);
-    if (partitions > 0) job.shuffles().put(wave.number, shuffle);
+    if (partitions > 0) job.shuffles.put(wave.number, shuffle);
     spark.setJobGroup("wave " + wave.number, description, false);
     SimpleFutureAction<?> stage = spark.submitMapStage(shuffle);
-    inBackground(() -> {
+    job.waves.removeIf(thread -> !thread.isAlive());
+    job.waves.add(inBackground(() -> {
       try {
         Await.result(stage, Duration.Inf());
         // Of a task that ran twice, the later output is the one that Spark holds.
@@ -119,9 +118,9 @@ public final class Driver {
         Throwable cause = error.getCause() == null ? error : error.getCause();
         send(new Frame(Kind.FAILED, String.valueOf(cause.getMessage()).getBytes(StandardCharsets.UTF_8), wave.number));
       } finally {
-        if (partitions == 0) remove(shuffle);
+        if (partitions == 0) job.remove(shuffle);
       }
-    });
+    }));
   }
 
   /** Results come through the shuffle too, block by block, so that no JVM has to hold a task's whole output. */
@@ -137,15 +136,6 @@ public final class Driver {
     } finally {
       context.markTaskCompleted(scala.Option.empty());
     }
-  }
-
-  private void close(Job job) {
-    job.shuffles().values().forEach(this::remove);
-    job.setup().unpersist(false);
-  }
-
-  private void remove(ShuffleDependency<?, ?, ?> shuffle) {
-    if (spark.cleaner().isDefined()) spark.cleaner().get().doCleanupShuffle(shuffle.shuffleId(), false);
   }
 
   private synchronized void send(Frame frame) throws IOException {

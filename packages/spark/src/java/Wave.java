@@ -1,6 +1,9 @@
 package millrace;
 
+import java.io.File;
+import java.io.IOException;
 import java.io.Serializable;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -31,6 +34,13 @@ import scala.reflect.ClassTag;
 final class Wave extends RDD<Tuple2<BlockKey, byte[]>> {
   record Slot(int index, byte[] task) implements Partition {}
 
+  /** A slot whose task holds rows. A wave lasts as long as its job, so those wait on disk until Spark sends the task. */
+  record StoredSlot(int index, File file) implements Partition {
+    private Object writeReplace() throws IOException {
+      return new Slot(index, Files.readAllBytes(file.toPath()));
+    }
+  }
+
   /** `failures` is how often Spark had to start the task again. */
   record Outcome(int slot, int failures, byte[] bytes) implements Serializable {}
 
@@ -40,29 +50,27 @@ final class Wave extends RDD<Tuple2<BlockKey, byte[]>> {
   final CollectionAccumulator<Outcome> outcomes;
   /** By the number of the wave that wrote it. */
   final Map<Integer, ShuffleHandle> inputs = new HashMap<>();
-  private final transient List<byte[]> tasks;
+  private final transient List<Partition> slots;
 
   Wave(
       SparkContext spark,
       int number,
       Broadcast<byte[]> job,
       byte[] parcels,
-      List<byte[]> tasks,
+      List<Partition> slots,
       Map<Integer, ShuffleDependency<?, ?, ?>> inputs) {
     super(spark, CollectionConverters.asScala(new ArrayList<Dependency<?>>(inputs.values())).toList(), tag(Tuple2.class));
     this.number = number;
     this.job = job;
     this.parcels = parcels;
-    this.tasks = tasks;
+    this.slots = slots;
     this.outcomes = spark.collectionAccumulator();
     inputs.forEach((wave, shuffle) -> this.inputs.put(wave, shuffle.shuffleHandle()));
   }
 
   @Override
   public Partition[] getPartitions() {
-    Partition[] slots = new Partition[tasks.size()];
-    for (int i = 0; i < slots.length; i++) slots[i] = new Slot(i, tasks.get(i));
-    return slots;
+    return slots.toArray(Partition[]::new);
   }
 
   @Override

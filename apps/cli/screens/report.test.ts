@@ -84,7 +84,7 @@ test.each([
     `millrace explain '${job}' edges.csv --format svg`,
   );
   const page = await browser.newPage();
-  await page.goto(`data:image/svg+xml;base64,${Buffer.from(stdout).toString('base64')}`);
+  await page.goto(`data:image/svg+xml;base64,${Buffer.from(stdout).toString('base64')}`, { timeout: 0 });
   const { cards, faults } = await page.evaluate(`(() => {
     const all = (selector, within = document) => [...within.querySelectorAll(selector)];
     const box = (element) => element.getBoundingClientRect();

@@ -32,8 +32,14 @@ export function percent(fraction: number): string {
   return `${Math.round(fraction * 100)}%`;
 }
 
+/** The most rows in a table on the terminal. Its job stops at one more, so the result's size is then unknown. */
+export const TABLE_ROWS = 100;
+
 /** Such as `1,200 rows to counts.csv`. */
 export function describeOutputs(outputs: readonly { path: string | null; rows: number }[]): string {
-  const place = (path: string | null) => (path === null ? '' : ` to ${path === '-' ? 'standard output' : path}`);
-  return outputs.map(({ path, rows }) => counted(rows, 'row') + place(path)).join(', ');
+  const described = outputs.map(({ path, rows }) => {
+    if (path === null) return rows > TABLE_ROWS ? `the first ${TABLE_ROWS} rows` : counted(rows, 'row');
+    return `${counted(rows, 'row')} to ${path === '-' ? 'standard output' : path}`;
+  });
+  return described.join(', ');
 }

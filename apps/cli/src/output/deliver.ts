@@ -1,11 +1,11 @@
 import { type DataSet, type Report, type Row, type RunOptions, writeAll } from '@millrace/engine';
 import { type EngineFlags, runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
+import { TABLE_ROWS } from '../figures.ts';
 import { type OutputFlags, writeOptions } from './flags.ts';
 import { watch } from './watch.ts';
 
 export const STANDARD_OUTPUT = '-';
-const TABLE_ROWS = 100;
 
 /** Runs a job, and sends each of its results to its path. `reword` puts a note in the command's own terms. */
 export async function deliver(

@@ -49,6 +49,7 @@ test('only a job of half a second has a closing line', () => {
   const outputs = [{ path: 'out.csv', rows: 1200 }];
   expect(closingLine({ wallMs: 499, outputs })).toBeUndefined();
   expect(closingLine({ wallMs: 1540, outputs })).toBe('Done in 1.5 s: 1,200 rows to out.csv');
+  expect(closingLine({ wallMs: 600, outputs: [{ path: null, rows: 101 }] })).toBe('Done in 600 ms: the first 100 rows');
 });
 
 test('figures round up into the next unit', () => {

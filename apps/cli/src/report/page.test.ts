@@ -1,0 +1,33 @@
+import { randomPlan, withPlan } from '@millrace/testkit';
+import * as millrace from 'millrace';
+import { expect, test } from 'vitest';
+import { stagesIn } from '../picture/steps.ts';
+import { reportPage } from './page.ts';
+
+const CASES = Number(process.env.MILLRACE_CASES ?? 30);
+
+async function expectDrawn(set, name) {
+  const reports = [];
+  await set.collect({ executor: 'inline', parallelism: 2, onReport: (report) => reports.push(report) });
+  const page = reportPage(reports[0], 'a job');
+  expect(page.match(/="[^"]*(NaN|Infinity|undefined)[^"]*"/)?.[0], name).toBeUndefined();
+  expect(page.match(/class="card"/g).length, name).toBe(stagesIn(reports[0].plan).length);
+}
+
+test('the page of a random plan has every stage, and a place for every mark', async () => {
+  for (let seed = 0; seed < CASES; seed++) {
+    await withPlan(randomPlan(seed, { rows: 10 }), millrace, (set) => expectDrawn(set, `seed ${seed}`));
+  }
+});
+
+const rows = millrace.from([{ key: 1 }]);
+const step = (set) => set.distinct('key');
+
+test.each([
+  ['no rows', millrace.from([]).distinct()],
+  ['a loop that changes nothing', rows.iterate({ max: 2 }, (set) => set)],
+  ['a loop that ignores its set', rows.iterate({ max: 2 }, () => step(rows))],
+  ['a loop in a loop', rows.iterate({ max: 2 }, (outer) => outer.iterate({ max: 2 }, (set) => step(set.union(outer))))],
+  ['a loop after a loop', rows.iterate({ max: 2 }, step).iterate({ max: 2 }, step)],
+  ['a delta loop', rows.iterateDelta(rows, { key: 'key', max: 2 }, (_, work) => ({ delta: work, workset: work }))],
+])('a plan with %s is drawn', (name, set) => expectDrawn(set, name));

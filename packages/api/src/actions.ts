@@ -1,9 +1,18 @@
-import type { ExplainOptions, LogicalNode, Report, Runner, RunOptions, Site } from '@millrace/core';
+import type {
+  ExplainOptions,
+  KafkaMessage,
+  KafkaWriteOptions,
+  LogicalNode,
+  Report,
+  Runner,
+  RunOptions,
+  Site,
+} from '@millrace/core';
 import { badArgument, badCall, checkChoice, checkCount, checkEntries } from './arguments.ts';
 import { siteOf } from './call-site.ts';
 import { collect } from './collect.ts';
 import type { WriteOptions } from './file-options.ts';
-import { checkRunOptions, splitWriteOptions, toPath } from './run-options.ts';
+import { checkKafkaOptions, checkRunOptions, splitWriteOptions, toPath } from './run-options.ts';
 import { formatTable } from './table.ts';
 
 // A job may import another copy of this package than the engine's, so sets are known by symbols, not by class.
@@ -72,6 +81,15 @@ export class Runnable<T> implements AsyncIterable<T> {
     const site = siteOf('write');
     const { run, file } = splitWriteOptions(site, options);
     return this[RUNNER].write([{ node: this[PLAN], path: toPath(site, path), options: file }], run);
+  }
+
+  /** Sends `{ key, value, headers, timestamp }` records to a topic. What a job has sent stays sent if it then fails. */
+  async writeKafka(this: Runnable<KafkaMessage>, options: KafkaWriteOptions & RunOptions): Promise<Report> {
+    const site = siteOf('writeKafka');
+    const { run, file } = splitWriteOptions(site, checkKafkaOptions(site, options));
+    const runner = this[RUNNER];
+    if (!runner.writeKafka) throw badCall(site, 'needs a runner that can reach Kafka.');
+    return runner.writeKafka(this[PLAN], file as KafkaWriteOptions, run);
   }
 }
 

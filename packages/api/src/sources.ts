@@ -1,4 +1,4 @@
-import type { Runner, Site, Source } from '@millrace/core';
+import type { KafkaDecoding, KafkaReadOptions, KafkaRecord, Runner, Site, Source } from '@millrace/core';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { badArgument, badCall, checkCount, checkOptions, checkText } from './arguments.ts';
 import { siteOf } from './call-site.ts';
@@ -15,8 +15,10 @@ import type {
 } from './file-options.ts';
 import { node } from './operators.ts';
 import type { Flat, Row } from './row-types.ts';
-import { toPath } from './run-options.ts';
+import { checkKafkaOptions, toPath } from './run-options.ts';
 import { validatedNode } from './schema.ts';
+
+type Decoded<As> = As extends 'bytes' ? Uint8Array : string;
 
 /** The calls that start a `DataSet`. None of them reads anything until an action runs. */
 export interface Sources {
@@ -43,6 +45,14 @@ export interface Sources {
   ): DataSet<T>;
   /** One object a row. */
   readParquet<T = Row>(paths: Paths, options?: ParquetOptions): DataSet<T>;
+  /** A topic's committed records, between offsets that are fixed when the job starts. */
+  readKafka<
+    Key extends KafkaDecoding = 'string',
+    Value extends KafkaDecoding = 'string',
+    Header extends KafkaDecoding = 'string',
+  >(
+    options: KafkaReadOptions & { readonly keys?: Key; readonly values?: Value; readonly headers?: Header },
+  ): DataSet<KafkaRecord<Decoded<Key>, Decoded<Value>, Decoded<Header>>>;
   /** Reads in the format that the extension, or the option `format`, names. */
   read<T = Row>(paths: Paths, options?: ReadOptions): DataSet<T>;
   /** Values from the program. An iterator can be read only once. */
@@ -74,6 +84,10 @@ export function createApi(runner: Runner): Sources {
     readCsv: <T>(paths: Paths, options?: CsvOptions) => files<T>(siteOf('readCsv'), 'csv', paths, options),
     readJsonl: <T>(paths: Paths, options?: TextOptions) => files<T>(siteOf('readJsonl'), 'jsonl', paths, options),
     readParquet: (paths, options) => files(siteOf('readParquet'), 'parquet', paths, options),
+    readKafka(options) {
+      const site = siteOf('readKafka');
+      return start(site, { kind: 'kafka', options: { ...checkKafkaOptions(site, options) } });
+    },
     read(paths, options) {
       const site = siteOf('read');
       const { format, ...rest } = checkOptions(site, options);

@@ -20,6 +20,8 @@ export interface FileSystem {
 export interface InputFile {
   /** Returns how many bytes it read, which is 0 only at the end. A file without a size is read in order. */
   read(into: Uint8Array, position: number): Soon<number>;
+  /** A hint that `[from, to)` is about to be read in order, for a store that gains by fetching ahead. */
+  willRead?(from: number, to: number): void;
   close(): Soon<void>;
 }
 

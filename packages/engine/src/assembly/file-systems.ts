@@ -8,6 +8,21 @@ function looseFolder(files: FileSystem, path: string): OutputFolder {
   return { create: (name) => files.create(`${path}${name}`), commit() {}, abort() {} };
 }
 
+let loadingS3: Promise<Required<FileSystem>> | undefined;
+
+function loadS3(): Promise<Required<FileSystem>> {
+  loadingS3 ??= import('@millrace/s3').then(({ s3FileSystem }) => s3FileSystem());
+  return loadingS3;
+}
+
+/** Only a job that names an `s3://` URL loads what serves it. */
+const s3: FileSystem = {
+  list: async (pattern) => (await loadS3()).list(pattern),
+  open: async (file) => (await loadS3()).open(file),
+  create: async (path) => (await loadS3()).create(path),
+  createFolder: async (path) => (await loadS3()).createFolder(path),
+};
+
 /** One file system that hands each path to the one for its URL scheme. */
 export function routeFiles({ fileSystems }: Parts, options: { peek?: boolean } = {}): Required<FileSystem> {
   const local = localFileSystem(options);
@@ -15,6 +30,7 @@ export function routeFiles({ fileSystems }: Parts, options: { peek?: boolean } =
     const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(path)?.[1].toLowerCase();
     if (scheme === undefined) return [local, path];
     if (Object.hasOwn(fileSystems, scheme)) return [fileSystems[scheme], path];
+    if (scheme === 's3') return [s3, path];
     if (scheme === 'file') return [local, fileURLToPath(path)];
     // Only the scheme is repeated: the rest of a URL may hold a password.
     const message = `No file system serves ${scheme}:// URLs. Add a plug-in that has one under fileSystems.`;

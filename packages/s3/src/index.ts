@@ -1,0 +1,1 @@
+export { s3FileSystem } from './file-system.ts';

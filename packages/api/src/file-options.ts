@@ -83,7 +83,7 @@ export interface WriteOptions {
   /** `csv`, `tsv`, `jsonl`, `text`, `parquet`, `arrow`, or a plug-in's. The default goes by the extension. */
   readonly format?: string;
   /** For a path that ends in `/`: a folder for each value of this field. */
-  readonly partitionBy?: string | readonly string[];
+  readonly partitionBy?: string;
   /** For a path that ends in `/`: what follows the number in each part's name. The default is the format's. */
   readonly partExtension?: string;
   readonly delimiter?: string;

@@ -10,6 +10,7 @@ import {
   wantedFields,
 } from '@millrace/codec';
 import type { BindContext, BoundSource, FieldType, FileInfo, FileSystem } from '@millrace/core';
+import { DataType } from 'apache-arrow';
 import { fieldTypeOf } from './columns.ts';
 import { type Entry, listMessages, type Range, schemaMessage } from './messages.ts';
 
@@ -39,7 +40,8 @@ async function readOutline(files: FileSystem, file: TableFile): Promise<Outline>
       columns.set(name, fieldTypeOf(type));
     }
     const rows = entries.reduce((sum, entry) => sum + ('rows' in entry ? entry.rows : 0), 0);
-    return { file, columns, rows, bytes: file.size, schema: schemaMessage(schema), entries };
+    const integers = new Set(schema.fields.flatMap(({ name, type }) => (DataType.isInt(type) ? [name] : [])));
+    return { file, columns, integers, rows, bytes: file.size, schema: schemaMessage(schema), entries };
   } catch (error) {
     throw unreadable(file.name, 'Arrow', error);
   } finally {

@@ -3,6 +3,18 @@ import { MillraceError } from './errors.ts';
 
 const MOST_LISTED = 40;
 
+function loosely(name: string): string {
+  return name.normalize().toLowerCase().replace(/[\s_]/g, '');
+}
+
+/** The column that `name` means: the one so named, or else the only one that differs just in case, spaces and `_`. */
+export function matchColumn(name: string, columns: readonly string[]): string | undefined {
+  if (columns.includes(name)) return name;
+  const wanted = loosely(name);
+  const matches = columns.filter((column) => loosely(column) === wanted);
+  return matches.length === 1 ? matches[0] : undefined;
+}
+
 /** The known name that `name` is most likely a slip for, if any is close. */
 export function nearestName(name: string, known: readonly string[]): string | undefined {
   let nearest: string | undefined;

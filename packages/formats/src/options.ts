@@ -16,6 +16,11 @@ export function option(name: string, value?: unknown): string {
   return value === undefined ? `\`${name}\`` : `\`${name}: ${literal(value)}\``;
 }
 
+/** How a message names a file. */
+export function fileName(path: string): string {
+  return path === '-' ? 'standard input' : path;
+}
+
 /** A user's text in a message: on one line, and at most `most` characters of it. */
 export function excerpt(text: string, most = 200): string {
   const cut = text.length > most ? `${text.slice(0, most - 1).replace(/\p{Surrogate}$/u, '')}…` : text;

@@ -1,10 +1,12 @@
 import { type LogicalNode, type PhysicalPlan, walkPlan } from '@millrace/core';
 import { checkFields } from './analysis/check-fields.ts';
 import { FunctionCatalog } from './analysis/function-catalog.ts';
+import { remarksOn } from './analysis/remarks.ts';
 import { RowTypes } from './analysis/row-types.ts';
 import { lower } from './lowering/lower.ts';
 import { importPlan } from './operators.ts';
 import { flattenUnions } from './rules/flatten-unions.ts';
+import { matchNames } from './rules/match-names.ts';
 import { materialize } from './rules/materialize.ts';
 import { pushFilters } from './rules/push-filters.ts';
 import { shareExchanges } from './rules/share-exchanges.ts';
@@ -18,8 +20,9 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
   const functions = new FunctionCatalog(walked.functions, settings.compile);
   const types = new RowTypes(functions);
 
-  let operators = importPlan(roots, walked.nodes, settings.sources);
+  let operators = matchNames(importPlan(roots, walked.nodes, settings.sources), types);
   checkFields(operators, types);
+  if (settings.note) for (const remark of remarksOn(operators, functions, types)) settings.note(remark);
   operators = flattenUnions(operators);
   if (settings.optimize) operators = sortToTopK(pushFilters(operators, functions, types), functions);
 

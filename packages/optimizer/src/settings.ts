@@ -10,6 +10,8 @@ export interface OptimizerSettings {
   readonly optimize: boolean;
   /** With `false`, every function is called. */
   readonly compile: boolean;
+  /** Is told what looks like a mistake, but is legal. Without it, nothing is looked for. */
+  readonly note?: (text: string) => void;
   /** Applied last, in order, unless `optimize` is off. */
   readonly rules?: readonly PlanRule[];
 }

@@ -2,12 +2,12 @@ import { compareStrings } from '@millrace/core';
 
 /** How the values of one physical type are written. None of them is null. */
 export interface FlatLayout<T> {
-  readonly type: 'BYTE_ARRAY' | 'DOUBLE';
+  readonly type: 'BYTE_ARRAY' | 'DOUBLE' | 'INT64';
   /** About how many bytes it takes. */
   sizeOf(value: T): number;
   /** The PLAIN encoding. */
   plain(values: readonly T[]): Uint8Array;
-  bounds(values: readonly T[]): { min_value?: string | number; max_value?: string | number };
+  bounds(values: readonly T[]): { min_value?: string | number | bigint; max_value?: string | number | bigint };
 }
 
 /** Each string's length in four bytes, then its UTF-8. */
@@ -48,5 +48,30 @@ export const DOUBLES: FlatLayout<number> = {
     }
     // With a NaN there are no bounds that all readers agree on. The format wants a zero bound to take in both zeros.
     return least <= greatest ? { min_value: least || -0, max_value: greatest || 0 } : {};
+  },
+};
+
+export const INT64S: FlatLayout<number | bigint> = {
+  type: 'INT64',
+  sizeOf: () => 8,
+  plain(integers) {
+    const view = new DataView(new ArrayBuffer(8 * integers.length));
+    for (let i = 0; i < integers.length; i++) {
+      const integer = integers[i];
+      if (typeof integer === 'bigint') view.setBigInt64(8 * i, integer, true);
+      else {
+        view.setUint32(8 * i, integer >>> 0, true);
+        view.setInt32(8 * i + 4, Math.floor(integer / 2 ** 32), true);
+      }
+    }
+    return new Uint8Array(view.buffer);
+  },
+  bounds(integers) {
+    let [least, greatest] = [integers[0], integers[0]];
+    for (const integer of integers) {
+      if (integer < least) least = integer;
+      else if (integer > greatest) greatest = integer;
+    }
+    return integers.length > 0 ? { min_value: BigInt(least), max_value: BigInt(greatest) } : {};
   },
 };

@@ -1,14 +1,8 @@
 import { RangeReader, type TableFile, type TableOutline, Unsupported, unreadable } from '@millrace/codec';
 import type { FieldType, FileSystem } from '@millrace/core';
-import {
-  type ColumnChunk,
-  type CompressionCodec,
-  type FileMetaData,
-  parquetMetadata,
-  parquetSchema,
-  type SchemaTree,
-} from 'hyparquet';
-import { leafTypeOf } from './leaf-type.ts';
+import type { ColumnChunk, CompressionCodec, FileMetaData, SchemaTree } from 'hyparquet';
+import { parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
+import { decimalOf, leafTypeOf } from './leaf-type.ts';
 import { type Extent, extentOf } from './statistics.ts';
 
 /** Where one leaf column's pages lie, for one row group. */
@@ -72,6 +66,11 @@ function chunkOf({ meta_data: meta, file_path: elsewhere, crypto_metadata: crypt
 
 const isUnsafe = (bound: unknown) => typeof bound === 'bigint' && !Number.isSafeInteger(Number(bound));
 
+function isInteger({ element }: SchemaTree, type: FieldType | undefined): boolean {
+  const isNumber = type === 'number' || type === 'bigint';
+  return isNumber && (element.type === 'INT32' || element.type === 'INT64') && !decimalOf(element)?.scale;
+}
+
 function outline(file: TableFile, metadata: FileMetaData): Footer {
   const trees = new Map<string, SchemaTree>();
   for (const tree of parquetSchema(metadata).children) {
@@ -99,7 +98,8 @@ function outline(file: TableFile, metadata: FileMetaData): Footer {
   const typeOf = (name: string, tree: SchemaTree): FieldType =>
     isFlat(tree) ? leafTypeOf(tree.element, wide.has(name)).type : 'unknown';
   const columns = new Map([...trees].map(([name, tree]) => [name, typeOf(name, tree)]));
-  return { file, columns, trees, wide, groups, bytes, rows: groups.reduce((sum, { rows }) => sum + rows, 0) };
+  const integers = new Set([...trees].flatMap(([name, tree]) => (isInteger(tree, columns.get(name)) ? [name] : [])));
+  return { file, columns, integers, trees, wide, groups, bytes, rows: groups.reduce((sum, { rows }) => sum + rows, 0) };
 }
 
 export async function readFooter(files: FileSystem, file: TableFile): Promise<Footer> {

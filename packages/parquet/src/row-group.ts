@@ -1,7 +1,7 @@
 import type { CellType, TablePiece } from '@millrace/codec';
 import { ByteWriter, ParquetWriter, type SchemaElement } from 'hyparquet-writer';
 import { encodeFlat } from './flat-chunk.ts';
-import { DOUBLES, STRINGS } from './flat-layouts.ts';
+import { DOUBLES, INT64S, STRINGS } from './flat-layouts.ts';
 import { compressSnappy } from './snappy.ts';
 
 export type RowGroup = ParquetWriter['row_groups'][number];
@@ -87,6 +87,7 @@ export function movedBy(offset: number, chunk: ColumnChunk): ColumnChunk {
 export function encodeColumn({ name, type, values }: TablePiece['columns'][number]): EncodedColumn {
   if (type.kind === 'string') return encodeFlat(name, values as (string | null)[], STRINGS);
   if (type.kind === 'number') return encodeFlat(name, values as (number | null)[], DOUBLES);
+  if (type.kind === 'bigint') return encodeFlat(name, values as (number | bigint | null)[], INT64S);
   const out = new ByteWriter();
   // JSON is text by now, which the library would encode a second time. Only the footer says what it is.
   const schema = schemaOf([[name, type]]).map((element) =>

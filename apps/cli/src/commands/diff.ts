@@ -61,8 +61,11 @@ export function diffCommand(): Command {
       );
     }
     const numbers = others.filter((name) => [older, newer].every((input) => canStayText(input, name, flags)));
-    const rows = changes(numbers).flatMap(withConstants(flatRows, { key, others, numbers }));
     const columns = columnsNamed(['change', ...key, ...others.flatMap((name) => [`before.${name}`, `after.${name}`])]);
+    // Naming the columns gives a header even where nothing has changed.
+    const rows = changes(numbers)
+      .flatMap(withConstants(flatRows, { key, others, numbers }))
+      .select(...columns.names);
     return { ...(await refine({ rows, columns }, flags)), isSummary: true };
   });
 }

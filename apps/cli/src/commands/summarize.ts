@@ -16,7 +16,7 @@ export function summarizeCommand(): Command {
 
   return fileCommand(command, async (open, flags) => {
     const { rows, columns } = await refine(await open(command.args), flags);
-    if (columns.names.length === 0) throw new UsageError('The input has no columns to summarize.');
+    if (columns.names.length === 0) throw new UsageError('The input is empty, or has no columns to summarize.');
     if (columns.onUnseen && !flags.quiet) printNote('Only the fields that the first records have are summarized.');
 
     const aggregators = [...columns.types].flatMap(([column, type], i) => [
@@ -32,6 +32,7 @@ export function summarizeCommand(): Command {
       rows: totals.flatMap(withConstants(rowsOfColumns, [...columns.types])),
       columns: columnsNamed(['column', 'type', 'nulls', 'distinct', 'min', 'max', 'mean']),
       isSummary: true,
+      mixed: ['min', 'max'],
     };
   });
 }

@@ -1,4 +1,4 @@
-import { suggestNames } from '@millrace/engine';
+import { matchColumn, suggestNames } from '@millrace/engine';
 import { UsageError } from '../failure.ts';
 
 /** What is known of a table's columns before it is read. */
@@ -19,17 +19,16 @@ export class Columns {
 
   /** The column of exactly this name, or else the only one that differs from it in case, spaces and `_` alone. */
   find(name: string): string | undefined {
-    if (this.types.has(name)) return name;
-    const loosely = (text: string) => text.toLowerCase().replace(/[\s_]/g, '');
-    const matches = this.names.filter((column) => loosely(column) === loosely(name));
-    return matches.length === 1 ? matches[0] : undefined;
+    return matchColumn(name, this.names);
   }
 
   /** The column that `flag` means by `name`. */
   resolve(name: string, flag: string): string {
     const found = this.find(name);
     if (found !== undefined) return found;
-    const suggestion = suggestNames(name, this.names, 'columns');
+    const isText = this.types.size === 1 && this.types.has('line');
+    const suggestion =
+      suggestNames(name, this.names, 'columns') + (isText ? ' To read text as a table, give --from csv.' : '');
     if (this.onUnseen === undefined) {
       throw new UsageError(`${flag} names the column '${name}', which does not exist. ${suggestion}`);
     }

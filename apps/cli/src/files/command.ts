@@ -1,6 +1,6 @@
 import { isMillraceError, type Row, startWorkers } from '@millrace/engine';
 import { Argument, type Command } from 'commander';
-import { runOptions } from '../engine-flags.ts';
+import { given, runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
 import { deliver, STANDARD_OUTPUT, showsTable } from '../output/deliver.ts';
 import { print } from '../output/print.ts';
@@ -25,7 +25,7 @@ export function fileCommand<Flags extends FileFlags>(
   return addFileFlags(command).action(async () => {
     const flags = command.opts<Flags>();
     const isPiped = command.args.length === 0 || command.args.includes('-');
-    if (!isPiped && !areSmallFiles(command.args) && !flags.explain && flags.executor !== 'inline')
+    if (!isPiped && !areSmallFiles(command.args) && !flags.explain && (flags.executor ?? 'threads') === 'threads')
       startWorkers(flags.parallelism);
     try {
       await carryOut(build, flags);
@@ -70,12 +70,21 @@ async function carryOut<Flags extends FileFlags>(build: (open: Open, flags: Flag
   if (flags.explain) return print(withoutCallSites(await rows.explain(runOptions(flags))));
   const written: FileFlags = {
     ...(isDelimited(format) && csvLike(inputs[0], result, flags)),
+    ...(['parquet', 'arrow'].includes(format) && {
+      outTypes: result.mixed?.filter((name) => columns.includes(name)).map((name) => `${name}=string`),
+    }),
     ...flags,
     // The engine goes by the extension, where there is one.
     to: flags.to ?? (showsTable(flags) || extensionOf(path) !== '' ? undefined : format),
+    ...given({ decimals: ofColumns(flags.decimals, result), outTypes: ofColumns(flags.outTypes, result) }),
     partitionBy: flags.partitionBy && result.columns.resolve(flags.partitionBy, '--partition-by'),
   };
   await deliver(new Map([[path, rows]]), written, inFlagTerms);
+}
+
+/** `NAME=VALUE` settings, with each name as the result spells it. The writer refuses one that it lacks. */
+function ofColumns(settings: readonly string[] | undefined, { columns }: Result): string[] | undefined {
+  return settings?.map((text) => text.replace(/^[^=]+/, (name) => columns.find(name) ?? name));
 }
 
 function cellAsLine(column: string): (row: Row) => Row {

@@ -16,7 +16,9 @@ export interface FileFlags extends OutputFlags, EngineFlags {
   readonly badRows?: string;
   readonly maxRecordSize?: string;
   readonly delimiter?: string;
-  readonly quote?: string;
+  readonly quote?: string | false;
+  readonly maxColumns?: number;
+  readonly maxDepth?: number;
   readonly header?: readonly string[] | false;
   readonly skip?: number;
   readonly trim?: boolean;
@@ -45,9 +47,12 @@ export function addFileFlags(command: Command): Command {
     .addOption(new Option('--on-bad-row <action>', 'what a bad row does to the job').choices(['fail', 'skip']))
     .addOption(new Option('--bad-rows <file>', 'skip bad rows, and keep them all in this file').conflicts('onBadRow'))
     .option('--max-record-size <size>', 'the longest row to accept, such as 64MiB')
+    .option('--max-depth <n>', 'the deepest JSON nesting to accept', wholeNumber(1))
     .optionsGroup('CSV and TSV input:')
     .option('--delimiter <char>', 'what is between cells (default: from the header)', character)
     .option('--quote <char>', 'what is around a quoted cell')
+    .option('--no-quote', 'quotes are ordinary text')
+    .option('--max-columns <n>', 'the most columns to accept', wholeNumber(1))
     .option('--header <name,…>', 'names for a file that has no header', (text) => list(text))
     .option('--no-header', 'the file has no header; its columns are c1, c2 and so on')
     .option('--skip <n>', 'lines above the header', wholeNumber(0))
@@ -76,6 +81,8 @@ export function readOptions(flags: FileFlags) {
     format: flags.from,
     onBadRow: flags.badRows === undefined ? flags.onBadRow : { writeTo: flags.badRows },
     maxRecordSize: flags.maxRecordSize,
+    maxColumns: flags.maxColumns,
+    maxDepth: flags.maxDepth,
     keepEmptyRows: flags.keepEmptyRows,
     fileColumn: flags.fileColumn,
     columns: flags.columns && typesOf(flags.columns, '--columns'),

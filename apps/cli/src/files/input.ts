@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import {
   type DataSet,
   describeSource,
@@ -11,6 +12,7 @@ import { UsageError } from '../failure.ts';
 import { printNote } from '../output/print.ts';
 import { Columns } from './columns.ts';
 import { type FileFlags, readOptions } from './flags.ts';
+import { extensionOf } from './output-form.ts';
 import type { Table } from './table.ts';
 
 /** Files whose first rows have been looked at. */
@@ -30,8 +32,8 @@ export async function openInput(paths: readonly string[], flags: FileFlags): Pro
     throw new UsageError('Name a file to read, or pipe one in.');
   }
   let options = readOptions(flags) as ReadOptions;
-  if (flags.from === undefined && paths.every((path) => path === '-')) {
-    options = { ...options, format: await formatOfStandardInput(flags) };
+  if (flags.from === undefined && paths.every(isNameless)) {
+    options = { ...options, format: await formatByContents(paths[0], flags) };
   }
   // Looking must not write the file of bad rows.
   const harmless = flags.badRows === undefined ? {} : { onBadRow: 'skip' as const };
@@ -66,13 +68,21 @@ function inputOf(paths: readonly string[], options: ReadOptions, source: SourceD
   };
 }
 
-/** Standard input has no extension. It is JSON if it begins as an object or an array of them does, and else CSV. */
-async function formatOfStandardInput(flags: FileFlags): Promise<string> {
-  const { sample } = await describeSource(
-    read('-', { format: 'text', encoding: flags.encoding, onBadRow: 'skip' }),
-    runOptions(flags),
+/** Standard input, or a file or pipe with no extension, such as the shell's `<(…)` gives. */
+function isNameless(path: string): boolean {
+  return (
+    path === '-' || (extensionOf(path) === '' && statSync(path, { throwIfNoEntry: false })?.isDirectory() === false)
   );
-  const start = sample.slice(0, 10).join('');
+}
+
+/** Parquet and Arrow by their first bytes, JSON if it begins as an object or an array of them does, and else CSV. */
+async function formatByContents(path: string, flags: FileFlags): Promise<string> {
+  // Every byte is a character in Latin-1, where a byte order mark is three of them.
+  const lines = read(path, { format: 'text', encoding: flags.encoding ?? 'latin1', onBadRow: 'skip' });
+  const { sample } = await describeSource(lines, runOptions(flags));
+  const start = sample.slice(0, 10).join('').replace(/^ï»¿/, '');
+  if (start.startsWith('PAR1\x15')) return 'parquet';
+  if (start.startsWith('ARROW1\0') || start.startsWith('\xff\xff\xff\xff')) return 'arrow';
   if (/^\s*\{\s*["}]/.test(start)) return 'jsonl';
   return /^\s*\[\s*[{\]]/.test(start) ? 'json' : 'csv';
 }
@@ -83,7 +93,8 @@ function columnsOf({ format, schema, sample, sampleIsAll }: SourceDescription, f
     return new Columns(schema.shape.fields.map((name, i) => [name, schema.types[i]]));
 
   const names = sample.flatMap((record) => (typeof record === 'object' && record !== null ? Object.keys(record) : []));
-  const onUnseen = flags.quiet ? () => {} : printNote;
+  // The reader says that an input is empty, which is all there is to say.
+  const onUnseen = flags.quiet || (sampleIsAll && sample.length === 0) ? () => {} : printNote;
   const isCertain = sampleIsAll && sample.length > 0;
   return new Columns(
     [...new Set(names)].map((name) => [name, 'unknown']),

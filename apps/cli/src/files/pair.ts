@@ -1,3 +1,4 @@
+import type { Row } from '@millrace/engine';
 import { UsageError } from '../failure.ts';
 import type { Open } from './command.ts';
 import type { Input } from './input.ts';
@@ -7,13 +8,20 @@ export async function openPair(open: Open, [left, right]: readonly string[]): Pr
   return [await open([left]), await open([right])];
 }
 
+/** JSON has no schema, so there a column is text if its sample is. */
+function typeIn({ columns, source }: Input, name: string): string | undefined {
+  if (source.schema !== null) return columns.types.get(name);
+  const values = source.sample.flatMap((record) => (record as Row | null)?.[name] ?? []);
+  return values.length > 0 && values.every((value) => typeof value === 'string') ? 'string' : undefined;
+}
+
 /** Where a column is numbers in one input and text in the other, it is read as text in both, so that cells can match. */
 export function alignTypes(
   [left, right]: readonly Input[],
   pairs: readonly (readonly [string, string])[],
 ): [Input, Input] {
   const mixed = pairs.filter(([a, b]) => {
-    const types = [left.columns.types.get(a), right.columns.types.get(b)];
+    const types = [typeIn(left, a), typeIn(right, b)];
     return types.includes('number') && types.includes('string');
   });
   return [left.withText(mixed.map(([column]) => column)), right.withText(mixed.map(([, column]) => column))];

@@ -98,16 +98,26 @@ export function unreadable(file: string, format: string, cause: unknown, column?
 export interface TableOutline {
   readonly file: TableFile;
   readonly columns: ReadonlyMap<string, FieldType>;
+  /** The columns that are stored as integers. */
+  readonly integers: ReadonlySet<string>;
   readonly rows: number;
   /** The size of its values when they are decoded, about. */
   readonly bytes: number;
 }
+
+/** A typed file has no bad rows and no text to keep, so the last two are harmless. */
+const TABLE_OPTIONS = ['columns', 'onBadRow', 'keepText'];
 
 /** The columns of a source, which are matched by name: those in `options.columns`, or all, which every file must have. */
 export function tableFacts(
   outlines: readonly TableOutline[],
   options: object,
 ): SourceFacts & { readonly fields: string[] } {
+  const foreign = Object.keys(options).find((name) => !TABLE_OPTIONS.includes(name));
+  if (foreign !== undefined) {
+    const message = `\`${foreign}\` does not apply to ${outlines[0]?.file.name}, whose columns have their own names and types.`;
+    throw new MillraceError('BAD_OPTION', message);
+  }
   const { columns } = options as { columns?: readonly string[] | object };
   const chosen = Array.isArray(columns) ? (columns as string[]) : columns && Object.keys(columns);
   const fields = [...new Set(chosen ?? outlines.flatMap((outline) => [...outline.columns.keys()]))];
@@ -132,6 +142,7 @@ export function tableFacts(
     fields,
     description: `${outlines[0]?.file.name ?? 'no files'}${more}`,
     schema: { shape: { kind: 'object', fields }, types },
+    wholeNumbers: fields.filter((field) => outlines.every(({ integers }) => integers.has(field))),
     bytes: outlines.reduce((sum, outline) => sum + outline.bytes, 0),
     rows,
     sample: () => [],

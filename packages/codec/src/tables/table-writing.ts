@@ -165,7 +165,7 @@ export class TableBuffer {
     const asText = declared.get(name)?.kind === 'string';
     try {
       if (type.kind === 'null') type = typeOfCells(values);
-      if (type.kind !== 'number' || !allNumbers(values)) {
+      if (!areWrittenAsNumbers(values, type)) {
         for (let row = 0; row < values.length; row++) {
           const value = values[row] ?? null;
           values[row] = asCell(asText && value !== null ? textOf(value) : value, type);
@@ -174,7 +174,11 @@ export class TableBuffer {
     } catch (error) {
       if (!(error instanceof Misfit)) throw error;
       const problem = `The field '${name}${error.path}' ${error.message}, so it cannot be written to ${path}.`;
-      const cure = `Give the column a type that holds all its values, as in types: { ${JSON.stringify(name)}: 'string' }; or 'bigint' or 'json'.`;
+      const wider =
+        type.kind === 'bigint' && values.some((value) => typeof value === 'number' && value % 1 !== 0)
+          ? 'number'
+          : 'string';
+      const cure = `Give the column a type that holds all its values, as in \`types: { '${name.replace(/['\\]/g, '\\$&')}': '${wider}' }\`.`;
       throw new MillraceError('BAD_VALUE', `${problem} ${cure}`, { file: path, column: name });
     }
     this.columns.set(name, type);
@@ -182,7 +186,11 @@ export class TableBuffer {
   }
 }
 
-const allNumbers = (values: readonly unknown[]) => values.every((value) => typeof value === 'number');
+/** Whole numbers stay numbers in a column of 64-bit integers, which spares making a bigint of each. */
+function areWrittenAsNumbers(values: readonly unknown[], { kind }: CellType): boolean {
+  if (kind === 'bigint') return values.every((value) => value === null || Number.isSafeInteger(value));
+  return kind === 'number' && values.every((value) => typeof value === 'number');
+}
 
 function textOf(value: unknown): string {
   if (value instanceof Date && !Number.isNaN(Number(value))) return value.toISOString();

@@ -34,6 +34,8 @@ export interface SplitRequest extends ScanRequest {
   readonly bytes: number;
   /** Splits must begin where records do: the stage has effects, so it cannot run on a guess. */
   readonly exact: boolean;
+  /** Those of `inferredText` that must be read as numbers. A cell that is none fails the job. */
+  readonly numbers?: readonly Member[];
 }
 
 /** One pass over a source, on the coordinator. */
@@ -65,6 +67,11 @@ export interface FileAssembly<Settings = unknown, Receipt = unknown> {
    * the task runs again with the current settings.
    */
   accept(receipt: Receipt): Soon<readonly Block[] | 'redo'>;
+  /**
+   * If `accept` threw only because a record has a field that the file has no place for: every field met so far. It
+   * may then be given the remaining receipts, so that the file can be begun again with all of them.
+   */
+  outgrownBy?(): readonly string[] | undefined;
   /** The bytes that end the file. */
   finish(): Soon<readonly Block[]>;
 }

@@ -44,6 +44,7 @@ import { type Placement, placeFunctions } from './placement.ts';
 import type { Settings } from './settings.ts';
 import { sourceFiles } from './source-files.ts';
 import { bindSource, listSource, type SourceNode } from './sources.ts';
+import { needsWideSample, withWideSample } from './wide-sample.ts';
 
 /** Less input than this is done with before a worker would have started. */
 const SMALL = MiB;
@@ -151,7 +152,11 @@ export class Action {
         skipped: this.#report.skipped.bind(this.#report),
         addKafka: this.#report.addKafka.bind(this.#report),
       };
-      this.#sources.set(node, await unlessAborted(bindSource(node, listed, settings.parts, context), signal));
+      let source = await unlessAborted(bindSource(node, listed, settings.parts, context), signal);
+      if (settings.optimize && needsWideSample(node, this.#walk.nodes)) {
+        source = await unlessAborted(withWideSample(source, settings.parts, context), signal);
+      }
+      this.#sources.set(node, source);
     }
     return this.#sources;
   }

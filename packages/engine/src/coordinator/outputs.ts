@@ -62,7 +62,7 @@ export function sinkFor(
   fields: readonly string[] | null,
   { files, host, signal }: Action,
 ): FileSink | FolderSink {
-  const assemble = (file: string) => writer.assemble(file, options, fields);
+  const assemble = (file: string, known = fields) => writer.assemble(file, options, known);
   const writing = { format, memory: host.environment.memory, signal, assemble };
   if (!isFolder(path)) return new FileSink(path, { ...writing, create: (file) => files.create(file) });
   const extension = partExtension ?? `.${format === 'text' ? 'txt' : format}${/\.gz\/$/i.test(path) ? '.gz' : ''}`;

@@ -1,15 +1,3 @@
-function loosely(name: string): string {
-  return name.normalize().toLowerCase().replace(/[\s_]/g, '');
-}
-
-/** The column that `name` means: the one so named, or else the only one that differs just in case, spaces and `_`. */
-export function matchColumn(name: string, columns: readonly string[]): string | undefined {
-  if (columns.includes(name)) return name;
-  const wanted = loosely(name);
-  const matches = columns.filter((column) => loosely(column) === wanted);
-  return matches.length === 1 ? matches[0] : undefined;
-}
-
 /** A header's cells as names that all differ. A repeated `n` becomes `n_2`, and an empty third cell `column3`. */
 export function distinctNames(cells: readonly string[]): { names: string[]; renamed: string[] } {
   const written = new Set(cells);

@@ -156,7 +156,13 @@ export class CsvParser implements Parser<CsvLayout> {
   #misfit(row: number, column: CsvColumn, text: string | null): void {
     if (this.#misfits.has(row)) return;
     const [start, end] = [this.#grid.rowStart(row), this.#grid.rowEnd(row)];
-    this.#misfits.set(row, { start, end, reason: misfitReason(text, column), column: String(column.member) });
+    this.#misfits.set(row, {
+      start,
+      end,
+      reason: misfitReason(text, column),
+      column: String(column.member),
+      fatal: column.forced,
+    });
   }
 
   #withoutMisfits(batch: Batch): Batch | null {

@@ -10,6 +10,8 @@ export interface CsvColumn {
   readonly nullable: boolean;
   readonly trim: boolean;
   readonly style: NumberStyle;
+  /** Its sample is text, but the job does arithmetic on it. */
+  readonly forced?: boolean;
   /** The message for a job that uses it, if its sample could be read in two ways. */
   readonly unsettled?: string;
 }

@@ -1,12 +1,11 @@
-import { type Member, MillraceError, type Shape, suggestNames } from '@millrace/core';
+import { type Member, MillraceError, matchColumn, type Shape, suggestNames } from '@millrace/core';
 import { excerpt, option } from '../options.ts';
 import type { Evidence, Head, Preamble, Settled, Syntax } from '../reading/syntax.ts';
 import { quoteByte } from './cell-grid.ts';
-import { matchColumn } from './column-names.ts';
 import { CSV_RULES, type CsvOptions, checkTogether } from './csv-options.ts';
 import { CsvParser } from './csv-parser.ts';
-import type { CsvLayout, CsvSettings } from './csv-settings.ts';
-import { type Dialect, settleDialect } from './dialect.ts';
+import type { CsvColumn, CsvLayout, CsvSettings } from './csv-settings.ts';
+import { type Dialect, delimiterInPlaceOf, settleDialect } from './dialect.ts';
 import { inferColumns, type Specimen, type WantedColumn } from './inference.ts';
 
 function namesOf({ names, width }: Dialect): readonly string[] {
@@ -119,6 +118,9 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
   }
   const columns = inferColumns(arena, wanted, specimens, options);
 
+  if (options.dateFormat !== undefined && columns.length > 0 && columns.every(({ type }) => type !== 'date'))
+    note(`${option('dateFormat')} has no effect, since no column is declared as a date in ${option('types')}.`);
+
   const { fileColumn } = options;
   if (fileColumn !== undefined && members.includes(fileColumn)) {
     throw new MillraceError(
@@ -131,8 +133,14 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
   const fields = [...members.map(String), ...extra];
   const shape: Shape = arrays ? { kind: 'array', length: fields.length } : { kind: 'object', fields };
   const types = [...columns.map(({ type }) => type), ...extra.map(() => 'string' as const)];
+  const inferred = (test: (column: CsvColumn) => boolean) =>
+    columns.flatMap((column, i) =>
+      column.style.among !== 'declared' && test(column) ? [arrays ? i : column.member] : [],
+    );
   return {
     settings: { options, columns, arrays, first },
+    inferredText: options.types === 'string' ? [] : inferred(({ type }) => type === 'string'),
+    wholeNumbers: inferred(({ type, style }) => type === 'number' && style.among === 'integers'),
     // An empty file has no columns to hold a job's field names against.
     schema: columns.length === 0 ? null : { shape, types },
     dialect: {
@@ -148,15 +156,30 @@ export function csvSyntax(name: string, delimiter?: string): Syntax<CsvSettings,
     name,
     rules: CSV_RULES,
     loneCr: true,
-    settle: (options: CsvOptions, evidence) =>
-      settle({ ...options, delimiter: options.delimiter ?? delimiter }, evidence),
+    settle(options: CsvOptions, evidence) {
+      if (delimiter === undefined || options.delimiter !== undefined) return settle(options, evidence);
+      const found = delimiterInPlaceOf(delimiter, evidence.head, options);
+      if (found) {
+        const cure = `If it has one column, set ${option('delimiter', delimiter)}.`;
+        evidence.note(`${evidence.head.path} is not ${name}, and is read with '${found}' between cells. ${cure}`);
+      }
+      return settle({ ...options, delimiter: found ?? delimiter }, evidence);
+    },
     preamble: preambleOf,
 
-    require({ columns, arrays }, members) {
+    require(settings, { members, numbers = [] }) {
+      const { columns, arrays } = settings;
       for (const [i, { member, unsettled }] of columns.entries()) {
         if (unsettled && (members?.includes(arrays ? i : member) ?? true))
           throw new MillraceError('AMBIGUOUS_INPUT', unsettled, { column: String(member) });
       }
+      const forced = (column: CsvColumn): CsvColumn => {
+        return { ...column, type: 'number', forced: true, style: { ...column.style, among: 'fractions' } };
+      };
+      return {
+        ...settings,
+        columns: columns.map((each, i) => (numbers.includes(arrays ? i : each.member) ? forced(each) : each)),
+      };
     },
 
     skipRecords({ heap, kernels }, layout, at, stop, end) {

@@ -127,6 +127,7 @@ export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Se
       if (known && columns) check(columns, known, 'columns');
       let fields = columns ?? known;
       let begun = false;
+      let outgrown: Set<string> | undefined;
       const begin = () => {
         const names = typeof header === 'boolean' ? (header && fields) || [] : header;
         if (fields?.length && names.length > 0 && names.length !== fields.length)
@@ -144,10 +145,14 @@ export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Se
           if (columns && !known && !begun && met.length > 0 && !columns.some((column) => met.includes(column)))
             check(columns, met, 'columns');
           const late = columns ? undefined : met.find((field) => !settled.includes(field));
-          if (late !== undefined) throw lateField(path, late, settled);
+          if (late !== undefined) {
+            outgrown = new Set([...(outgrown ?? settled), ...met]);
+            throw lateField(path, late, settled);
+          }
           if (written.length !== settled.length || written.some((field, i) => field !== settled[i])) return 'redo';
           return begun ? [] : begin();
         },
+        outgrownBy: () => outgrown && [...outgrown],
         finish: () => (begun ? [] : begin()),
       };
     },
@@ -167,7 +172,6 @@ export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Se
           fieldSet = new Set(written);
         }
         const late = chosen ? undefined : [...(named?.keys() ?? [])].find((field) => !fieldSet.has(field));
-        if (late !== undefined && settings.fields) throw lateField(path, late, written);
         whole &&= late === undefined;
         if (!whole) return [];
         const fields = written;

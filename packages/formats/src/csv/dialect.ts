@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { type ErrorCode, MillraceError } from '@millrace/core';
-import { excerpt, option } from '../options.ts';
+import { excerpt, fileName, option } from '../options.ts';
 import type { Head } from '../reading/syntax.ts';
 import { distinctNames } from './column-names.ts';
 import type { CsvOptions } from './csv-options.ts';
@@ -71,6 +71,19 @@ function likeliest(readings: readonly Reading[]): readonly Reading[] {
   return best;
 }
 
+/** For a file whose name promises a delimiter that it lacks: the only other one that fits every row, if there is one. */
+export function delimiterInPlaceOf(promised: string, { bytes }: Head, options: CsvOptions): string | undefined {
+  if (bytes.includes(promised) || (options.header ?? true) !== true) return undefined;
+  const text = bytes.toString('latin1');
+  const start = Math.max(0, afterLines(text, 0, options.skip ?? 0));
+  const quote = options.quote === undefined ? '"' : options.quote || '';
+  const fitting = DELIMITERS.filter((each) => {
+    const { width, fit, titles, rows } = readingOf(headRows(text, start, each, quote, JUDGED_ROWS), each, options);
+    return each !== quote && width > 1 && fit === 1 && titles === 0 && rows.length > 1;
+  });
+  return fitting.length === 1 ? fitting[0] : undefined;
+}
+
 /** Gives null if the head is too short to tell. A file with nothing in it has a width of 0. */
 export function settleDialect({ path: file, bytes, isAll }: Head, options: CsvOptions): Dialect | null {
   const { header = true, skip, maxColumns = 100_000 } = options;
@@ -80,7 +93,7 @@ export function settleDialect({ path: file, bytes, isAll }: Head, options: CsvOp
   const show = ({ start, end }: HeadRow) =>
     excerpt(bytes.toString('utf8', start, Math.min(end, start + 800)).trimEnd());
   const refuse = (code: ErrorCode, at: number, reason: string, rows: readonly HeadRow[] = []) => {
-    const message = [`${file}, line ${lineAt(at)}: ${reason}`, ...rows.map(show)].join('\n  ');
+    const message = [`${fileName(file)}, line ${lineAt(at)}: ${reason}`, ...rows.map(show)].join('\n  ');
     return new MillraceError(code, message, { file, line: lineAt(at) });
   };
 
@@ -129,7 +142,7 @@ export function settleDialect({ path: file, bytes, isAll }: Head, options: CsvOp
   if (titles > 0) {
     const what = header === true ? 'header' : 'first row';
     notes.push(
-      `${file}: took line ${lineAt(first.start)} as the ${what}, and left out what is above it. If that is wrong, set ${option('skip')}.`,
+      `${fileName(file)}: took line ${lineAt(first.start)} as the ${what}, and left out what is above it. If that is wrong, set ${option('skip')}.`,
     );
   }
   if (header !== true) {
@@ -158,11 +171,11 @@ export function settleDialect({ path: file, bytes, isAll }: Head, options: CsvOp
     throw refuse('AMBIGUOUS_INPUT', first.start, `The header seems to have two rows. ${cure}`, rows.slice(0, 3));
   }
   if (looksLikeData(rows))
-    notes.push(`${file}: the header has numbers for names. If it is data, set ${option('header', false)}.`);
+    notes.push(`${fileName(file)}: the header has numbers for names. If it is data, set ${option('header', false)}.`);
   const { names, renamed } = distinctNames(
     first.cells.slice(0, width).map((cell) => Buffer.from(cell, 'latin1').toString()),
   );
   if (renamed.length > 0)
-    notes.push(`${file}: the header repeats a name, so the later ones are ${excerpt(renamed.join(', '))}.`);
+    notes.push(`${fileName(file)}: the header repeats a name, so the later ones are ${excerpt(renamed.join(', '))}.`);
   return { delimiter, quote, width, trailing, names, bytes: first.end, notes };
 }

@@ -18,7 +18,9 @@ function numberCure(text: string, { member, style }: CsvColumn): string | undefi
   if (readNumber(text, { among: 'declared', decimal, thousands: style.decimal }) !== undefined && cures.length === 0) {
     cures.push(option('thousands', style.decimal));
   }
-  return cures.length > 0 ? `To read it, set ${cures.join(' or ')}` : undefined;
+  if (cures.length > 0) return `To read it, set ${cures.join(' or ')}`;
+  if (!/^-?\p{Sc} ?-?\d|\d ?(\p{Sc}|%)$/u.test(text)) return undefined;
+  return `To use it without its unit, derive a number from the text. If it means null, set ${option('nulls', [excerpt(text, 40)])}`;
 }
 
 /** Why a cell does not fit its column, and the options that would mend that. `text` is null for a null. */
@@ -30,6 +32,8 @@ export function misfitReason(text: string | null, column: CsvColumn): string {
   let cure = asNull;
   if (type === 'number') cure = numberCure(text, column) ?? asNull;
   if (type === 'date') cure = `If it is written in another way, set ${option('dateFormat')}. ${asNull}`;
+  if (column.forced)
+    return `'${excerpt(text, 80)}' is not a plain number, and the job does arithmetic on this column. ${cure}.`;
   const inferred = style.among === 'declared' ? '' : ', as the rows that were sampled are';
   const what = type === 'number' && inferred ? 'plain number' : type;
   return `'${excerpt(text, 80)}' is not a ${what}${inferred}. ${cure}. To read the column as text, set ${option('types', { [member]: 'string' })}.`;

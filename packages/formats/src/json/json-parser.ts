@@ -150,7 +150,7 @@ export class JsonParser implements Parser<null> {
       detail = ` (${excerpt(messageOf(error), 120)})`;
     }
     const spread = /^(\[\s*(\{|$)|\{\s*$)/.test(text)
-      ? " If records span lines or lie in one array, read the file as the format 'json'."
+      ? ` If records span lines or lie in one array, read the file with ${option('format', 'json')}.`
       : '';
     return { start, end, reason: `The record is not valid JSON${detail}.${spread}` };
   }

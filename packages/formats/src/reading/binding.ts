@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { dirname } from 'node:path';
 import { type Arena, recordsOf } from '@millrace/codec';
 import { type BindContext, type BoundSource, type FileInfo, KiB } from '@millrace/core';
-import { checkOptions } from '../options.ts';
+import { checkOptions, fileName } from '../options.ts';
 import { BadRowLog } from './bad-row-log.ts';
 import { fileSource } from './byte-source.ts';
 import { inflatedSize, piecesOf, splitsOf } from './cutting.ts';
@@ -19,7 +19,7 @@ const GLIMPSE_BYTES = 16 * KiB;
 const SAMPLE_ROWS = 1000;
 
 function describe(files: readonly FileInfo[]): string {
-  if (files.length === 1) return files[0].path === '-' ? 'standard input' : files[0].path;
+  if (files.length === 1) return fileName(files[0].path);
   const folders = new Set(files.map(({ path }) => dirname(path)));
   return `${folders.size === 1 ? `${[...folders][0]}/` : (files[0]?.path ?? '')} (${files.length} files)`;
 }

@@ -1,5 +1,5 @@
 import { type FileInfo, type FileSystem, formatSize, type InputFile, KiB, MillraceError } from '@millrace/core';
-import { excerpt, option } from '../options.ts';
+import { excerpt, fileName, option } from '../options.ts';
 import { type TextSource, textSource } from './byte-source.ts';
 import type { Head, Syntax } from './syntax.ts';
 import type { Window } from './window.ts';
@@ -15,7 +15,10 @@ export function tooLong(window: Window): string {
 
 export function tooLongError(window: Window, file: string, line: number): MillraceError {
   const text = excerpt(window.rest.toString('utf8', 0, 1000));
-  return new MillraceError('LIMIT_EXCEEDED', `${file}, line ${line}: ${tooLong(window)}\n  ${text}`, { file, line });
+  return new MillraceError('LIMIT_EXCEEDED', `${fileName(file)}, line ${line}: ${tooLong(window)}\n  ${text}`, {
+    file,
+    line,
+  });
 }
 
 /** UTF-16 that is mostly ASCII is valid UTF-8 too, so the check of each line would not catch it. */
@@ -24,8 +27,25 @@ export function refuseUtf16(first: Uint8Array, file: string): void {
   const zeroAt = (at: number) => first[at] === 0 && first[at + 2] === 0 && first[1 - at] > 0 && first[3 - at] > 0;
   if (!marked && !zeroAt(0) && !zeroAt(1)) return;
   const encoding = first[0] === 0xfe || first[0] === 0 ? 'utf-16be' : 'utf-16le';
-  const message = `${file} is not UTF-8, and looks like UTF-16. If it is, set ${option('encoding', encoding)}.`;
+  const message = `${fileName(file)} is not UTF-8, and looks like UTF-16. If it is, set ${option('encoding', encoding)}.`;
   throw new MillraceError('BAD_ENCODING', message, { file, line: 1 });
+}
+
+/** How files start that people take for text, and what to do with each. */
+const SIGNATURES = [
+  ['PK\x03\x04', 'a zip archive or a spreadsheet. Unpack it, or save it as CSV'],
+  ['\xd0\xcf\x11\xe0', 'a spreadsheet. Save it as CSV'],
+  ['PAR1\x15', `Parquet. Set ${option('format', 'parquet')}`],
+  ['ARROW1\0', `Arrow. Set ${option('format', 'arrow')}`],
+  ['\x28\xb5\x2f\xfd', 'compressed with Zstandard. Unpack it first'],
+  ['\xfd7zXZ', 'compressed with xz. Unpack it first'],
+  ['BZh91AY&SY', 'compressed with bzip2. Unpack it first'],
+];
+
+function refuseBinary(first: Buffer, file: string): void {
+  const start = first.toString('latin1', 0, 16);
+  const [, what] = SIGNATURES.find(([signature]) => start.startsWith(signature)) ?? [];
+  if (what) throw new MillraceError('BAD_ENCODING', `${fileName(file)} is not text, but ${what}.`, { file, line: 1 });
 }
 
 /** A file that is being read from its start, through a window. */
@@ -59,6 +79,7 @@ export class OpenFile {
       window.open(source, 0);
       await window.fill(wanted);
       const first = window.rest;
+      if (encoding === 'utf-8') refuseBinary(first, file.path);
       refuseUtf16(first, file.path);
       if (first[0] === 0xef && first[1] === 0xbb && first[2] === 0xbf) window.at += 3;
       window.end = Math.max(window.end, window.at);

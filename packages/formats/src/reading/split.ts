@@ -1,5 +1,5 @@
 import { type ErrorCode, type FileInfo, MillraceError } from '@millrace/core';
-import { excerpt, option } from '../options.ts';
+import { excerpt, fileName, option } from '../options.ts';
 import type { ReadOptions } from './read-options.ts';
 
 /** The records of a seekable file that start in `[from, to)`. */
@@ -70,7 +70,7 @@ export type Receipt = readonly PartReceipt[];
 
 /** `line` is undefined for a task in the middle of a file, which cannot know it. */
 export function badRowError(file: string, line: number | undefined, row: BadRow): MillraceError {
-  const place = `${file}${line === undefined ? '' : `, line ${line}`}${row.column === undefined ? '' : `, column '${row.column}'`}`;
+  const place = `${fileName(file)}${line === undefined ? '' : `, line ${line}`}${row.column === undefined ? '' : `, column '${row.column}'`}`;
   const skipping =
     row.fatal || row.code === 'BAD_ENCODING' ? '' : ` To leave such rows out, set ${option('onBadRow', 'skip')}.`;
   const message = `${place}: ${row.reason}${skipping}\n  ${excerpt(row.text)}`;

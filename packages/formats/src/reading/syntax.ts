@@ -1,5 +1,5 @@
 import type { Arena } from '@millrace/codec';
-import type { Batch, ErrorCode, Member, SourceFacts } from '@millrace/core';
+import type { Batch, ErrorCode, Member, SourceFacts, SplitRequest } from '@millrace/core';
 import type { Rule } from '../options.ts';
 import type { Chunks } from './byte-source.ts';
 
@@ -63,7 +63,7 @@ export interface Evidence {
   note(text: string): void;
 }
 
-export interface Settled<Settings> extends Pick<SourceFacts, 'schema' | 'dialect'> {
+export interface Settled<Settings> extends Pick<SourceFacts, 'schema' | 'dialect' | 'inferredText' | 'wholeNumbers'> {
   readonly settings: Settings;
 }
 
@@ -83,8 +83,8 @@ export interface Syntax<Settings, Layout> {
   settle(options: object, evidence: Evidence): Promise<Settled<Settings> | null>;
   /** Gives null if it needs a longer head. */
   preamble(settings: Settings, head: Head): Preamble<Layout> | null;
-  /** Throws if the job needs something that binding could not settle. */
-  require?(settings: Settings, members: readonly Member[] | null): void;
+  /** The settings for one scan. Throws if the job needs something that binding could not settle. */
+  require?(settings: Settings, request: SplitRequest): Settings;
   /** Where a record can hold a line end: steps over the whole records that start before `stop`. */
   skipRecords?(arena: Arena, layout: Layout, at: number, stop: number, end: number): number;
   /** A note about a file's last line, if it is odd. */

@@ -10,6 +10,8 @@ import {
 
 export interface ColumnType {
   readonly type: FieldType;
+  /** Its numbers are expected to have no fractions. That may rest on a sample, so no result may depend on it. */
+  readonly whole?: boolean;
   /** The column of a source that its values come from, unchanged. */
   readonly origin?: { readonly source: SourceFacts; readonly member: Member };
 }
@@ -37,6 +39,10 @@ export function fieldsOf({ shape }: RowType): readonly string[] | null {
   return shape?.kind === 'object' ? shape.fields : null;
 }
 
+export function wholeFieldsOf(rows: RowType): string[] {
+  return fieldsOf(rows)?.filter((field) => rows.columns.get(field)?.whole) ?? [];
+}
+
 export function memberOf(selector: Selector): Member | undefined {
   if (selector.kind === 'field') return selector.name;
   return selector.kind === 'index' ? selector.index : undefined;
@@ -53,8 +59,10 @@ export function rowsOfSource(source: SourceFacts): RowType {
     return { ...UNKNOWN_ROWS, source };
   }
   if (schema.shape.kind === 'value') return { shape: schema.shape, columns: new Map(), closed: true };
+  const whole = new Set(source.wholeNumbers);
   return rowsOfShape(schema.shape, (member, at) => ({
     type: schema.types[at] ?? 'unknown',
+    whole: whole.has(member),
     origin: { source, member },
   }));
 }

@@ -1,5 +1,6 @@
 import { placeRead } from '@millrace/compiler';
 import {
+  type Aggregator,
   type Edit,
   type FunctionFacts,
   inputsFirst,
@@ -124,13 +125,17 @@ export class RowTypes {
     const keys = key.parts.map((part) => this.selected(input, part));
     const columns = [
       ...(names ? keys : [(key.form === 'single' && keys[0]) || UNKNOWN_COLUMN]),
-      ...aggregators.map(
-        ({ aggregator }): ColumnType => (aggregator.kind === 'count' ? { type: 'number' } : UNKNOWN_COLUMN),
-      ),
+      ...aggregators.map(({ aggregator }) => this.#result(input, aggregator)),
     ];
     const fields = [...(names ?? ['key']), ...aggregators.map(({ name }) => name)];
     if (new Set(fields).size < fields.length) return UNKNOWN_ROWS;
     return rowsOfShape({ kind: 'object', fields }, (_, at) => columns[at] ?? UNKNOWN_COLUMN);
+  }
+
+  #result(input: RowType, aggregator: Aggregator<Selector, unknown>): ColumnType {
+    if (aggregator.kind === 'count' || aggregator.kind === 'countDistinct') return { type: 'number', whole: true };
+    const staysWhole = 'of' in aggregator && ['sum', 'min', 'max', 'first', 'last'].includes(aggregator.kind);
+    return staysWhole ? { type: 'unknown', whole: this.selected(input, aggregator.of).whole } : UNKNOWN_COLUMN;
   }
 }
 
@@ -152,7 +157,9 @@ function eitherOf(types: readonly RowType[]): RowType {
     return UNKNOWN_ROWS;
   return rowsOfShape(shape, (member) => {
     const column = columnOf(first, member);
-    return types.every((rows) => columnOf(rows, member).type === column.type) ? column : UNKNOWN_COLUMN;
+    const all = types.map((rows) => columnOf(rows, member));
+    if (all.some(({ type }) => type !== column.type)) return UNKNOWN_COLUMN;
+    return { ...column, whole: all.every(({ whole }) => whole) };
   });
 }
 

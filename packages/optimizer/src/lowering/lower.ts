@@ -1,6 +1,7 @@
 import { type PhysicalPlan, Table } from '@millrace/core';
-import { fieldsOf } from '../analysis/columns.ts';
+import { fieldsOf, wholeFieldsOf } from '../analysis/columns.ts';
 import { Sizes } from '../analysis/sizes.ts';
+import { textAsNumbers } from '../analysis/uses.ts';
 import { inputOf, nodesOf } from '../graph.ts';
 import type { Operator } from '../operators.ts';
 import { neededMembers } from '../rules/prune-columns.ts';
@@ -43,7 +44,11 @@ export function lower(
     const stream = builder.dropSlots(lowerOperator(builder, operator, inputs));
     streams.set(operator, { ...stream, pruneTo: surplusOf(planning, operator, stream) });
   }
-  const sinks = roots.map((root) => ({ node: streams.of(root).node, fields: fieldsOf(types.of(root)) }));
+  const sinks = roots.map((root) => ({
+    node: streams.of(root).node,
+    fields: fieldsOf(types.of(root)),
+    wholeNumbers: wholeFieldsOf(types.of(root)),
+  }));
   return { ...planning, plan: { sinks } };
 }
 
@@ -64,8 +69,9 @@ function lowerOperator(builder: Builder, operator: Operator, inputs: readonly St
     case 'scan': {
       const { plan } = builder;
       const [members, conditions] = [plan.needs.get(operator) ?? null, scanConditions(operator, plan)];
+      const numbers = textAsNumbers(operator.facts, [...plan.readers.keys()], plan.types);
       const scan = builder.leaf(
-        { kind: 'scan', source: operator.source, members, conditions },
+        { kind: 'scan', source: operator.source, members, conditions, ...(numbers.length > 0 && { numbers }) },
         operator.facts.description,
       );
       if (operator.facts.seekable && !operator.facts.once) plan.seekable.add(scan.node.id);

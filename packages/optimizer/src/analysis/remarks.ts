@@ -1,0 +1,112 @@
+import { describeOperator, fieldOf, matchColumn, suggestNames } from '@millrace/core';
+import { inputOf, nodesOf } from '../graph.ts';
+import { type Operator, selectorsOf } from '../operators.ts';
+import { fieldsOf } from './columns.ts';
+import type { FunctionCatalog } from './function-catalog.ts';
+import type { RowTypes } from './row-types.ts';
+import { keyColumns, type Origin, orderColumns } from './uses.ts';
+
+const MOST_SAMPLED = 1000;
+const MOST_SHOWN = 60;
+/** A number as people write one: perhaps with a currency or a percent sign, and with any marks between its digits. */
+const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
+const YEAR_LAST_DATE = /^\d\d?([-/.]\d\d?[-/.]|[- ][a-z]{3}[- ])(\d\d){1,2}( |$)/i;
+const DOTTED_DATE_OR_VERSION = /^\d+\.\d{1,2}\.\d+/;
+
+/** What is legal, but is likely not what the user means. None of it changes the result. */
+export function remarksOn(roots: readonly Operator[], functions: FunctionCatalog, types: RowTypes): string[] {
+  return nodesOf(roots).flatMap((operator) => [
+    ...keyColumns(operator, types).flatMap(nearlyEqualKeys),
+    ...orderColumns(operator, types).flatMap(sortedAsText),
+    ...looseReads(operator, functions, types),
+    ...unseenFields(operator, types),
+  ]);
+}
+
+function sampledText({ source, member }: Origin): string[] {
+  const { schema } = source;
+  if (schema && !schema.types.includes('string')) return [];
+  const values = source
+    .sample()
+    .slice(0, MOST_SAMPLED)
+    .map((record) => fieldOf(record, member));
+  return values.filter((value) => typeof value === 'string');
+}
+
+const placeOf = ({ source, member }: Origin) => `${source.description}, column '${member}'`;
+const shown = (text: string) => `'${JSON.stringify(text.slice(0, MOST_SHOWN)).slice(1, -1)}'`;
+
+function nearlyEqualKeys(columns: readonly Origin[]): string[] {
+  const spellings = new Map<string, string>();
+  for (const key of new Set(columns.flatMap(sampledText))) {
+    const folded = key.normalize().toLowerCase();
+    const other = spellings.get(folded);
+    spellings.set(folded, key);
+    if (other === undefined) continue;
+    const [how, method] =
+      other.normalize() === key.normalize() ? ['how their accents are encoded', 'normalize'] : ['case', 'toLowerCase'];
+    const places = [...new Set(columns.map(placeOf))].join(' and ');
+    return [
+      `${places}: ${shown(other)} and ${shown(key)} differ only in ${how}, and are different keys. To make them one, derive the key with ${method}().`,
+    ];
+  }
+  return [];
+}
+
+function sortedAsText(column: Origin): string[] {
+  const { schema, inferredText } = column.source;
+  if (schema && !inferredText?.includes(column.member)) return [];
+  const cells = sampledText(column);
+  if (schema && cells.length > 0 && cells.every((cell) => YEAR_LAST_DATE.test(cell))) {
+    const cure = 'To read dates, declare the column in `types`, and set `dateFormat`.';
+    return [`${placeOf(column)} has dates such as ${shown(cells[0])}, but is read and sorted as text. ${cure}`];
+  }
+  const amounts = cells.filter((cell) => AMOUNT.test(cell) && !DOTTED_DATE_OR_VERSION.test(cell));
+  if (amounts.length * 2 <= cells.length) return [];
+  // Codes of one width, such as 0150 and 5003, have the same order either way.
+  if (cells.every((cell) => /^\d+$/.test(cell) && cell.length === cells[0].length)) return [];
+  if (!schema)
+    return [
+      `${placeOf(column)} has numbers as text, so 10 sorts before 9. To sort numbers, derive them with Number().`,
+    ];
+  const odd =
+    cells.find((cell) => !AMOUNT.test(cell)) ?? cells.find((cell) => !/^-?(0|[1-9]\d{0,14})([.,]\d+)?$/.test(cell));
+  return [
+    `${placeOf(column)} is mostly numbers, but is read as text${odd === undefined ? '' : ` because of ${shown(odd)}`}, so 10 sorts before 9. To read numbers, set \`nulls\` or \`thousands\` for such cells, or declare the column in \`types\`.`,
+  ];
+}
+
+/** A function's text cannot be changed, so it gets `undefined` for a name that `matchNames` would have mended. */
+function looseReads(operator: Operator, functions: FunctionCatalog, types: RowTypes): string[] {
+  const fields = operator.inputs.length > 0 && fieldsOf(types.of(inputOf(operator)));
+  if (!fields) return [];
+  const facts = selectorsOf(operator).flatMap((part) =>
+    part.kind === 'function' ? functions.facts(part.fn, 'selector') : [],
+  );
+  if ('broadcasts' in operator) facts.push(functions.of(operator));
+  return facts
+    .flatMap(({ reads }) => reads[0]?.map(String) ?? [])
+    .flatMap((name) => {
+      const field = matchColumn(name, fields) ?? name;
+      if (field === name) return [];
+      return `The function of ${describeOperator(operator.site)} reads '${name}', which is undefined: the field is called '${field}'.`;
+    });
+}
+
+/** Where records may differ, a field that the sample lacks may still come, so that cannot be an error. */
+function unseenFields(operator: Operator, types: RowTypes): string[] {
+  return operator.inputs.slice(0, 'left' in operator ? 2 : 1).flatMap((input, at) => {
+    const { source } = types.of(input);
+    const names = selectorsOf(operator, at).flatMap((part) => (part.kind === 'field' ? part.name : []));
+    const sample = names.length > 0 && source ? source.sample().slice(0, MOST_SAMPLED) : [];
+    const seen = [
+      ...new Set(sample.flatMap((record) => (typeof record === 'object' ? Object.keys(record ?? {}) : []))),
+    ];
+    return names
+      .filter((name) => seen.length > 0 && !seen.includes(name))
+      .map(
+        (name) =>
+          `${describeOperator(operator.site)} names the field '${name}', which none of the first records of ${source?.description} has. ${suggestNames(name, seen, 'fields')}`,
+      );
+  });
+}

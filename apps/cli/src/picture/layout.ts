@@ -66,7 +66,7 @@ export class PlanLayout {
   /** All that there is to see. The graph's own size has empty rows at the top and the foot. */
   get bounds(): Box {
     const boxes = [
-      ...this.#graph.nodes().map((node) => this.#box(node)),
+      ...this.#graph.nodes().map((node: string) => this.#box(node)),
       ...this.#loops.map(({ id }) => this.loop(id)),
     ];
     const top = Math.floor(Math.min(...boxes.map(({ y }) => y))) - MARGIN;

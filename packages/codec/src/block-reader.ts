@@ -1,7 +1,8 @@
-import { BATCH_ROWS, type Batch, type Block, KiB, type Shape, type ShuffleReader, type Spans } from '@millrace/core';
+import { BATCH_ROWS, type Batch, type Block, KiB, type ShuffleReader, type Spans } from '@millrace/core';
 import { type Arena, Scratch } from '@millrace/kernels';
+import { decodeHeader } from './block-header.ts';
 import { RowCodec } from './row-codec.ts';
-import { copyBytes } from './spans.ts';
+import { copyToHeap } from './spans.ts';
 
 /** Small blocks are gathered into one batch, up to this size. */
 const BATCH_BYTES = 96 * KiB;
@@ -16,7 +17,9 @@ export class BlockReader {
   readonly #renumbering: Uint8Array;
   #codecArena: Arena;
   #codec: RowCodec;
-  #header: Uint8Array = new Uint8Array(0);
+  /** A copy of the last header, on the heap. Most blocks begin with the same bytes. */
+  #header: Uint8Array;
+  #headerLength = 0;
   #length = 0;
   #bytes = 0;
 
@@ -25,38 +28,25 @@ export class BlockReader {
     this.#blocks = new Scratch(arena);
     this.#rows = { data: arena.heap.bytes, start: arena.i32(BATCH_ROWS), end: arena.i32(BATCH_ROWS) };
     this.#renumbering = arena.u8(256);
+    this.#header = arena.u8(256);
     this.#codecArena = arena.child();
     this.#codec = new RowCodec(this.#codecArena);
   }
 
   /** Copies a block in, and gives the batches that are full. They must all be taken before the next call. */
-  *add(block: Block): Generator<Batch> {
-    const { heap, kernels } = this.#arena;
-    if (!this.#hasLastHeader(block)) yield* this.#adoptHeader(block);
+  add(block: Block): Iterable<Batch> {
     if (this.#length === 0) {
       this.#blocks.reset();
       this.#bytes = 0;
     }
     const address = this.#blocks.allocate(block.length);
-    copyBytes(block, heap.bytes, address);
+    const end = address + block.length;
+    copyToHeap(this.#arena, block, address);
     this.#bytes += block.length;
-    const { start, end } = this.#rows;
-    for (let at = address + this.#header.length; at < address + block.length; ) {
-      const offset = this.#length * 4;
-      const room = BATCH_ROWS - this.#length;
-      const table = this.#renumbering.byteOffset;
-      this.#length += kernels.unframeRows(
-        at,
-        address + block.length,
-        room,
-        table,
-        start.byteOffset + offset,
-        end.byteOffset + offset,
-      );
-      at = end[this.#length - 1];
-      if (this.#length === BATCH_ROWS) yield* this.finish();
-    }
-    if (this.#bytes >= BATCH_BYTES) yield* this.finish();
+    if (!this.#hasLastHeader(address, end)) return this.#adoptHeader(address, end);
+    const at = this.#findRows(address + this.#headerLength, end);
+    // Most small blocks complete no batch, and a generator would cost more than their rows do.
+    return this.#length < BATCH_ROWS && this.#bytes < BATCH_BYTES ? NONE : this.#fullBatches(at, end);
   }
 
   /** Gives the rows that are still waiting. */
@@ -68,23 +58,52 @@ export class BlockReader {
 
   /** All the rows of `blocks`. */
   async *read(blocks: ShuffleReader): AsyncGenerator<Batch> {
-    if (Symbol.iterator in blocks) for (const block of blocks) for (const batch of this.add(block)) yield batch;
+    if (Symbol.iterator in blocks) for (const batch of this.#readAtOnce(blocks)) yield batch;
     else for await (const block of blocks) for (const batch of this.add(block)) yield batch;
     yield* this.finish();
   }
 
-  #hasLastHeader(block: Block): boolean {
-    const header = this.#header;
-    for (let i = 0; i < header.length; i++) if (header[i] !== block[i]) return false;
-    return header.length > 0;
+  *#readAtOnce(blocks: Iterable<Block>): Generator<Batch> {
+    for (const block of blocks) {
+      const batches = this.add(block);
+      if (batches !== NONE) yield* batches;
+    }
   }
 
-  *#adoptHeader(block: Block): Generator<Batch> {
-    const length = Buffer.from(block.subarray(0, 4)).readUInt32LE();
-    const header = Buffer.from(block.subarray(0, 4 + length));
-    const layouts: [Shape, number, number[]][] = JSON.parse(header.toString('utf8', 4));
-    const renumber = () =>
-      layouts.map(([shape, slots, texts]) => this.#codec.layouts.numberOf({ shape, slots, texts }));
+  /** Adds rows from `at` until the block ends or the batch is full, and returns where it stopped. */
+  #findRows(at: number, end: number): number {
+    const rows = this.#rows;
+    const offset = this.#length * 4;
+    this.#length += this.#arena.kernels.unframeRows(
+      at,
+      end,
+      BATCH_ROWS - this.#length,
+      this.#renumbering.byteOffset,
+      rows.start.byteOffset + offset,
+      rows.end.byteOffset + offset,
+    );
+    return rows.end[this.#length - 1];
+  }
+
+  *#fullBatches(from: number, end: number): Generator<Batch> {
+    for (let at = from; this.#length === BATCH_ROWS; ) {
+      yield* this.finish();
+      if (at < end) at = this.#findRows(at, end);
+    }
+    if (this.#bytes >= BATCH_BYTES) yield* this.finish();
+  }
+
+  #hasLastHeader(address: number, end: number): boolean {
+    const last = this.#header.byteOffset;
+    const length = this.#headerLength;
+    if (length === 0 || address + length > end) return false;
+    return this.#arena.kernels.compareKeyBytes(last, last + length, address, address + length) === 0;
+  }
+
+  *#adoptHeader(address: number, end: number): Generator<Batch> {
+    const { bytes } = this.#arena.heap;
+    const { layouts, length } = decodeHeader(bytes, address);
+    const renumber = () => layouts.map((layout) => this.#codec.layouts.numberOf(layout));
     let numbers = renumber();
     if (numbers.includes(-1)) {
       // The writers have more layouts between them than one codec can number, but no one writer has.
@@ -95,6 +114,9 @@ export class BlockReader {
       numbers = renumber();
     }
     this.#renumbering.set(numbers);
-    this.#header = header;
+    this.#header = this.#arena.grown(this.#header, length);
+    this.#header.set(bytes.subarray(address, address + length));
+    this.#headerLength = length;
+    yield* this.#fullBatches(this.#findRows(address + length, end), end);
   }
 }

@@ -1,11 +1,23 @@
-import { BATCH_ROWS, type Batch, type Block, KiB, type Spans } from '@millrace/core';
+import { BATCH_ROWS, type Batch, type Block, KiB, MiB, type Spans } from '@millrace/core';
 import { type Arena, Scratch } from '@millrace/kernels';
+import { encodeHeader } from './block-header.ts';
 import { RowStore } from './row-store.ts';
 
 /** No block is larger, unless it holds a single row. */
 export const BLOCK_BYTES = 64 * KiB;
 /** What the writer keeps for a row beside its bytes: its span twice, and its partition. */
 const ROW_OVERHEAD = 20;
+
+/**
+ * How much should wait in a writer before it is flushed, given a thread's `share` of the budget. Rows are scattered on
+ * the way out, which is fastest in cache, so this is no more than blocks of a useful size need. Only where thousands
+ * of partitions would get a row or two each is it worth half the share.
+ */
+export function blockBufferBytes(partitions: number, share: number): number {
+  const forLargeBlocks = Math.min(partitions * 48 * KiB, 4 * MiB, share / 4);
+  const againstTinyBlocks = Math.min(partitions * 2 * KiB, share / 2);
+  return Math.max(forLargeBlocks, againstTinyBlocks);
+}
 
 /**
  * Gathers rows, and gives them back as blocks, partition by partition. A block stands alone:
@@ -21,7 +33,7 @@ export class BlockWriter {
   readonly #rows: RowStore;
   readonly #scratch: Scratch;
   #partitionOf: Int32Array;
-  #header = Buffer.alloc(0);
+  #header: Uint8Array = new Uint8Array(0);
   #headerLayouts = 0;
 
   constructor(arena: Arena, partitions = 1) {
@@ -57,6 +69,12 @@ export class BlockWriter {
     const usual = { size: Math.max(BLOCK_BYTES, header.length * 2), address: 0 };
     usual.address = this.#scratch.allocate(usual.size);
     heap.bytes.set(header, usual.address);
+    const [starts, ends, endAt, total] = [
+      rows.start.byteOffset,
+      rows.end.byteOffset,
+      end.byteOffset,
+      this.#rows.length,
+    ];
     for (let partition = 0, row = 0; partition < bounds.length; partition++) {
       while (row < bounds[partition]) {
         const least = header.length + rows.end[row] - rows.start[row] + 5;
@@ -66,15 +84,7 @@ export class BlockWriter {
         const first = row;
         const limit = address + Math.max(least, usual.size);
         const body = address + header.length;
-        row = kernels.frameRows(
-          rows.start.byteOffset,
-          rows.end.byteOffset,
-          row,
-          bounds[partition],
-          body,
-          limit,
-          end.byteOffset,
-        );
+        row = kernels.frameRows(starts, ends, row, bounds[partition], total, body, limit, endAt);
         yield { partition, block: new Uint8Array(heap.buffer, address, end[0] - address), rows: row - first };
         if (oversized) this.#arena.free(address);
       }
@@ -103,9 +113,7 @@ export class BlockWriter {
   #currentHeader(): Uint8Array {
     const layouts = this.#rows.codec.layouts.all;
     if (layouts.length !== this.#headerLayouts) {
-      const json = JSON.stringify(layouts.map(({ shape, slots, texts }) => [shape, slots, texts]));
-      this.#header = Buffer.concat([Buffer.alloc(4), Buffer.from(json)]);
-      this.#header.writeUInt32LE(this.#header.length - 4);
+      this.#header = encodeHeader(layouts);
       this.#headerLayouts = layouts.length;
     }
     return this.#header;

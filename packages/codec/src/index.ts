@@ -1,7 +1,7 @@
 export { Arena, compileKernels, Heap, HeapFullError, Scratch } from '@millrace/kernels';
 export { BatchBuilder } from './batch-builder.ts';
 export { BlockReader } from './block-reader.ts';
-export { BLOCK_BYTES, BlockWriter } from './block-writer.ts';
+export { BLOCK_BYTES, BlockWriter, blockBufferBytes } from './block-writer.ts';
 export { ColumnBuilder, columnOf } from './column-builder.ts';
 export { gatherBatch, gatherColumn, gatherSpans, sliceBatch, sliceColumn } from './gather.ts';
 export { KEY_TAG, keyBytes } from './key-bytes.ts';
@@ -11,7 +11,7 @@ export { columnValues, recordsOf, valueAt } from './records.ts';
 export { columnsAt, nullColumn } from './refs.ts';
 export { RowCodec } from './row-codec.ts';
 export { RowStore } from './row-store.ts';
-export { copyBytes, onHeap, sliceSpans, spansOf, totalLength } from './spans.ts';
+export { copyBytes, copyToHeap, onHeap, sliceSpans, spansOf, totalLength } from './spans.ts';
 export { decodeStrings, encodeStrings } from './strings.ts';
 export { type CellType, jsonOf } from './tables/cell-type.ts';
 export * from './tables/table-reading.ts';

@@ -8,6 +8,7 @@ import {
   BlockReader,
   BlockWriter,
   columnValues,
+  copyToHeap,
   decodeStrings,
   encodeStrings,
   gatherColumn,
@@ -116,6 +117,31 @@ it('sends each row to its partition in order, in blocks that stand alone', () =>
       );
   }));
 
+it('gives back any records from blocks, in any partitions, whenever the writer is flushed', () => {
+  const parts = fc.array(fc.tuple(records, fc.nat(), fc.boolean()), { minLength: 1, maxLength: 5 });
+  const property = fc.property(parts, fc.integer({ min: 1, max: 5 }), (input, partitions) =>
+    inArena((arena) => {
+      const writer = new BlockWriter(arena, partitions);
+      const [blocks, expected] = [0, 1].map(() => Array.from({ length: partitions }, () => []));
+      const flush = () => {
+        for (const { partition, block } of writer.flush()) blocks[partition].push(block.slice());
+      };
+      for (const [part, salt, flushes] of input) {
+        const targets = Int32Array.from(part, (_, i) => (salt >> (i % 30)) % partitions);
+        for (const [i, record] of part.entries()) expected[targets[i]].push(record);
+        writer.add(batchOf(arena, part), targets);
+        if (flushes) flush();
+      }
+      flush();
+      expectSame(
+        blocks.map((own) => readBlocks(arena, own)),
+        expected,
+      );
+    }),
+  );
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});
+
 it('reads blocks from writers with more shapes than a row can number', () =>
   inArena((arena) => {
     const input = Array.from({ length: 600 }, (_, i) => ({ [`field${i}`]: i }));
@@ -151,3 +177,36 @@ it.each([
     expect(() => batchOf(arena, [record])).toThrow(new RegExp(`^map at job.ts:3:5 gave .*${message}`));
   }),
 );
+
+it('blocks of one row each, with headers that take turns, come back in order', () =>
+  inArena((arena) => {
+    const makers = [(i) => ({ i }), (i) => [i, 'x'], (i) => `${i}`, (i) => ({ ['long '.repeat(80)]: i })];
+    const records = Array.from({ length: 6000 }, (_, i) => makers[Math.floor(i / 500) % 4](i));
+    const blocks = [];
+    for (let first = 0; first < records.length; first += 500) {
+      const writer = new BlockWriter(arena, 500);
+      const [batch] = new BatchBuilder(arena, 'the test').batches(records.slice(first, first + 500));
+      writer.add(
+        batch,
+        Int32Array.from({ length: 500 }, (_, i) => i),
+      );
+      for (const { block } of writer.flush()) blocks.push(block.slice());
+    }
+    expect(blocks).toHaveLength(6000);
+    expect(readBlocks(arena, blocks)).toEqual(records);
+  }));
+
+it('copyToHeap copies from the heap and from elsewhere, at any length and alignment', () =>
+  inArena((arena) => {
+    const bytes = Uint8Array.from({ length: 3000 }, (_, i) => (i * 31) % 251);
+    const [onHeap, target] = [arena.u8(3000), arena.u8(3100)];
+    onHeap.set(bytes);
+    for (const source of [bytes, onHeap]) {
+      for (const length of [0, 1, 15, 16, 17, 33, 1024, 1025, 2990]) {
+        target.fill(255);
+        copyToHeap(arena, source.subarray(3, 3 + length), target.byteOffset + 5);
+        expect([...target.subarray(4, 5 + length)]).toEqual([255, ...bytes.subarray(3, 3 + length)]);
+        expect(target[5 + length + 16]).toBe(255);
+      }
+    }
+  }));

@@ -35,10 +35,20 @@ export function onHeap(scratch: Scratch, spans: Spans, length: number): Spans {
   return spansOf(scratch, Buffer.concat(items), ends);
 }
 
+/** Up to this many bytes, a copy costs less than the call of `fill`. */
+const SMALL_COPY = 1024;
+
 /**
  * Copies bytes. `set` and `Buffer.copy` are ten times slower on shared memory whose two sides are not aligned alike;
  * `fill` with a pattern as long as its range is a plain `memcpy`.
  */
 export function copyBytes(from: Uint8Array, to: Buffer, at: number): void {
-  if (from.length > 0) to.fill(from, at, at + from.length);
+  if (from.length <= SMALL_COPY) to.set(from, at);
+  else to.fill(from, at, at + from.length);
+}
+
+/** Copies bytes from anywhere to the heap, and may overwrite 16 bytes past the end of the copy. */
+export function copyToHeap({ heap, kernels }: Arena, from: Uint8Array, address: number): void {
+  if (from.buffer === heap.buffer) kernels.copyBlock(address, from.byteOffset, from.length);
+  else copyBytes(from, heap.bytes, address);
 }

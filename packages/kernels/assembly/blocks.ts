@@ -36,20 +36,22 @@ export function orderByPartition(
 
 /**
  * Writes rows from `first` on, each after its length, for as long as they fit before `limit`. Returns the first row that
- * it left, and stores the address after the last at `endOut`.
+ * it left, and stores the address after the last at `endOut`. It looks ahead among all `total` rows, past its own
+ * `count`, since a block may hold only one or two.
  */
 export function frameRows(
   starts: usize,
   ends: usize,
   first: i32,
   count: i32,
+  total: i32,
   out: usize,
   limit: usize,
   endOut: usize,
 ): i32 {
   let i = first;
   for (; i < count; i++) {
-    if (((i - first) & 63) === 0) touchSpans(starts, ends, i, min(i + 64, count));
+    if ((i & 63) === 0) touchSpans(starts, ends, i, min(i + 64, total));
     const start = int(starts, i);
     const length = int(ends, i) - start;
     if (out + length + 5 > limit) break;
@@ -59,6 +61,11 @@ export function frameRows(
   }
   store<usize>(endOut, out);
   return i;
+}
+
+/** Copies between ranges that do not overlap, and may overwrite 16 bytes past the end of the copy. */
+export function copyBlock(to: usize, from: usize, length: i32): void {
+  copy(to, from, length);
 }
 
 /**

@@ -1,4 +1,4 @@
-import { type Arena, BlockReader, BlockWriter, KeyEncoder } from '@millrace/codec';
+import { type Arena, BlockReader, BlockWriter, blockBufferBytes, KeyEncoder } from '@millrace/codec';
 import { BATCH_ROWS, type Batch, MiB, type ShuffleFactory, type ShuffleWriter } from '@millrace/core';
 import { chooseShuffle, hashPartitioner, shuffles } from '@millrace/shuffle';
 import { autoNearBest, autoScales } from '../compare/goals.ts';
@@ -54,7 +54,7 @@ export const suite: Suite<(typeof cells)[number]> = {
         const name = implementation === 'auto' ? chooseShuffle(needs).name : implementation;
         const manager = factories[name]({ memory: budget.memory, arena });
         const sizes = new Float64Array(partitions);
-        const buffer = Math.min(budget.memory.share / 4, Math.max(4 * MiB, partitions * 2048));
+        const buffer = blockBufferBytes(partitions, budget.memory.share);
         const outputs: unknown[] = [];
         for (let map = 0, each = Math.ceil(batches.length / MAPS); map < MAPS; map++) {
           const writer = manager.writer({ shuffle: 0, map, attempt: 0 }, partitions);

@@ -1,16 +1,10 @@
-import { type Arena, BlockWriter } from '@millrace/codec';
-import { type Batches, KiB, MiB, type ShuffleWriter, type Workspace } from '@millrace/core';
+import { type Arena, BlockWriter, blockBufferBytes } from '@millrace/codec';
+import { type Batches, KiB, type ShuffleWriter, type Workspace } from '@millrace/core';
 import type { Census } from './census.ts';
 import type { Router } from './router.ts';
 import type { MapOutput } from './task.ts';
 
 const LEAST_BUFFER = 256 * KiB;
-
-/** Enough for blocks of a useful size, and no more: rows are scattered on the way out, which is fastest in cache. */
-function bufferBytes(partitions: number, share: number): number {
-  const wanted = Math.max(Math.min(partitions * 48 * KiB, 4 * MiB), partitions * 2 * KiB);
-  return Math.max(LEAST_BUFFER, Math.min(wanted, share / 4));
-}
 
 /** The map side of a shuffle: routes each row, packs the rows of a partition into blocks, and hands those over. */
 export async function writeExchange(
@@ -21,7 +15,7 @@ export async function writeExchange(
 ): Promise<MapOutput> {
   const waiting = new BlockWriter(arena, partitions);
   const reservation = memory.reserve('rows that wait for the shuffle');
-  const most = bufferBytes(partitions, memory.share);
+  const most = Math.max(LEAST_BUFFER, blockBufferBytes(partitions, memory.share));
   const bytes = new Float64Array(partitions);
   let claimed = LEAST_BUFFER;
   let rows = 0;

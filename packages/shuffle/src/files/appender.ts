@@ -16,13 +16,13 @@ export class Appender {
   }
 
   append(address: number, length: number): void {
-    const { bytes, transfer } = this.#buffers;
+    const { arena, bytes, transfer } = this.#buffers;
     this.size += length;
     if (this.#waiting + length > transfer) this.flush();
     if (length > transfer) {
       appendTo(this.#path, bytes.subarray(address, address + length));
     } else {
-      bytes.copyWithin(this.#address + this.#waiting, address, address + length);
+      arena.kernels.copyBlock(this.#address + this.#waiting, address, length);
       this.#waiting += length;
     }
   }

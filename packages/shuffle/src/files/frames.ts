@@ -1,3 +1,4 @@
+import { copyToHeap } from '@millrace/codec';
 import type { Block } from '@millrace/core';
 import { type Buffers, Damaged, readExactly } from './disk.ts';
 
@@ -17,12 +18,13 @@ export function payloadOf(block: Block, compress: boolean | undefined): Block {
   return deflated.length < block.length ? deflated : block;
 }
 
+/** What follows the frame must be free, since the copy may run a little past its end. */
 export function putFrame(buffers: Buffers, at: number, partition: number, payload: Block, deflated: boolean): void {
   const { words } = buffers;
   words.setInt32(at + LENGTH, payload.length, true);
   words.setInt32(at + PARTITION, partition, true);
   words.setInt32(at + DEFLATED, Number(deflated), true);
-  buffers.bytes.set(payload, at + FRAME_HEADER);
+  copyToHeap(buffers.arena, payload, at + FRAME_HEADER);
   words.setInt32(at, checksumOf(buffers, at, FRAME_HEADER + payload.length), true);
 }
 

@@ -44,13 +44,16 @@ export function mergeRuns(buffers: Buffers, path: string, runs: readonly Run[], 
 
 function mergeCursors(cursors: readonly FrameCursor[], sink: FrameSink): void {
   const heads = cursors.map((cursor) => (cursor.next() ? cursor.partition : Infinity));
-  for (let partition = Math.min(...heads); partition < Infinity; partition = Math.min(...heads)) {
+  for (let partition = Math.min(...heads); partition < Infinity; ) {
+    let next = Infinity;
     for (let i = 0; i < cursors.length; i++) {
       const cursor = cursors[i];
       while (heads[i] === partition) {
         sink(partition, cursor.address, cursor.size);
         heads[i] = cursor.next() ? cursor.partition : Infinity;
       }
+      next = Math.min(next, heads[i]);
     }
+    partition = next;
   }
 }

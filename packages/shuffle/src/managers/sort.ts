@@ -97,7 +97,8 @@ export class SortWriter implements ShuffleWriter<MapFile> {
 
   #drain(sink: FrameSink): void {
     const { partitions, addresses, lengths } = this.#blocks;
-    for (const i of this.#blocks.byPartition()) sink(partitions[i], addresses[i], lengths[i]);
+    const order = this.#blocks.byPartition();
+    for (let at = 0; at < order.length; at++) sink(partitions[order[at]], addresses[order[at]], lengths[order[at]]);
     for (const chunk of this.#chunks.splice(0)) this.#buffers.free(chunk);
     this.#blocks = new BlockList();
     this.#buffered = this.#next = this.#end = 0;

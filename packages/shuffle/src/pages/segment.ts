@@ -17,13 +17,12 @@ export interface Segment {
 }
 
 const ENTRY = 16;
-/** Below this, the slow copy into shared memory still beats a call of the fast one. */
-const SMALL_COPY = 256;
 
 export class SegmentWriter {
   readonly pages: number[] = [];
   readonly #memory: MemoryManager;
   readonly #takePage: Reservation['page'];
+  readonly #views: Buffer[] = [];
   readonly #blocks = new BlockList();
   #size = 0;
 
@@ -43,7 +42,9 @@ export class SegmentWriter {
     while (this.pages.length * this.#memory.pageSize < end + (this.#blocks.length + 1) * ENTRY) {
       const page = this.#takePage();
       if (page === null) return false;
+      const { buffer, byteOffset, length } = this.#memory.view(page);
       this.pages.push(page);
+      this.#views.push(Buffer.from(buffer, byteOffset, length));
     }
     this.#blocks.add(partition, this.#size, block.length);
     this.#put(block, this.#size);
@@ -70,12 +71,11 @@ export class SegmentWriter {
   #put(bytes: Uint8Array, position: number): void {
     const { pageSize } = this.#memory;
     for (let done = 0; done < bytes.length; ) {
-      const page = this.#memory.view(this.pages[Math.floor((position + done) / pageSize)]);
+      const page = this.#views[Math.floor((position + done) / pageSize)];
       const offset = (position + done) % pageSize;
       const length = Math.min(bytes.length - done, pageSize - offset);
       const piece = length === bytes.length ? bytes : bytes.subarray(done, done + length);
-      if (length < SMALL_COPY) page.set(piece, offset);
-      else copyBytes(piece, Buffer.from(page.buffer, page.byteOffset, pageSize), offset);
+      copyBytes(piece, page, offset);
       done += length;
     }
   }
@@ -85,6 +85,8 @@ export class SegmentWriter {
 export class SegmentReader {
   readonly #memory: MemoryManager;
   #joined = Buffer.alloc(0);
+  /** The last page that a block was in. Its neighbours mostly are too. */
+  #last: { page: number; buffer: ArrayBufferLike; byteOffset: number } | undefined;
 
   constructor(memory: MemoryManager) {
     this.#memory = memory;
@@ -119,7 +121,15 @@ export class SegmentReader {
     const { pageSize } = this.#memory;
     let page = Math.floor(position / pageSize);
     const offset = position % pageSize;
-    const first = this.#memory.view(pages[page]).subarray(offset, offset + length);
+    if (this.#last?.page !== pages[page]) {
+      const { buffer, byteOffset } = this.#memory.view(pages[page]);
+      this.#last = { page: pages[page], buffer, byteOffset };
+    }
+    const first = new Uint8Array(
+      this.#last.buffer,
+      this.#last.byteOffset + offset,
+      Math.min(length, pageSize - offset),
+    );
     if (first.length === length) return first;
     if (this.#joined.length < length) this.#joined = Buffer.allocUnsafeSlow(length);
     copyBytes(first, this.#joined, 0);

@@ -1,0 +1,35 @@
+import { type Shape, VALUE_SHAPE } from '@millrace/core';
+import type { Layout } from './layouts.ts';
+
+/**
+ * A block's header is its length as a u32, and then its layouts as JSON. With many partitions a block holds only a few
+ * rows, so a layout is spelt as briefly as it can be: an object's fields, an array's length or -1 for a whole record,
+ * then the number of slots, then the columns with kept text.
+ */
+type BriefLayout = [shape: readonly string[] | number, slots: number, ...texts: number[]];
+
+const WHOLE_RECORD = -1;
+
+function briefShape(shape: Shape): BriefLayout[0] {
+  if (shape.kind === 'object') return shape.fields;
+  return shape.kind === 'array' ? shape.length : WHOLE_RECORD;
+}
+
+function fullShape(brief: BriefLayout[0]): Shape {
+  if (typeof brief !== 'number') return { kind: 'object', fields: brief };
+  return brief === WHOLE_RECORD ? VALUE_SHAPE : { kind: 'array', length: brief };
+}
+
+export function encodeHeader(layouts: readonly Layout[]): Buffer {
+  const brief = layouts.map(({ shape, slots, texts }): BriefLayout => [briefShape(shape), slots, ...texts]);
+  const header = Buffer.concat([Buffer.alloc(4), Buffer.from(JSON.stringify(brief))]);
+  header.writeUInt32LE(header.length - 4);
+  return header;
+}
+
+/** Reads the header of the block at `address`. `length` is where its rows begin. */
+export function decodeHeader(bytes: Buffer, address: number): { layouts: Layout[]; length: number } {
+  const length = 4 + bytes.readUInt32LE(address);
+  const brief: BriefLayout[] = JSON.parse(bytes.toString('utf8', address + 4, address + length));
+  return { length, layouts: brief.map(([shape, slots, ...texts]) => ({ shape: fullShape(shape), slots, texts })) };
+}

@@ -12,6 +12,7 @@ export type * from './contracts/shuffle.ts';
 export type * from './contracts/sorter.ts';
 export * from './counters.ts';
 export * from './errors.ts';
+export * from './key-kinds.ts';
 export * from './names.ts';
 export * from './order.ts';
 export * from './plan/describe.ts';

@@ -36,7 +36,11 @@ export function isWorker(): boolean {
   return inWorker;
 }
 
-/** Starts worker threads now, so that they are ready by the time a job has tasks. Idle ones end by themselves. */
+/**
+ * Starts worker threads now, so that they are ready by the time a job has tasks. Idle ones end by themselves.
+ *
+ * @unstable It is here for the command line, and may change in any release.
+ */
 export function startWorkers(parallelism: number = machineCores()): void {
   if (!inWorker && parallelism <= MOST_THREADS) pool.warm(parallelism);
 }

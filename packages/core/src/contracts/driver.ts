@@ -1,4 +1,5 @@
 import type { Batches } from '../batch.ts';
+import type { JoinKeyKinds } from '../key-kinds.ts';
 import type { UserFunction } from '../plan/functions.ts';
 import type { NodeOf, PhysicalNode } from '../plan/physical.ts';
 import type { ValueKind } from '../values.ts';
@@ -43,6 +44,8 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
    * partition, and lasts for the loop.
    */
   keep<T>(input: number, make: (workspace: Workspace<Arena>) => Promise<T>): Promise<T>;
+  /** Tells what a join has seen of its keys. A task's last call counts, and the stage's tasks are judged together. */
+  noteKeyKinds?(kinds: JoinKeyKinds): void;
   /** Counts the output of a step inside a chain. The runtime counts every node's own. */
   countRows(step: number, rows: number): void;
   /**

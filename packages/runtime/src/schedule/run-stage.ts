@@ -1,4 +1,4 @@
-import type { Stage, StageOutput } from '@millrace/core';
+import { refuseKeyMismatch, type Stage, type StageOutput } from '@millrace/core';
 import { discard } from '../task/spool.ts';
 import type { MapOutput, SinkOutput, TaskMetrics } from '../task/task.ts';
 import { parcelOf } from '../threads/executor.ts';
@@ -6,7 +6,7 @@ import { Flight, type Launcher, type Work } from './flight.ts';
 import { inOrder } from './in-order.ts';
 import type { RunningJob } from './job.ts';
 import { cannotRecover, MapOutputs } from './map-outputs.ts';
-import { nodesOf } from './nodes.ts';
+import { nodesOf, nodesOfKind } from './nodes.ts';
 import { sampleBounds } from './sample-stage.ts';
 import { StageTally } from './stage-tally.ts';
 import { InputDiffers, StageTasks } from './stage-tasks.ts';
@@ -18,7 +18,18 @@ const MOST_RESTARTS = 8;
 /** Map tasks leave little on the coordinator, so a slow one need not stop the others for a good while. */
 const MAP_TASKS_AHEAD = 16;
 /** Operators whose output order is fixed by their input's, whatever memory they get. */
-const ORDERLY = new Set(['scan', 'read', 'chain', 'project', 'prune', 'union', 'limit', 'sort', 'position']);
+const ORDERLY = new Set([
+  'scan',
+  'read',
+  'chain',
+  'project',
+  'prune',
+  'union',
+  'limit',
+  'sort',
+  'position',
+  'dropRows',
+]);
 
 let runs = 0;
 
@@ -39,14 +50,18 @@ export async function runStage(
       const outputs = await (output.kind === 'sink'
         ? runResultStage(job, tasks, output.sink, tally)
         : runMapStage(job, stage, tasks, output, tally));
+      if (output.kind === 'sink' && job.sinks[output.sink].outgrown) {
+        await job.sinks[output.sink].restart();
+        continue;
+      }
+      checkJoinKeys(tasks, tally);
       tally.inputWaitMs = tasks.inputWaitMs;
       job.report.addStage(tally, outputs);
       job.progress?.end();
       return outputs;
     } catch (error) {
       if (!(error instanceof InputDiffers)) throw error;
-      const once = tasks.plan.tasks.some(({ scan }) => scan !== undefined && tasks.source(scan).bound.facts.once);
-      if (once) throw cannotRecover('the stage that needs it reads a stream, which cannot be read again');
+      if (readsStream(tasks)) throw cannotRecover('the stage that needs it reads a stream, which cannot be read again');
       if (restarts === MOST_RESTARTS) throw cannotRecover('it is lost each time');
       if (output.kind === 'sink' && !(await job.sinks[output.sink].restart())) {
         throw cannotRecover('its rows may come in another order, and some have already been delivered');
@@ -55,6 +70,19 @@ export async function runStage(
     } finally {
       tasks.close();
     }
+  }
+}
+
+function readsStream(tasks: StageTasks): boolean {
+  return tasks.plan.tasks.some(({ scan }) => scan !== undefined && tasks.source(scan).bound.facts.once);
+}
+
+/** One task may see only text in a key where the next sees numbers, so only all of them together can tell. */
+function checkJoinKeys({ plan }: StageTasks, { joinKeys, cutShort }: StageTally): void {
+  if (cutShort) return;
+  for (const node of nodesOfKind(plan.root, 'join')) {
+    const kinds = joinKeys.get(node.id);
+    if (kinds) refuseKeyMismatch(node, kinds);
   }
 }
 
@@ -76,6 +104,7 @@ async function runResultStage(
   tally: StageTally,
 ): Promise<undefined> {
   const sink = job.sinks[index];
+  const repeatable = !tally.stage.effects && !readsStream(tasks);
   const launcher: Launcher = {
     job,
     launch: (work) => tasks.launch(work, sink.target(work.index)),
@@ -88,7 +117,7 @@ async function runResultStage(
     for (;;) {
       const { output, metrics } = (await flight.land()) as { output: SinkOutput; metrics: TaskMetrics };
       try {
-        if ((await sink.accept(flight.work.index, output)) === 'redo') continue;
+        if ((await sink.accept(flight.work.index, output, repeatable)) === 'redo') continue;
       } finally {
         discard(job.host.environment.memory, output.spooled);
       }
@@ -130,7 +159,8 @@ async function runMapStage(
       works.push(flight.work.scan?.repeatable === false ? undefined : flight.work);
       tally.commit(metrics, output);
       rows += output.rows;
-      return rows >= enough ? 'enough' : undefined;
+      tally.cutShort = rows >= enough;
+      return tally.cutShort ? 'enough' : undefined;
     });
   } catch (error) {
     outputs.release();

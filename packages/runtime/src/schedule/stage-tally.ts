@@ -1,4 +1,4 @@
-import type { Stage, TaskPlan } from '@millrace/core';
+import type { JoinKeyKinds, Stage, TaskPlan } from '@millrace/core';
 import type { MapOutput, SinkOutput, TaskMetrics } from '../task/task.ts';
 
 export function addTo<Key>(totals: Map<Key, number>, key: Key, amount: number): void {
@@ -14,6 +14,9 @@ export class StageTally {
   readonly readBytes = new Map<number, number>();
   readonly readWaitMs = new Map<number, number>();
   readonly counters = new Map<string, number>();
+  readonly joinKeys = new Map<number, JoinKeyKinds>();
+  /** It had enough rows for a limit, and its later tasks never counted. */
+  cutShort = false;
   retries: number;
   tasks = 0;
   taskMs = 0;
@@ -43,6 +46,11 @@ export class StageTally {
     for (const bytes of output.kind === 'sink' ? output.spooled.blocks : output.bytes) this.bytesOut += bytes;
     for (const [node, rows] of metrics.rows) addTo(this.rows, node, rows);
     for (const [name, amount] of metrics.counters) addTo(this.counters, name, amount);
+    for (const [node, kinds] of metrics.joinKeys ?? []) {
+      const before = this.joinKeys.get(node) ?? kinds;
+      const merged = (side: 0 | 1) => kinds[side].map((bits, part) => bits | before[side][part]);
+      this.joinKeys.set(node, [merged(0), merged(1)]);
+    }
     for (const [node, { bytes, waitMs }] of metrics.reads) {
       this.bytesIn += bytes;
       addTo(this.readBytes, node, bytes);

@@ -9,7 +9,8 @@ export interface FileWriting {
   readonly format: string;
   readonly memory: MemoryManager;
   readonly signal: AbortSignal;
-  assemble(path: string): FileAssembly;
+  /** `fields` take the place of those that the plan knows. */
+  assemble(path: string, fields?: readonly string[]): FileAssembly;
   create(path: string): Soon<OutputFile>;
 }
 
@@ -21,6 +22,8 @@ export class FileSink implements Sink {
   readonly #writing: FileWriting;
   #assembly: FileAssembly;
   #file: OutputFile | undefined;
+  /** All the records' fields, once a pass over them has shown that the first ones lack some. */
+  #fields: readonly string[] | undefined;
 
   constructor(path: string, writing: FileWriting) {
     this.path = path;
@@ -34,12 +37,22 @@ export class FileSink implements Sink {
     return this.#file;
   }
 
+  get outgrown(): boolean {
+    return this.#assembly.outgrownBy?.() !== undefined;
+  }
+
   target(): SinkTarget {
     return { kind: 'file', format: this.#writing.format, settings: this.#assembly.settings() };
   }
 
-  async accept(_task: number, { rows, receipt, spooled }: SinkOutput): Promise<'redo' | undefined> {
-    const before = await this.#assembly.accept(receipt);
+  async accept(_task: number, { rows, receipt, spooled }: SinkOutput, repeatable = false): Promise<'redo' | undefined> {
+    let before: readonly Block[] | 'redo' = [];
+    try {
+      before = await this.#assembly.accept(receipt);
+    } catch (error) {
+      if (!this.outgrown || !repeatable || this.#fields || (await this.open()).direct) throw error;
+    }
+    if (this.outgrown) return;
     if (before === 'redo') return before;
     await this.#append(before);
     await this.#append(spooledBytes(this.#writing.memory, spooled));
@@ -51,7 +64,8 @@ export class FileSink implements Sink {
       if (this.#file?.direct) return false;
       await this.abort();
     }
-    this.#assembly = this.#writing.assemble(this.path);
+    this.#fields ??= this.#assembly.outgrownBy?.();
+    this.#assembly = this.#writing.assemble(this.path, this.#fields);
     this.rows = this.bytes = 0;
     return true;
   }

@@ -9,8 +9,13 @@ export interface Sink {
   readonly bytes: number;
   /** What a task that starts now is to make of its rows. */
   target(task: number): SinkTarget;
-  /** The output is lent. With `redo`, the task runs again with a new target. */
-  accept(task: number, output: SinkOutput): Soon<'redo' | undefined>;
+  /**
+   * The output is lent. With `redo`, the task runs again with a new target. `repeatable` says that the whole stage
+   * could run again, and nobody would notice.
+   */
+  accept(task: number, output: SinkOutput, repeatable: boolean): Soon<'redo' | undefined>;
+  /** It has learnt from the tasks what it should have begun with, and needs a `restart` and all of them again. */
+  readonly outgrown?: boolean;
   /** Forgets all that it has taken. Returns false if some of that has already left. */
   restart(): Soon<boolean>;
   /** Does all that can fail for want of space, so that a job with several results commits all of them or none. */

@@ -120,6 +120,10 @@ export class OperatorTree {
       signal,
       pause,
       countRows: (step, rows) => this.#count(step, rows),
+      noteKeyKinds: (kinds) => {
+        this.#metrics.joinKeys ??= new Map();
+        this.#metrics.joinKeys.set(node.id, kinds);
+      },
       fn: (id) => environment.fn(id),
       exchangeInput: (input) => {
         const { id } = sameRowsAs(node.inputs[input]);

@@ -1,4 +1,4 @@
-import type { ExchangeInput, PhysicalNode, StageOutput, Value, ValueKind } from '@millrace/core';
+import type { ExchangeInput, JoinKeyKinds, PhysicalNode, StageOutput, Value, ValueKind } from '@millrace/core';
 import type { Spooled } from './spool.ts';
 
 // Everything here is cloneable, so a task can run wherever its description can be sent.
@@ -130,6 +130,8 @@ export interface TaskMetrics {
   /** By the id of a `read` node. */
   readonly reads: Map<number, { bytes: number; waitMs: number }>;
   readonly counters: Map<string, number>;
+  /** By the id of a `join` node. */
+  joinKeys?: Map<number, JoinKeyKinds>;
   scannedBytes: number;
   spilledBytes: number;
   /** The part of that which the shuffle spilled. */

@@ -46,7 +46,10 @@ export class Stddev implements Accumulator {
   results(scratch: Scratch, from: number, to: number): Column {
     return numberColumn(scratch, from, to, (group) => {
       const count = this.#states.get(group, this.#place + COUNT);
-      return count < 2 ? null : Math.sqrt(this.#states.get(group, this.#place + SQUARES) / (count - 1));
+      if (count < 2) return null;
+      // An infinity leaves the squares infinite or NaN, depending on its place among the values. It has no spread.
+      if (!Number.isFinite(this.#states.get(group, this.#place + MEAN))) return Number.NaN;
+      return Math.sqrt(this.#states.get(group, this.#place + SQUARES) / (count - 1));
     });
   }
 

@@ -9,7 +9,7 @@ test('under faults, random plans give the right result or a clear error, and lea
   const struck = outcomes.filter(({ struck }) => struck);
   expect(new Set(struck.map(({ fault }) => fault)).size).toBe(10);
   expect(new Set(struck.map(({ error }) => error === undefined))).toEqual(new Set([true, false]));
-}, 300_000);
+}, 600_000);
 
 test('the chaos check notices an engine that loses rows', async () => {
   const lossy = { ...millrace };

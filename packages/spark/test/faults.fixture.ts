@@ -28,6 +28,10 @@ export default ([fault, folder]) => {
       process.kill(process.ppid, 'SIGKILL');
       for (;;);
     }
+    // Any other executor stands back, or it might take all the tasks that are left.
+    while (!holdsMaps && existsSync(join(folder, 'read')) && !existsSync(join(folder, 'killed'))) {
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+    }
     yield* rows;
     isFirst('read');
   }

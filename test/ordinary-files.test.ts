@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { count, dateTrunc, desc, describeSource, mean, median, rank, read, sum } from 'millrace';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
 import { run, THREAD_COUNTS } from './runs.fixture.ts';
 
@@ -83,6 +83,17 @@ describe('keys that look alike', () => {
     expect(await notesOf(left.join(csv('city,m', 'oslo,1'), { on: 'city' }))).toHaveLength(1);
     expect(await notesOf(left.distinct('city'))).toEqual([]);
   });
+});
+
+test('a note goes to standard error once, unless the program takes the report', async () => {
+  const printed = vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => printed.mockRestore());
+  const set = csv('a,b', '1,2', ',');
+  await set.count({ onReport() {} });
+  expect(printed).not.toHaveBeenCalled();
+  await set.count();
+  await set.count();
+  expect(printed.mock.calls).toEqual([[expect.stringContaining('keepEmptyRows')]]);
 });
 
 describe('numbers that are read as text', () => {

@@ -15,6 +15,8 @@ const files = {
   'quotes.csv': 'size,part\n"5 inch,nail\n',
   'sheet.csv': 'PK\x03\x04rest',
   'ids.jsonl': '{"id":"7","ok":true}\n',
+  'padded.csv': 'k,n,s\n b ,1.50,""\na,2.0,\nc,3.10,NA\n',
+  'upper.csv': 'N;PRICE\n2;1,50\n1;20,00\n',
   'gaps.csv': 'k,n\na,1\na,n/a\na,20\n',
   'code.csv': '"""]);process.exit(9);//",__proto__,row\n1,2,3\n',
 };
@@ -43,6 +45,8 @@ test.each([
   ['distinct a.csv --select city', 'city\nOslo\nBergen\n'],
   ['diff semi.csv semi.csv --on n', 'change;n;before.price;after.price\n'],
   ['join ids.jsonl a.csv --on id --select id,city', '{"id":"7","city":"Oslo"}\n'],
+  ['sort padded.csv --by k --nulls NA -p 3', 'k,n,s\na,2.0,\n b ,1.50,""\nc,3.10,NA\n'],
+  ['diff semi.csv upper.csv --on n', 'change;n;before.price;after.price\nchanged;1;19,99;20\n'],
   ['sort lines.txt', 'fig\npear\npear\n'],
   ['sort parts', 'n\n1\n2\n'],
   ['sort --by id:desc --select id < a.jsonl', '{"id":3}\n{"id":1}\n'],
@@ -114,6 +118,16 @@ test.each([
   expect(stderr).toMatch(message);
   expect([status, shell.made()]).toEqual([expected, []]);
 });
+
+test.each(['sort big.csv --by id', 'distinct big.csv', 'join big.csv big.csv --on id --type semi --strategy hash'])(
+  'millrace %s keeps the text of every row where only a few are padded',
+  async (line) => {
+    const rows = Array.from({ length: 20_000 }, (_, i) => `${(i * 7919) % 20_000},${i % 5000 ? 'x' : ' x '},1.50,y`);
+    const shell = shellWith({ 'big.csv': `id,name,price,last\n${rows.join('\n')}\n` });
+    const { stdout } = await shell.run(`millrace ${line} --no-out-header`);
+    expect(sortedLines(stdout)).toEqual(rows.sort());
+  },
+);
 
 test('the output may replace the input', async () => {
   const shell = shellWith(files);

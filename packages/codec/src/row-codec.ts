@@ -1,4 +1,4 @@
-import { type Batch, type Column, type Spans, VALUE_SHAPE } from '@millrace/core';
+import { type Batch, type Column, type Spans, sameShape, VALUE_SHAPE } from '@millrace/core';
 import { type Arena, Scratch } from '@millrace/kernels';
 import { columnOf } from './column-builder.ts';
 import { layOutColumns } from './column-records.ts';
@@ -52,15 +52,20 @@ export class RowCodec {
   /** The batch's text stays in the rows, so it is lent for as long as they are, and until the next call. */
   decode(rows: Spans, length: number): Batch {
     this.#decoding.reset();
-    return this.#decodeAlike(rows, length) ?? this.#decodeMixed(rows, length);
+    return this.#decodeAlike(rows, length) ?? this.#decodeOneShape(rows, length) ?? this.#decodeMixed(rows, length);
   }
 
   #decodeAlike(rows: Spans, length: number): Batch | undefined {
-    let cursors = this.#decoding.i32(length);
+    const cursors = this.#decoding.i32(length);
     const layout: Layout | undefined =
       this.layouts.all[this.#arena.kernels.openRows(rows.start.byteOffset, length, cursors.byteOffset)];
-    if (!layout) return undefined;
+    return layout && this.#decodeValues(layout, cursors, length).batch;
+  }
+
+  /** Also gives where each row goes on, after the values of `layout`. */
+  #decodeValues(layout: Layout, starts: Int32Array, length: number): { batch: Batch; cursors: Int32Array } {
     const { shape, texts } = layout;
+    let cursors = starts;
     const nextColumn = (): Column => {
       const from = cursors;
       cursors = this.#decoding.i32(length);
@@ -70,7 +75,57 @@ export class RowCodec {
     const width = shape.kind === 'object' ? shape.fields.length : shape.kind === 'array' ? shape.length : 1;
     const columns = Array.from({ length: width }, nextColumn);
     for (const i of texts) columns[i] = { ...columns[i], text: nextColumn().values as Spans };
-    return { length, shape, columns, slots };
+    return { batch: { length, shape, columns, slots }, cursors };
+  }
+
+  /**
+   * Rows that differ only in which columns have kept text, since a reader keeps a string's only in batches where some
+   * cell was padded or meant null. A string without any is its own text.
+   */
+  #decodeOneShape(rows: Spans, length: number): Batch | undefined {
+    const scratch = this.#decoding;
+    const layoutAt = (row: number) => this.layouts.all[rows.data[rows.start[row]]];
+    const first = layoutAt(0);
+    const starts = scratch.i32(length);
+    const layouts = new Set<Layout>();
+    for (let row = 0; row < length; row++) {
+      layouts.add(layoutAt(row));
+      starts[row] = rows.start[row] + 1;
+    }
+    if ([...layouts].some(({ shape, slots }) => slots !== first.slots || !sameShape(shape, first.shape)))
+      return undefined;
+
+    const { batch, cursors: after } = this.#decodeValues({ ...first, texts: [] }, starts, length);
+    // The last column's spans may end in these very cursors.
+    const cursors = scratch.i32(length);
+    cursors.set(after.subarray(0, length));
+    const [picks, from, next] = [scratch.i32(length), scratch.i32(length), scratch.i32(length)];
+    const columns = batch.columns.map((column, i): Column => {
+      const keeping = new Set([...layouts].filter(({ texts }) => texts.includes(i)));
+      if (keeping.size === 0) return column;
+      const text = scratch.spans(length);
+      let count = 0;
+      let complete = true;
+      for (let row = 0; row < length; row++) {
+        text.start[row] = text.end[row] = rows.start[row];
+        if (keeping.has(layoutAt(row))) {
+          picks[count] = row;
+          from[count++] = cursors[row];
+        } else if (column.nulls?.[row]) continue;
+        else if (column.kind !== 'utf8') complete = false;
+        else {
+          text.start[row] = column.values.start[row];
+          text.end[row] = column.values.end[row];
+        }
+      }
+      const kept = this.#decodeColumn(from, next, count).values as Spans;
+      for (let at = 0; at < count; at++) {
+        text.start[picks[at]] = kept.start[at];
+        text.end[picks[at]] = cursors[picks[at]] = kept.end[at];
+      }
+      return complete ? { ...column, text } : column;
+    });
+    return { ...batch, columns };
   }
 
   /** Tries the narrow kinds first. A kernel that meets a value of another kind stops there, most often at once. */

@@ -1,4 +1,4 @@
-import type { Change, Row } from '@millrace/engine';
+import { type Change, matchColumn, type Row } from '@millrace/engine';
 import { Command } from 'commander';
 import { columnsNamed } from '../files/columns.ts';
 import { fileCommand } from '../files/command.ts';
@@ -38,17 +38,18 @@ export function diffCommand(): Command {
     const [key, newKey] = inputs.map(({ columns }, i) =>
       flags.on.map((name) => columns.resolve(name, `--on, in ${command.args[i]},`)),
     );
-    const others = [...new Set(inputs.flatMap(({ columns }) => columns.names))].filter(
-      (name) => !key.includes(name) && !newKey.includes(name),
-    );
-    const keyPairs = key.map((name, i) => [newKey[i], name] as const);
-    const [newer, older] = alignTypes(inputs.toReversed(), [
-      ...keyPairs,
-      ...others.map((name) => [name, name] as const),
-    ]);
-    const renamed = keyPairs.filter(([from, to]) => from !== to);
+    const [oldNames, newNames] = inputs.map(({ columns }) => columns.names);
+    const unclaimed = newNames.filter((name) => !oldNames.includes(name));
+    // What the new table calls each column, which may differ in case, spaces and `_`.
+    const newName = (name: string) => (newNames.includes(name) ? name : (matchColumn(name, unclaimed) ?? name));
+    const pairs = oldNames.filter((name) => !key.includes(name)).map((name) => [newName(name), name] as const);
+    pairs.push(...key.map((name, i) => [newKey[i], name] as const));
+    const added = newNames.filter((name) => !pairs.some(([from]) => from === name));
+    const others = [...oldNames.filter((name) => !key.includes(name)), ...added];
+    const [newer, older] = alignTypes(inputs.toReversed(), pairs);
+    const renamed = pairs.filter(([from, to]) => from !== to);
     const changes = (asText: readonly string[]) => {
-      const { rows } = newer.withText(asText);
+      const { rows } = newer.withText(asText.map(newName));
       return older
         .withText(asText)
         .rows.diff(renamed.length === 0 ? rows : rows.rename(Object.fromEntries(renamed)), { on: key });
@@ -60,7 +61,9 @@ export function diffCommand(): Command {
         flags,
       );
     }
-    const numbers = others.filter((name) => [older, newer].every((input) => canStayText(input, name, flags)));
+    const numbers = others.filter(
+      (name) => canStayText(older, name, flags) && canStayText(newer, newName(name), flags),
+    );
     const columns = columnsNamed(['change', ...key, ...others.flatMap((name) => [`before.${name}`, `after.${name}`])]);
     // Naming the columns gives a header even where nothing has changed.
     const rows = changes(numbers)

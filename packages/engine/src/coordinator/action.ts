@@ -40,6 +40,7 @@ import { pool, startWorkers } from '../threads.ts';
 import type { JobSetup } from '../worker.ts';
 import { bindCache, type Filled, fillCaches, leavesOf } from './caches.ts';
 import { Monitor } from './monitor.ts';
+import { printNotes } from './notes.ts';
 import { type Placement, placeFunctions } from './placement.ts';
 import type { Settings } from './settings.ts';
 import { sourceFiles } from './source-files.ts';
@@ -251,7 +252,8 @@ export class Action {
       plan: this.#outline,
     });
     this.#reported = true;
-    this.settings.onReport?.(report);
+    if (this.settings.onReport) this.settings.onReport(report);
+    else printNotes(report.notes);
     return report;
   }
 
@@ -301,7 +303,7 @@ export class Action {
   /** Computes what a `cache` is to hold, as a job of its own. */
   async #fill(input: LogicalNode): Promise<Filled> {
     const set = new CachedSet(this.settings.tempDir ?? tmpdir());
-    const settings = { ...this.settings, onReport: undefined };
+    const settings = { ...this.settings, onReport() {} };
     let fields: Filled['fields'] = null;
     const work = (action: Action) =>
       action.run((plan, sinks) => {

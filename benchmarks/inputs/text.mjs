@@ -17,8 +17,8 @@ function letters(out, random, count) {
   for (let i = 0; i < count; i++) out.byte(97 + random.below(26));
 }
 
-const lines = (name, writeKey) =>
-  file(name, LINES, null, (random, rows) => {
+const lines = (name, writeKey, count = LINES) =>
+  file(name, count, null, (random, rows) => {
     const payloads = random.words(1000, 39, 39);
     const middles = random.words(1000, 48, 48);
     return (out, i) => {
@@ -28,6 +28,7 @@ const lines = (name, writeKey) =>
   });
 
 export const randomLines = lines('random.txt', (out, random) => letters(out, random, 12));
+export const gigabyteOfLines = lines('gigabyte.txt', (out, random) => letters(out, random, 12), 1e7);
 export const sortedLines = lines('sorted.txt', (out, _random, i) => out.whole(i, 12));
 export const reversedLines = lines('reversed.txt', (out, _random, i, rows) => out.whole(rows - i, 12));
 

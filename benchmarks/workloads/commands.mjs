@@ -1,6 +1,7 @@
 import { hundredColumns, hundredColumnsAsParquet, stations, tenRows } from '../inputs/readings.mjs';
 import { customers, fewerSales, sales } from '../inputs/tables.mjs';
-import { bareNode, csv, duckdb, fileCommand, job } from './contenders.mjs';
+import { gigabyteOfLines } from '../inputs/text.mjs';
+import { bareNode, csv, duckdb, fileCommand, job, mapReduce, throughGnuSort } from './contenders.mjs';
 import { CUSTOMERS, SALES } from './grouping.mjs';
 import { sortSalesInDuckdb } from './sorting.mjs';
 
@@ -66,6 +67,15 @@ export const commands = [
     inputs: [hundredColumnsAsParquet, hundredColumns],
     inexact: [3],
     contenders: [fileCommand(GROUP, { input: 0 }), fileCommand(GROUP, { name: 'from CSV', input: 1 })],
+  },
+  {
+    name: 'mapreduce',
+    about: 'cat and uniq -c on 1 GB of lines: millrace mapreduce against a pipe through GNU sort',
+    goal: 1,
+    inputs: [gigabyteOfLines],
+    ordered: true,
+    extension: 'txt',
+    contenders: [mapReduce('cat', 'uniq -c'), throughGnuSort('cat', 'uniq -c')],
   },
   { name: 'cli-start', about: 'millrace group on ten rows', goal: 4, inputs: [tenRows], contenders: [group, bareNode] },
 ];

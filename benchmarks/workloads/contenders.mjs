@@ -74,6 +74,36 @@ export const gnuSort = (memory) => ({
   }),
 });
 
+/** Hadoop ends a key that has no value with a tab. An empty separator leaves that out, as a shell's pipe does. */
+export const mapReduce = (mapper, reducer) => ({
+  name: 'millrace',
+  command: ({ inputs, output, threads, temp }) => ({
+    env: { LC_ALL: 'C' },
+    ...node(
+      inFolder('../apps/cli/bin/millrace.js'),
+      ...['mapreduce', '-input', inputs[0], '-output', output, '-mapper', mapper, '-reducer', reducer],
+      ...['-D', 'stream.reduce.input.field.separator=', '-D', 'mapreduce.output.textoutputformat.separator='],
+      ...['-p', String(threads), '--temp-dir', temp, '--quiet'],
+    ),
+  }),
+  result: (output) => join(output, 'part-00000'),
+});
+
+export const throughGnuSort = (mapper, reducer) => ({
+  name: 'GNU sort',
+  command: ({ inputs, output, threads, temp }) => ({
+    argv: [
+      'sh',
+      '-c',
+      `${mapper} <"$0" | sort --parallel=${threads} -S 2G -T "$1" | ${reducer} >"$2"`,
+      inputs[0],
+      temp,
+      output,
+    ],
+    env: { LC_ALL: 'C' },
+  }),
+});
+
 export const plainScript = {
   name: 'plain script',
   command: ({ inputs, output }) => node(inFolder('peers/plain-script.mjs'), output, ...inputs),

@@ -53,7 +53,7 @@ async function compete(workload: Workload, inputs: string[], temp: string, { run
   // They take turns, so that a spell in which the machine is slow falls on all of them.
   for (let round = 0; round < runs; round++) {
     for (const [i, { name, command }] of contenders.entries()) {
-      rmSync(outputs[i], { force: true });
+      rmSync(outputs[i], { force: true, recursive: true });
       const timing = timeProcess(
         command({ inputs, output: outputs[i], threads, ordered, temp, packages: packagesIn(dir) }),
       );
@@ -61,9 +61,10 @@ async function compete(workload: Workload, inputs: string[], temp: string, { run
     }
   }
 
-  if (statSync(outputs[0]).size === 0) throw new Error(`${contenders[0].name} wrote an empty result`);
+  const results = contenders.map(({ result }, i) => result?.(outputs[i]) ?? outputs[i]);
+  if (statSync(results[0]).size === 0) throw new Error(`${contenders[0].name} wrote an empty result`);
   for (const [i, { name, writesNothing }] of contenders.entries()) {
-    if (i === 0 || writesNothing || (await sameResult(outputs[0], outputs[i], workload))) continue;
+    if (i === 0 || writesNothing || (await sameResult(results[0], results[i], workload))) continue;
     throw new Error(`the results of ${contenders[0].name} and ${name} differ`);
   }
 

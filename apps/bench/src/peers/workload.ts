@@ -26,6 +26,8 @@ export interface Contender {
   /** It is only there to be timed, and has no result to compare. */
   readonly writesNothing?: boolean;
   command(run: Run): Process;
+  /** For one whose output is a folder: the file in it that holds the result. */
+  result?(output: string): string;
 }
 
 /** One job from file to file, as each contender does it. The first contender is judged against the others. */

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { type DataSet, type FileInfo, from, type PipeOptions, readText } from '@millrace/engine';
 import type { StreamingJob } from './flags.ts';
-import { type Cut, cutter, joiner, type Pair } from './pairs.ts';
-import { partitioned, sorted } from './shuffle.ts';
+import { type Cut, cutter, joiner, rejoiner } from './pairs.ts';
+import { orderOf, shuffled } from './shuffle.ts';
 import type { WorkFolder } from './work-folder.ts';
 
 /** The block size of Hadoop's local file system. */
@@ -53,16 +53,20 @@ export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder
     fields: properties.count('stream.num.reduce.output.key.fields', 1, 1),
   };
   const toReducer = properties.text('stream.reduce.input.field.separator') ?? '\t';
-  const toFile = joiner(properties.text('mapreduce.output.textoutputformat.separator') ?? '\t');
-  const through = (step: Step | undefined, pairs: DataSet<Pair>, cut: Cut) =>
-    step?.(pairs.map(joiner(toReducer))).map(cutter(cut)) ?? pairs;
+  const toFile = properties.text('mapreduce.output.textoutputformat.separator') ?? '\t';
 
-  const pairs = mapped(files, encoding, job, stepOf('mapper', job, folder)).map(cutter(mapCut));
-  if (job.reducers === 0) return pairs.map(toFile);
+  const lines = mapped(files, encoding, job, stepOf('mapper', job, folder));
+  if (job.reducers === 0) return lines.map(rejoiner(mapCut, toFile));
 
-  // A combiner is spoken to as a reducer is. Where its lines look like the mapper's, their keys stay whole.
+  let pairs = lines.map(cutter(mapCut));
   const combiner = stepOf('combiner', job, folder);
-  const combinerCut = toReducer === mapCut.separator ? mapCut : reduceCut;
-  const combined = combiner ? through(combiner, sorted(pairs, job), combinerCut) : pairs;
-  return through(stepOf('reducer', job, folder), sorted(partitioned(combined, job), job), reduceCut).map(toFile);
+  if (combiner) {
+    // It is spoken to as a reducer is. Where its lines look like the mapper's, their keys stay whole.
+    const combined = combiner(pairs.sortPartition(orderOf(job)).map(joiner(toReducer)));
+    pairs = combined.map(cutter(toReducer === mapCut.separator ? mapCut : reduceCut));
+  }
+
+  const reducer = stepOf('reducer', job, folder);
+  if (!reducer) return shuffled(pairs, job, joiner(toFile));
+  return reducer(shuffled(pairs, job, joiner(toReducer))).map(rejoiner(reduceCut, toFile));
 }

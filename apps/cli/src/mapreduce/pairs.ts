@@ -20,3 +20,11 @@ export function cutter({ separator, fields }: Cut): (line: string) => Pair {
 export function joiner(separator: string): (pair: Pair) => string {
   return functionFrom(`(pair) => pair[0] + ${JSON.stringify(separator)} + pair[1]`);
 }
+
+/** What cutting a line and joining it again makes of it. Usually that is the line itself. */
+export function rejoiner(cut: Cut, separator: string): (line: string) => string {
+  const literal = JSON.stringify(separator);
+  return cut.fields === 1 && cut.separator === separator
+    ? functionFrom(`(line) => line + (line.includes(${literal}) ? '' : ${literal})`)
+    : functionFrom(`(line) => (${joiner(separator)})((${cutter(cut)})(line))`);
+}

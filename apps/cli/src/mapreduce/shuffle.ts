@@ -1,4 +1,4 @@
-import { type DataSet, desc } from '@millrace/engine';
+import { type DataSet, desc, type Order } from '@millrace/engine';
 import { functionFrom } from '../files/self-contained.ts';
 import { hadoopClass, type StreamingJob } from './flags.ts';
 import { bytesOf, hashOfBytes, hashOfString, type KeyField, keyFieldsOf, numericRank, pieceOf } from './key-fields.ts';
@@ -41,18 +41,20 @@ function fieldOrder(properties: Properties) {
   });
 }
 
-/** Sends each pair to the reducer that Hadoop would. */
-export function partitioned(pairs: DataSet<Pair>, job: StreamingJob): DataSet<Pair> {
-  const partitioner = job.partitionsByFields ? fieldPartitioner(job.properties) : 'hadoop';
-  return job.reducers === 1 ? pairs.rebalance(1) : pairs.partitionCustom(partitioner, KEY, job.reducers);
-}
-
-/** Puts each partition in Hadoop's order. Strings sort by code point, which is the order of their UTF-8. */
-export function sorted(pairs: DataSet<Pair>, { properties }: StreamingJob): DataSet<Pair> {
+/** Hadoop's order. Strings sort by code point, which is the order of their UTF-8. */
+export function orderOf({ properties }: StreamingJob): Order<Pair> {
   const comparator = properties.text(COMPARATOR);
   if (comparator !== undefined) hadoopClass(COMPARATOR, comparator, 'KeyFieldBasedComparator');
   const order = comparator === undefined ? [] : fieldOrder(properties);
-  return pairs.sortPartition(order.length > 0 ? order : KEY);
+  return order.length > 0 ? order : KEY;
+}
+
+/** A partition for each reducer, with the pairs that Hadoop would give it, in order and made into lines by `join`. */
+export function shuffled(pairs: DataSet<Pair>, job: StreamingJob, join: (pair: Pair) => string): DataSet<string> {
+  const partitioner = job.partitionsByFields ? fieldPartitioner(job.properties) : 'hadoop';
+  // A lone reducer's input is sorted by all threads, as ranges that it then reads in turn.
+  if (job.reducers === 1) return pairs.sortBy(orderOf(job)).map(join).rebalance(1);
+  return pairs.partitionCustom(partitioner, KEY, job.reducers).sortPartition(orderOf(job)).map(join);
 }
 
 /** Hadoop passes over these options in silence when their class is not named. */

@@ -7,8 +7,9 @@ const LF = 10;
 const ROOM = BATCH_ROWS + 68;
 const LONGEST_LINE = 64 * MiB;
 
-/** A line for each record: a string as it is, and anything else as JSON. The bytes are the caller's to keep. */
-export function linesOf(arena: Arena, batch: Batch): Uint8Array {
+/** A line for each record: a string as it is, and anything else as JSON. The bytes last until `scratch` is reset. */
+export function linesOf(scratch: Scratch, batch: Batch): Uint8Array {
+  const { arena } = scratch;
   const [column] = batch.columns;
   if (batch.shape.kind !== 'value' || column.kind !== 'utf8' || column.nulls) {
     const lines = recordsOf(arena, batch).map((record) => (typeof record === 'string' ? record : jsonOf(record)));
@@ -16,11 +17,9 @@ export function linesOf(arena: Arena, batch: Batch): Uint8Array {
   }
   const { bytes } = arena.heap;
   const { start, end } = column.values;
-  const out = arena.allocate(totalLength(arena, column.values, batch.length) + batch.length);
+  const out = scratch.allocate(totalLength(arena, column.values, batch.length) + batch.length);
   const last = arena.kernels.joinCommandLines(start.byteOffset, end.byteOffset, batch.length, out);
-  const lines = Buffer.from(bytes.subarray(out, last));
-  arena.free(out);
-  return lines;
+  return bytes.subarray(out, last);
 }
 
 /** Cuts a command's output into batches of lines, without their LF or CRLF. */
@@ -36,11 +35,14 @@ export class LineCutter {
     this.#operator = operator;
   }
 
-  *add(chunk: Buffer): Generator<Batch> {
-    const whole = chunk.lastIndexOf(LF) + 1;
-    if (whole > 0) yield* this.#cut(chunk.subarray(0, whole));
-    this.#pieces.push(chunk.subarray(whole));
-    this.#pieceBytes += chunk.length - whole;
+  *add(chunks: readonly Buffer[]): Generator<Batch> {
+    const last = chunks.findLastIndex((chunk) => chunk.includes(LF));
+    const whole = last < 0 ? 0 : chunks[last].lastIndexOf(LF) + 1;
+    if (last >= 0) yield* this.#cut([...chunks.slice(0, last), chunks[last].subarray(0, whole)]);
+    for (const piece of last < 0 ? chunks : [chunks[last].subarray(whole), ...chunks.slice(last + 1)]) {
+      this.#pieces.push(piece);
+      this.#pieceBytes += piece.length;
+    }
     if (this.#pieceBytes > LONGEST_LINE) {
       const message = `The command of ${this.#operator} wrote a line of over ${LONGEST_LINE / MiB} MiB.`;
       throw new MillraceError('LIMIT_EXCEEDED', `${message} Have it end each record with a newline.`, this.#place);
@@ -49,27 +51,31 @@ export class LineCutter {
 
   /** The last line needs no line end. */
   *finish(): Generator<Batch> {
-    if (this.#pieceBytes > 0) yield* this.#cut(Buffer.of(LF));
+    if (this.#pieceBytes > 0) yield* this.#cut([Buffer.of(LF)]);
   }
 
   get #place() {
     return { operator: this.#operator };
   }
 
-  *#cut(ending: Buffer): Generator<Batch> {
-    const text = Buffer.concat([...this.#pieces.splice(0), ending]);
+  *#cut(ending: readonly Buffer[]): Generator<Batch> {
+    const pieces = [...this.#pieces.splice(0), ...ending];
     this.#pieceBytes = 0;
-    if (!isUtf8(text)) {
+    const scratch = this.#scratch;
+    const { bytes } = scratch.arena.heap;
+    scratch.reset();
+    const base = scratch.allocate(pieces.reduce((sum, piece) => sum + piece.length, 0));
+    let stop = base;
+    for (const piece of pieces) {
+      copyBytes(piece, bytes, stop);
+      stop += piece.length;
+    }
+    if (!isUtf8(bytes.subarray(base, stop))) {
       const message = `The command of ${this.#operator} wrote bytes that are not UTF-8. Have it convert its output.`;
       throw new MillraceError('BAD_ENCODING', message, this.#place);
     }
-    const scratch = this.#scratch;
-    scratch.reset();
-    const base = scratch.allocate(text.length);
-    copyBytes(text, scratch.arena.heap.bytes, base);
-    const values = { data: scratch.arena.heap.bytes, start: scratch.i32(ROOM), end: scratch.i32(ROOM) };
+    const values = { data: bytes, start: scratch.i32(ROOM), end: scratch.i32(ROOM) };
     const { start, end } = values;
-    const stop = base + text.length;
     for (let at = base; at < stop; ) {
       const length = scratch.arena.kernels.splitLines(at, stop, stop, BATCH_ROWS, start.byteOffset, end.byteOffset);
       at = start[length];

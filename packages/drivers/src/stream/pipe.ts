@@ -1,11 +1,22 @@
 import { type ChildProcessWithoutNullStreams as ChildProcess, spawn } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import type { Writable } from 'node:stream';
-import type { Arena } from '@millrace/codec';
-import { addToCounter, type Batches, describeOperator, MillraceError, messageOf, type NodeOf } from '@millrace/core';
+import type { Readable, Writable } from 'node:stream';
+import { type Arena, Scratch } from '@millrace/codec';
+import {
+  addToCounter,
+  type Batches,
+  describeOperator,
+  KiB,
+  MillraceError,
+  messageOf,
+  type NodeOf,
+} from '@millrace/core';
 import type { DriverOf } from '../context.ts';
 import { LineCutter, linesOf } from './command-lines.ts';
 import { CommandLog } from './command-log.ts';
+
+/** The most output to hold before a command has to wait. */
+const HELD_BYTES = 256 * KiB;
 
 function commandFailed(node: NodeOf<'pipe'>, what: string, cause?: unknown): MillraceError {
   const operator = describeOperator(node.site);
@@ -60,11 +71,34 @@ async function unlessEmpty(input: Batches): Promise<Batches | undefined> {
 /** A command may stop reading early, as `head` does. That is no failure: its status tells. */
 async function feed(arena: Arena, input: Batches, stdin: Writable): Promise<void> {
   stdin.on('error', () => {});
+  const scratch = new Scratch(arena);
   for await (const batch of input) {
-    const refused = await new Promise((resolve) => stdin.write(linesOf(arena, batch), resolve));
+    scratch.reset();
+    const refused = await new Promise((resolve) => stdin.write(linesOf(scratch, batch), resolve));
     if (refused) break;
   }
   stdin.end();
+}
+
+/** All that has come in each turn of the event loop. A chunk at a time would make batches a few lines long. */
+async function* arrivals(stdout: Readable): AsyncGenerator<Buffer[]> {
+  const chunks: Buffer[] = [];
+  let held = 0;
+  let wake = () => {};
+  const wakeSoon = () => setImmediate(() => wake());
+  stdout.on('error', wakeSoon).on('close', wakeSoon);
+  stdout.on('data', (chunk: Buffer) => {
+    if (chunks.push(chunk) === 1) wakeSoon();
+    held += chunk.length;
+    if (held >= HELD_BYTES) stdout.pause();
+  });
+  while (chunks.length > 0 || !stdout.destroyed) {
+    if (chunks.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+    held = 0;
+    stdout.resume();
+    yield chunks.splice(0);
+  }
+  if (!stdout.readableEnded) throw stdout.errored ?? new Error('The output of a command was cut short.');
 }
 
 /** Sends the task's records through a child process, a line each. Writing and reading go on side by side. */
@@ -89,7 +123,7 @@ export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena,
   try {
     signal.throwIfAborted();
     const cutter = new LineCutter(arena, describeOperator(node.site));
-    for await (const chunk of child.stdout) yield* cutter.add(chunk);
+    for await (const chunks of arrivals(child.stdout)) yield* cutter.add(chunks);
     const failure = await outcome;
     if (failure) throw commandFailed(node, failure);
     await fed;

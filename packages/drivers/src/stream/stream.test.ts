@@ -179,6 +179,17 @@ describe('pipe', () => {
     ]);
   });
 
+  test('reads a line that comes in many pieces, and gives lines before the command has ended', async () => {
+    const long = 'é'.repeat(500_000);
+    expect(await recordsFrom(pipe, command('cat'), [['a', long, 'b']])).toEqual(['a', long, 'b']);
+    expect(await recordsFrom(firstBatchOf(pipe), command('sh', '-c', 'echo a; exec sleep 60'), [[]])).toEqual(['a']);
+  });
+
+  test('names a working folder that is not there', async () => {
+    const node = { ...command('cat'), how: { cwd: '/no/such' } };
+    await expect(recordsFrom(pipe, node, [[]])).rejects.toThrow('cannot run in /no/such');
+  });
+
   test('lets a command stop reading', async () => {
     expect(await recordsFrom(pipe, command('head', '-n', '2'), [lines])).toEqual(lines.slice(0, 2));
   });

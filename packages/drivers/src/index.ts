@@ -9,6 +9,9 @@ import { firstOfGroup } from './group/first-of-group.ts';
 import { group } from './group/group.ts';
 import { cross } from './join/cross.ts';
 import { join } from './join/join.ts';
+import { fingerprint } from './repeats/fingerprint.ts';
+import { dropRows, takeRows } from './repeats/listed-rows.ts';
+import { repeats } from './repeats/repeats.ts';
 import { limit } from './sort/limit.ts';
 import { sort } from './sort/sort.ts';
 import { topK } from './sort/top-k.ts';
@@ -41,4 +44,9 @@ export const drivers: Drivers<Arena> = {
   position,
   sample,
   zipWithIndex,
+
+  dropRows,
+  fingerprint,
+  repeats,
+  takeRows,
 };

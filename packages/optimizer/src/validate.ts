@@ -69,7 +69,14 @@ function faultOf(node: PhysicalNode, inputs: readonly Output[]): string | false 
     case 'union':
       return inputs.some(({ slots }) => slots !== input?.slots) && 'its inputs have different slots';
     case 'zipWithIndex':
+    case 'fingerprint':
       return inputOf(node).kind !== 'exchange' && 'its input is not an exchange';
+    case 'takeRows':
+    case 'dropRows':
+      if (!isBroadcast(inputOf(node, 1))) return 'its row numbers are not broadcast';
+      return inputOf(node).kind !== 'exchange' && 'its input is not an exchange';
+    case 'repeats':
+      return gathered(node.key.length);
     case 'fold': {
       const keys = node.key.parts.length;
       return (node.phase !== 'partial' && gathered(keys)) || (node.strategy === 'sorted' && inGroups(keys));
@@ -123,6 +130,10 @@ function outputOf(node: PhysicalNode, inputs: readonly Output[]): Output {
       return { ...input, sorted: true };
     case 'evaluate':
       return { ...input, slots: node.fns.length };
+    case 'fingerprint':
+      return { slots: 1, partitions: null, sorted: false };
+    case 'takeRows':
+      return { ...input, slots: input.slots + 1 };
     case 'position':
       return { ...input, slots: input.slots + 2 };
     case 'fold': {
@@ -132,6 +143,7 @@ function outputOf(node: PhysicalNode, inputs: readonly Output[]): Output {
     case 'join':
       return { ...input, slots: 0, sorted: false };
     case 'filter':
+    case 'dropRows':
     case 'prune':
     case 'limit':
     case 'sample':

@@ -88,6 +88,9 @@ export function describeNode(node: PhysicalOperator): string {
       return `${name} (${node.phase}, ${node.strategy}) by ${describeKey(node.key.parts)}`;
     case 'group':
       return `group by ${describeKey(node.key.parts)}`;
+    case 'fingerprint':
+    case 'repeats':
+      return `${name} of ${describeKey(node.key)}`;
     case 'firstOfGroup':
       return `first ${node.count} by ${describeKey(node.key)}`;
     case 'join': {

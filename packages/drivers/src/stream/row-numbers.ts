@@ -1,22 +1,26 @@
 import { columnsAt, Scratch } from '@millrace/codec';
-import { type Column, describeOperator, MillraceError, type Shape } from '@millrace/core';
-import type { DriverOf } from '../context.ts';
+import { type Column, describeOperator, MillraceError, type PhysicalNode, type Shape } from '@millrace/core';
+import type { Context, DriverOf } from '../context.ts';
 
 const PAIR: Shape = { kind: 'array', length: 2 };
 
-function countingFrom(scratch: Scratch, first: number, length: number): Column {
+export function countingFrom(scratch: Scratch, first: number, length: number): Column {
   const values = scratch.f64(length);
   for (let row = 0; row < length; row++) values[row] = first + row;
   return { kind: 'f64', values };
 }
 
-/** Gives `[record, index]`. The exchange before it knows how many rows the earlier tasks have. */
+/** The number of this task's first row. The exchange that it reads knows how many rows the earlier tasks have. */
+export function firstRowNumber({ site }: PhysicalNode, context: Context): number {
+  const first = context.exchangeInput(0)?.rowsBefore;
+  if (first !== undefined) return first;
+  const operator = describeOperator(site);
+  throw new MillraceError('BAD_PLAN', `The input of ${operator} has to be an exchange.`, { operator });
+}
+
+/** Gives `[record, index]`. */
 export const zipWithIndex: DriverOf<'zipWithIndex'> = async function* (node, [input], context) {
-  let next = context.exchangeInput(0)?.rowsBefore;
-  if (next === undefined) {
-    const operator = describeOperator(node.site);
-    throw new MillraceError('BAD_PLAN', `The input of ${operator} has to be an exchange.`, { operator });
-  }
+  let next = firstRowNumber(node, context);
   const scratch = new Scratch(context.arena);
   for await (const batch of input) {
     scratch.reset();

@@ -1,10 +1,13 @@
-import { fieldOf } from '@millrace/core';
+import { fieldOf, type Member, type SourceFacts } from '@millrace/core';
 import type { ColumnType } from './columns.ts';
 
 const MOST_SAMPLED = 8192;
 /** With fewer repeats than this, a sample says only that there are many keys. */
 const FEWEST_REPEATS = 3;
 const COUNTLESS = 2_000_000;
+/** About the most keys that ten thousand rows can vouch for. */
+const MOST_ESTIMATED = 10_000_000;
+const LEAST_NEW_KEYS = 2 / 3;
 
 /**
  * Estimates how many different keys a source has, if all the key's columns come from one and its sample can tell.
@@ -25,6 +28,30 @@ export function estimateDistinct(key: readonly ColumnType[]): number | undefined
   // Each column alone may still repeat, and together they bound the keys better than the sample's size does.
   const combinations = columns.reduce((product, values) => product * extrapolate(values).distinct, 1);
   return combinations > COUNTLESS ? Number.POSITIVE_INFINITY : undefined;
+}
+
+/**
+ * If a source's sample suggests that most rows have a key of their own, gives the parts of the key that it takes to tell
+ * them apart: one, where that does as well as all. `members` has a null for a part that is the whole record.
+ */
+export function tellingParts(source: SourceFacts, members: readonly (Member | null)[]): number[] | undefined {
+  const sample = source.sample();
+  const columns = members.map((member) =>
+    sample.map((record) => textOf(member === null ? record : fieldOf(record, member))),
+  );
+  const keys = sample.map((_, row) => columns.map((values) => values[row]).join('\0'));
+  // A repeat of the row just before says nothing about how many keys there are.
+  const runs = keys.filter((key, row) => key !== keys[row - 1]);
+  if (runs.length <= keys.length * LEAST_NEW_KEYS) return undefined;
+  const { distinct, repeats } = extrapolate(runs);
+  if (distinct < Math.min(MOST_ESTIMATED, source.rows ?? MOST_ESTIMATED)) return undefined;
+  const alone = columns.findIndex((values) => new Set(values).size === runs.length - repeats);
+  return alone < 0 ? [...members.keys()] : [alone];
+}
+
+function textOf(value: unknown): string {
+  if (typeof value !== 'object') return String(value);
+  return JSON.stringify(value, (_, inner) => (typeof inner === 'bigint' ? String(inner) : inner));
 }
 
 /**

@@ -99,7 +99,7 @@ export function byRange(builder: Builder, stream: Stream, order: Order<Part>, sp
 }
 
 /** Its stage can run on pieces of its input, cheaply and without anybody noticing. */
-function canBeSampled({ plan }: Builder, { node: top }: Stream): boolean {
+export function canBeSampled({ plan }: Builder, { node: top }: Stream): boolean {
   for (let node = top; ; node = inputOf(node)) {
     if (isStored(node) || plan.seekable.has(node.id)) return true;
     const rowByRow = isRecordStep(node) || node.kind === 'project' || node.kind === 'prune';

@@ -1,8 +1,9 @@
 import { type Arena, type TableFile, tableFacts, tableFileOf, wantedFields } from '@millrace/codec';
-import type { BindContext, BoundSource, FileInfo, ScanRequest } from '@millrace/core';
+import { type BindContext, type BoundSource, type FileInfo, MiB, type ScanRequest } from '@millrace/core';
 import type { SchemaTree } from 'hyparquet';
-import { type Chunk, type Footer, leavesOf, readFooter } from './footer.ts';
+import { type Footer, leavesOf, readFooter } from './footer.ts';
 import { decimalOf } from './leaf-type.ts';
+import type { Chunk } from './metadata.ts';
 import { rulesOut } from './statistics.ts';
 
 /** The wanted fields of one row group, with all that it takes to read them without the footer. */
@@ -27,6 +28,8 @@ const EXACT_DIGITS = 15;
 const VALUE_BYTES = 4;
 /** A sample decodes whole row groups, since their first rows say little of a sorted file, so it takes few. */
 const MOST_SAMPLED_GROUPS = 32;
+/** Less than this is not worth a task of its own. */
+const LEAST_SPLIT_BYTES = 2 * MiB;
 
 function weightOf({ fields, rows }: GroupPart): number {
   return fields
@@ -81,14 +84,15 @@ export async function bindParquet(
     const wanted = wantedFields(facts.fields, request);
     const conditions = request.conditions.filter(({ field }) => facts.fields.includes(field));
     for (const { file, trees, groups } of footers) {
-      for (const { rows, fields } of groups) {
-        if (rows === 0 || conditions.some((condition) => rulesOut(fields.get(condition.field)?.extent, condition)))
+      for (const group of groups) {
+        const { rows } = group;
+        if (rows === 0 || conditions.some((condition) => rulesOut(group.field(condition.field).extent, condition)))
           continue;
         const partOf = (name: string) => ({
           name,
           tree: trees.get(name) as SchemaTree,
           wide: wide.has(name),
-          chunks: fields.get(name)?.chunks ?? [],
+          chunks: group.field(name).chunks,
         });
         yield { file, rows, fields: wanted.map(partOf) };
       }
@@ -97,7 +101,12 @@ export async function bindParquet(
 
   return {
     facts,
-    scan: (request) => ({ splits: splitsOf(partsFor(request), request.bytes) }),
+    scan(request) {
+      const parts = [...partsFor(request)];
+      // The request is for a share of the whole files. The same share of the wanted columns keeps every thread busy.
+      const share = (request.bytes / (facts.bytes || 1)) * parts.reduce((sum, part) => sum + weightOf(part), 0);
+      return { splits: splitsOf(parts, Math.min(request.bytes, Math.max(LEAST_SPLIT_BYTES, share))) };
+    },
     pieces(request, count, bytes) {
       const parts = [...partsFor(request)];
       const taken = Math.min(parts.length, MOST_SAMPLED_GROUPS);

@@ -2,8 +2,8 @@ import { columnOf, type RangeReader, type Scratch, Unsupported } from '@millrace
 import { BATCH_ROWS, type Column, setField } from '@millrace/core';
 import type { DecodedArray, SchemaTree } from 'hyparquet';
 import type { FieldReader } from './flat-field.ts';
-import type { Chunk } from './footer.ts';
 import { convertAll, type LeafType, leafTypeOf } from './leaf-type.ts';
+import type { Chunk } from './metadata.ts';
 import { Pages } from './pages.ts';
 
 /**

@@ -1,4 +1,4 @@
-import { brotliDecompressSync, crc32, gunzipSync } from 'node:zlib';
+import { crc32 } from 'node:zlib';
 import { type RangeReader, Unsupported } from '@millrace/codec';
 import { KiB } from '@millrace/core';
 import type { Compressors, DecodedArray, PageHeader, SchemaTree } from 'hyparquet';
@@ -7,8 +7,8 @@ import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/datapage.js';
 import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
 import { readPlain } from 'hyparquet/src/plain.js';
-import { compressors } from 'hyparquet-compressors';
-import type { Chunk } from './footer.ts';
+import { decompressorsFor } from './decompressors.ts';
+import type { Chunk } from './metadata.ts';
 
 /** Strings as the PLAIN encoding has them: each one's length in four bytes, then its bytes. */
 export class PlainText {
@@ -33,11 +33,6 @@ export interface Page {
   readonly repetitions: ArrayLike<number>;
 }
 
-const DECOMPRESSORS: Compressors = {
-  ...compressors,
-  GZIP: (bytes, length) => gunzipSync(bytes, { maxOutputLength: length + 1 }),
-  BROTLI: (bytes, length) => brotliDecompressSync(bytes, { maxOutputLength: length + 1 }),
-};
 const READ_AHEAD = 64 * KiB;
 
 const viewOf = (bytes: Uint8Array) => ({ view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 });
@@ -48,6 +43,7 @@ export class Pages {
   readonly #chunk: Chunk;
   readonly #schemaPath: SchemaTree[];
   readonly #keepsText: boolean;
+  #decompressors: Compressors | undefined;
   #buffered: Uint8Array = new Uint8Array(0);
   /** Where in the chunk the buffered bytes begin. */
   #at = 0;
@@ -55,8 +51,6 @@ export class Pages {
 
   /** `path` leads from the field down to the leaf. With `keepsText`, a flat column's PLAIN strings are not cut apart. */
   constructor(reader: RangeReader, chunk: Chunk, path: readonly SchemaTree[], keepsText = false) {
-    if (chunk.codec !== 'UNCOMPRESSED' && !DECOMPRESSORS[chunk.codec])
-      throw new Unsupported(`${chunk.codec ?? 'an unknown'} compression`);
     this.#reader = reader;
     this.#chunk = chunk;
     this.#keepsText = keepsText && path[0].element.type === 'BYTE_ARRAY';
@@ -65,6 +59,7 @@ export class Pages {
   }
 
   async next(): Promise<Page | undefined> {
+    this.#decompressors ??= await decompressorsFor(this.#chunk.codec);
     while (this.#valuesLeft > 0) {
       const header = await this.#header();
       await this.#buffer(header.compressed_page_size);
@@ -116,7 +111,7 @@ export class Pages {
     const { type = 'BYTE_ARRAY' } = element;
     const { codec } = this.#chunk;
     // The library looks at whole buffers where it should look at a page, so each page gets its own.
-    const plain = () => own(decompressPage(bytes, header.uncompressed_page_size, codec, DECOMPRESSORS));
+    const plain = () => own(decompressPage(bytes, header.uncompressed_page_size, codec, this.#decompressors));
     if (header.dictionary_page_header) {
       const length = header.dictionary_page_header.num_values;
       const values = this.#keepsText
@@ -137,7 +132,7 @@ export class Pages {
       element,
       schemaPath,
       codec,
-      compressors: DECOMPRESSORS,
+      compressors: this.#decompressors,
       parsers: DEFAULT_PARSERS,
     };
     const { dataPage, definitionLevels, repetitionLevels } = first
@@ -163,7 +158,12 @@ export class Pages {
     for (let i = 0; i < definitions.length; i++) if (definitions[i] === 0) count--;
     let body = bytes.subarray(cursor.offset);
     if (second?.is_compressed && count > 0) {
-      body = decompressPage(own(body), header.uncompressed_page_size - cursor.offset, this.#chunk.codec, DECOMPRESSORS);
+      body = decompressPage(
+        own(body),
+        header.uncompressed_page_size - cursor.offset,
+        this.#chunk.codec,
+        this.#decompressors,
+      );
     }
     return { kind: 'values', values: new PlainText(body, count), length, definitions, repetitions: [] };
   }

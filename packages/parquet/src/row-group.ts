@@ -1,5 +1,7 @@
 import type { CellType, TablePiece } from '@millrace/codec';
 import { ByteWriter, ParquetWriter, type SchemaElement } from 'hyparquet-writer';
+import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
+import { movedBy } from './chunk-offsets.ts';
 import { encodeFlat } from './flat-chunk.ts';
 import { DOUBLES, INT64S, STRINGS } from './flat-layouts.ts';
 import { compressSnappy } from './snappy.ts';
@@ -54,7 +56,7 @@ function elementsOf(
 }
 
 /** Every column is optional, so one that shows late can be null in the row groups before. */
-export function schemaOf(columns: Iterable<readonly [string, CellType]>): SchemaElement[] {
+function schemaOf(columns: Iterable<readonly [string, CellType]>): SchemaElement[] {
   const all = [...columns];
   return [{ name: 'schema', num_children: all.length }, ...all.flatMap(([name, type]) => elementsOf(name, type))];
 }
@@ -71,17 +73,6 @@ function holdsNumber(value: unknown, test: (number: number) => boolean): boolean
 export interface EncodedColumn {
   readonly bytes: Uint8Array;
   readonly chunks: readonly ColumnChunk[];
-}
-
-export function movedBy(offset: number, chunk: ColumnChunk): ColumnChunk {
-  const by = BigInt(offset);
-  const meta = chunk.meta_data && {
-    ...chunk.meta_data,
-    data_page_offset: chunk.meta_data.data_page_offset + by,
-    dictionary_page_offset:
-      chunk.meta_data.dictionary_page_offset === undefined ? undefined : chunk.meta_data.dictionary_page_offset + by,
-  };
-  return { file_offset: chunk.file_offset + by, meta_data: meta };
 }
 
 export function encodeColumn({ name, type, values }: TablePiece['columns'][number]): EncodedColumn {
@@ -106,4 +97,17 @@ export function encodeColumn({ name, type, values }: TablePiece['columns'][numbe
     bytes: out.getBytes().subarray(start),
     chunks: writer.row_groups[0].columns.map((chunk) => movedBy(-start, chunk)),
   };
+}
+
+export function encodeFooter(columns: Iterable<readonly [string, CellType]>, row_groups: RowGroup[]): Uint8Array {
+  const footer = new ByteWriter();
+  writeMetadata(footer, {
+    version: 2,
+    created_by: 'millrace',
+    schema: schemaOf(columns),
+    num_rows: row_groups.reduce((sum, group) => sum + group.num_rows, 0n),
+    row_groups,
+    metadata_length: 0,
+  });
+  return footer.getBytes();
 }

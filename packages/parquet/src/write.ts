@@ -8,9 +8,11 @@ import {
   withColumns,
 } from '@millrace/codec';
 import type { Block, FileAssembly, FormatWriter } from '@millrace/core';
-import { ByteWriter } from 'hyparquet-writer';
-import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
-import { type ColumnChunk, encodeColumn, movedBy, type RowGroup, schemaOf } from './row-group.ts';
+import { movedBy } from './chunk-offsets.ts';
+import type { ColumnChunk, EncodedColumn, RowGroup } from './row-group.ts';
+
+/** A job that only reads Parquet should not wait for the writing library to load. */
+const loadEncoders = () => import('./row-group.ts');
 
 interface Group {
   readonly rows: number;
@@ -70,6 +72,7 @@ class Assembly implements FileAssembly<TableSettings, Receipt> {
   }
 
   async finish(): Promise<Block[]> {
+    const { encodeColumn, encodeFooter } = await loadEncoders();
     const blocks = this.#head();
     // Readers refuse a file without columns.
     const columns = this.#settings.columns.size > 0 ? this.#settings.columns : NO_COLUMNS;
@@ -79,21 +82,12 @@ class Assembly implements FileAssembly<TableSettings, Receipt> {
       for (const [name, type] of columns) {
         // This runs on the caller's thread, which has other work to do.
         if (!chunks.has(name)) await setImmediate();
-        all.push(...(chunks.get(name) ?? this.#nulls(name, type, rows, blocks)));
+        const nulls = () => encodeColumn({ name, type, values: new Array(rows).fill(null) });
+        all.push(...(chunks.get(name) ?? this.#append(nulls(), blocks)));
       }
       row_groups.push(describeGroup(rows, all));
     }
-    const num_rows = row_groups.reduce((sum, group) => sum + group.num_rows, 0n);
-    const footer = new ByteWriter();
-    writeMetadata(footer, {
-      version: 2,
-      created_by: 'millrace',
-      schema: schemaOf(columns),
-      num_rows,
-      row_groups,
-      metadata_length: 0,
-    });
-    return [...blocks, footer.getBytes(), MAGIC];
+    return [...blocks, encodeFooter(columns, row_groups), MAGIC];
   }
 
   #head(): Block[] {
@@ -106,8 +100,7 @@ class Assembly implements FileAssembly<TableSettings, Receipt> {
     return chunks.map((chunk) => movedBy(this.#size, chunk));
   }
 
-  #nulls(name: string, type: CellType, rows: number, blocks: Block[]): ColumnChunk[] {
-    const { bytes, chunks } = encodeColumn({ name, type, values: new Array(rows).fill(null) });
+  #append({ bytes, chunks }: EncodedColumn, blocks: Block[]): ColumnChunk[] {
     const placed = this.#placed(chunks);
     blocks.push(bytes);
     this.#size += bytes.length;
@@ -119,6 +112,7 @@ export const parquetWriter: FormatWriter<TableSettings, Receipt, Arena> = {
   assemble: (path, options, fields) => new Assembly(firstTableSettings(path, options, fields)),
 
   async *encode(input, settings, workspace) {
+    const { encodeColumn } = await loadEncoders();
     const buffer = new TableBuffer(settings, workspace);
     const groups: Group[] = [];
     let size = 0;

@@ -1,0 +1,49 @@
+import { readVarInt, readZigZag } from 'hyparquet/src/thrift.js';
+
+// Thrift's compact protocol, as far as it takes to step over a value without making anything of it.
+const STOP = 0;
+const FALSE = 2;
+const BYTE = 3;
+const I64 = 6;
+const DOUBLE = 7;
+const BINARY = 8;
+const LIST = 9;
+const STRUCT = 12;
+
+export interface Cursor {
+  readonly view: DataView;
+  offset: number;
+}
+
+/** Steps through a struct. `take` may move the cursor over a field's value, and then returns true. */
+export function walkStruct(cursor: Cursor, take?: (id: number) => boolean): void {
+  for (let id = 0; ; ) {
+    const header = cursor.view.getUint8(cursor.offset++);
+    const type = header & 15;
+    if (type === STOP) return;
+    id = header >> 4 ? id + (header >> 4) : readZigZag(cursor);
+    // A boolean field's value is its type.
+    if (type > FALSE && !take?.(id)) skip(cursor, type);
+  }
+}
+
+/** Moves the cursor to a list's first element, and gives how many it has. */
+export function openList(cursor: Cursor): number {
+  const length = cursor.view.getUint8(cursor.offset++) >> 4;
+  return length === 15 ? readVarInt(cursor) >>> 0 : length;
+}
+
+function skip(cursor: Cursor, type: number): void {
+  const { view } = cursor;
+  if (type <= BYTE) view.getUint8(cursor.offset++);
+  else if (type <= I64) while (view.getUint8(cursor.offset++) & 0x80);
+  else if (type === DOUBLE) cursor.offset += 8;
+  else if (type === BINARY) {
+    const length = readVarInt(cursor) >>> 0;
+    cursor.offset += length;
+  } else if (type === LIST) {
+    const element = view.getUint8(cursor.offset) & 15;
+    for (let left = openList(cursor); left > 0 && cursor.offset <= view.byteLength; left--) skip(cursor, element);
+  } else if (type === STRUCT) walkStruct(cursor);
+  else throw new Error(`its footer has a value of the unknown type ${type}`);
+}

@@ -38,6 +38,11 @@ test("a sample's repeats tell a hundred thousand keys from keys that never repea
   expect(after(orders(sampleOf(100_000)).groupBy(['id', 'customer']).count())).toBe('source → hash → aggregate');
 });
 
+test("keys that would not fit in a thread's memory get no combiner", () => {
+  const plan = planned(total(orders(sampleOf(100_000))), { memory: 2 ** 23 });
+  expect(nodesIn(plan, 'fold').map((fold) => fold.phase)).toEqual(['complete']);
+});
+
 test('a small source is not sampled', () => {
   const sample = () => expect.unreachable();
   expect(after(total(orders({ bytes: 10_000, sample })))).toBe('source → combine → hash → aggregate');
@@ -65,4 +70,11 @@ test('distinct in input order sorts by position', () => {
   expect(after(orders().distinct('customer', { keepOrder: true }))).toBe(
     'source → position → combine → hash → pick → forward → range → sort → dropSlots',
   );
+});
+
+test('the first few of each group are thinned before the exchange', () => {
+  const firstOf = (count) => orders().groupBy('customer').sortGroup('cents').first(count);
+  expect(before(firstOf(2))).toBe('source → hash → sort → firstOfGroup');
+  expect(after(firstOf(2))).toBe('source → combine → hash → sort → firstOfGroup');
+  expect(after(firstOf(1000))).toBe('source → hash → sort → firstOfGroup');
 });

@@ -10,13 +10,13 @@ test('a group function gets its input clustered and sorted', () => {
 });
 
 test('a second groupBy on a superset of the keys needs no exchange', () => {
-  const set = orders().groupBy('customer').first(3).groupBy(['cents', 'customer']).mapGroup(size);
+  const set = orders().groupBy('customer', { combine: 'none' }).first(3).groupBy(['cents', 'customer']).mapGroup(size);
   expect(before(set)).toBe('source → hash → sort → firstOfGroup → hash → sort → group');
   expect(after(set)).toBe('source → hash → sort → firstOfGroup → sort → group');
 });
 
 test('a second groupBy on a subset of the keys does need one', () => {
-  const set = orders().groupBy(['cents', 'customer']).first(3).groupBy('customer').mapGroup(size);
+  const set = orders().groupBy(['cents', 'customer'], { combine: 'none' }).first(3).groupBy('customer').mapGroup(size);
   expect(after(set)).toBe('source → hash → sort → firstOfGroup → prune → hash → sort → group');
 });
 
@@ -55,7 +55,7 @@ test('of two sides with different counts, the smaller moves', () => {
 });
 
 test('an outer join takes a side without a schema straight from an exchange', () => {
-  const right = table(null).groupBy('customer').first(2);
+  const right = table(null).groupBy('customer', { combine: 'none' }).first(2);
   const set = orders().join(right, { on: 'customer', type: 'left', strategy: 'hash' });
   expect(after(set)).toBe('(source → hash, source → hash → sort → firstOfGroup → hash) → join');
 });

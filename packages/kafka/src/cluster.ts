@@ -8,9 +8,9 @@ import { type Library, loadLibrary } from './library.ts';
 import { addressesOf } from './options.ts';
 
 const TIMEOUT_MS = 10_000;
-const CONNECT_MS = 3000;
-/** Brokers that have never answered are more likely down or misnamed than busy. */
-const FIRST_PATIENCE_MS = 2000;
+/** Shares of the timeout. Brokers that have never answered are more likely down or misnamed than busy. */
+const CONNECT_SHARE = 0.3;
+const FIRST_CONTACT_SHARE = 0.2;
 const LONGEST_PAUSE_MS = 1000;
 
 /** The protocol's requests that are used, each with the library's function for one version of it. */
@@ -63,7 +63,7 @@ export class Cluster {
       } catch (error) {
         await this.#disconnect();
         firstFailure ??= this.#answered ? performance.now() : began;
-        const patience = this.#answered ? this.timeout : Math.min(this.timeout, FIRST_PATIENCE_MS);
+        const patience = this.#answered ? this.timeout : this.timeout * FIRST_CONTACT_SHARE;
         const givesUp = this.#closed || !mayPass(error) || performance.now() - firstFailure > patience;
         if (givesUp) throw failed(this.#action, this.#target, error);
       }
@@ -89,7 +89,7 @@ export class Cluster {
       tls: secure,
       // Hosted clusters route by the name in the handshake, which Node does not send unless it is told to.
       tlsServerName: secure && !('servername' in secure) && !bootstrapBrokers.some(({ host }) => isIP(host)),
-      connectTimeout: Math.min(this.timeout, CONNECT_MS),
+      connectTimeout: Math.ceil(this.timeout * CONNECT_SHARE),
       requestTimeout: this.timeout,
       retries: 0,
     });

@@ -1,10 +1,22 @@
 import { MillraceError } from '@millrace/core';
 import type * as Client from '@platformatic/kafka';
 import { unsnappy } from './snappy.ts';
+import { varint64 } from './varint.ts';
 
 export type Library = typeof Client;
 
 let loading: Promise<Library> | undefined;
+
+/** Two faults of version 1.34, which has no option that would reach them. Neither change alters what worked before. */
+function mend({ compressionsAlgorithms: { snappy }, Writer }: Library): void {
+  // It reads only plain snappy blocks, and so nothing that the Java client has compressed.
+  const plain = snappy.decompressSync;
+  Object.assign(snappy, { decompressSync: (data: Buffer) => unsnappy(data, plain) });
+  // It writes 32 bits of the 64, and so garbles the time of a record that is 25 days from the first of its batch.
+  Writer.prototype.appendVarInt64 = function (value, append = true) {
+    return append ? this.append(varint64(value)) : this.prepend(varint64(value));
+  };
+}
 
 async function load(): Promise<Library> {
   const library = await import('@platformatic/kafka').catch((cause: NodeJS.ErrnoException) => {
@@ -12,10 +24,7 @@ async function load(): Promise<Library> {
     const message = 'Kafka needs a client library. Install it beside millrace: npm install @platformatic/kafka@1.34';
     throw new MillraceError('UNSUPPORTED', message, { cause });
   });
-  // The library knows only plain snappy blocks, and its table of codecs is the one place to teach it the Java client's.
-  const { snappy } = library.compressionsAlgorithms;
-  const plain = snappy.decompressSync;
-  Object.assign(snappy, { decompressSync: (data: Buffer) => unsnappy(data, plain) });
+  mend(library);
   return library;
 }
 

@@ -50,7 +50,7 @@ try {
   const page = await browser.newPage({ viewport: { width: 1000, height: 800 } });
   await page.goto(pathToFileURL(join(cwd, 'report.html')).href);
   const { y, height } = await page.locator('.exchanges').first().boundingBox();
-  const clip = { x: 0, y: 0, width: 1000, height: Math.round(y + height + 20) };
+  const clip = { x: 0, y: 0, width: 1000, height: Math.round(y + height + 9) };
   await page.screenshot({ path: join(IMAGES, 'report.png'), fullPage: true, clip });
   await browser.close();
 } finally {

@@ -33,7 +33,7 @@ ${STAGE_COLOURS.map((colour, i) => `.s${i} { --c: ${colour} }`).join(' ')}
 i { display: inline-block; width: 11px; height: 11px; margin-right: 6px; border-radius: 2px; background: var(--c) }
 i.budget { height: 4px; border-top: 1px dashed var(--ink); border-radius: 0 }
 .legend { display: flex; flex-wrap: wrap; gap: 0 16px; margin: 6px 0 0 70px; padding: 0; list-style: none; color: var(--soft); font-size: 12.5px }
-.exchanges { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(100%, 290px), 1fr)); gap: 12px; margin-top: 10px }
+.exchanges { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 290px), 1fr)); gap: 12px; margin-top: 10px }
 details { margin-top: 10px } summary { cursor: pointer }
 figure { margin: 0; padding: 10px 14px; border: 1px solid var(--rule); border-radius: 8px; font-size: 13.5px }
 figcaption { margin-bottom: 8px } figure .soft { font-size: 12.5px } figure svg { display: block; width: 100% }

@@ -18,6 +18,8 @@ export function validatedNode(site: Site, source: LogicalNode, schema: unknown, 
     throw badArgument(site, 'a Standard Schema, such as one from Zod or Valibot, for schema', schema);
   }
   const operator = describeOperator(site);
+  const paths = source.kind === 'source' && source.source.kind === 'files' ? source.source.paths : [];
+  const origin = paths.slice(0, 3).join(', ') + (paths.length > 3 ? ' or another' : '');
   const validate = (record: unknown) => {
     const result = standard.validate(record);
     if (result instanceof Promise) {
@@ -30,7 +32,7 @@ export function validatedNode(site: Site, source: LogicalNode, schema: unknown, 
       return [];
     }
     const message =
-      `${operator} read a record that does not fit its schema (${result.issues.slice(0, 3).map(describeIssue).join('; ')}): ` +
+      `${operator} read a record in ${origin} that does not fit its schema (${result.issues.slice(0, 3).map(describeIssue).join('; ')}): ` +
       `${glimpse(record)}. Mend it, or pass onBadRow: 'skip'.`;
     throw new MillraceError('BAD_ROW', message, { operator });
   };

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { from, range, readJsonl, stddev } from 'millrace';
+import { dateTrunc, from, range, readJsonl, stddev } from 'millrace';
 import { describe, expect, it } from 'vitest';
 import { failure, numbers, sandbox } from './sandbox.fixture.ts';
 
@@ -51,6 +51,18 @@ describe('a field that shows after the CSV header is written', () => {
     expect((await failure(called.write(path('out.csv'), { memory: '4MiB' }))).message).toContain('`columns: [');
     expect(names()).toEqual(['in.jsonl']);
   });
+});
+
+it.each([
+  ['select', (set) => set.select('pda')],
+  ['rename', (set) => set.rename({ pda: 'x' })],
+  ['dateTrunc', (set) => set.groupBy(dateTrunc('pda', 'day')).count()],
+  ['a key beside dateTrunc', (set) => set.groupBy([dateTrunc('at', 'day'), 'pda']).count()],
+])('a field of %s that the start of a large file lacks gets a note', async (_name, use) => {
+  const set = readJsonl(sandbox().file('in.jsonl', lines(() => ({ at: 0 })).join('')));
+  const reports = [];
+  await use(set).count({ onReport: (report) => reports.push(report) });
+  expect(reports[0].notes).toEqual([expect.stringMatching(/'pda', which none .* Did you mean 'pad'/)]);
 });
 
 it.each([0, 1, 2])('stddev is NaN with an infinity in place %i', async (place) => {

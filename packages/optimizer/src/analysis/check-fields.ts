@@ -26,7 +26,8 @@ export function checkFields(roots: readonly Operator[], types: RowTypes): void {
   }
 }
 
-function membersNamed(operator: Operator, input: number): readonly Member[] {
+/** The fields and indexes that an operator takes from one of its inputs by name. */
+export function membersNamed(operator: Operator, input: number): readonly Member[] {
   if (operator.kind === 'project' && operator.edit.kind !== 'derive') {
     return operator.edit.kind === 'rename' ? operator.edit.names.map(([from]) => from) : operator.edit.fields;
   }

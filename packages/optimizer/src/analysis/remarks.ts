@@ -1,6 +1,7 @@
 import { describeOperator, fieldOf, matchColumn, suggestNames } from '@millrace/core';
 import { inputOf, nodesOf } from '../graph.ts';
 import { type Operator, selectorsOf } from '../operators.ts';
+import { membersNamed } from './check-fields.ts';
 import { fieldsOf } from './columns.ts';
 import type { FunctionCatalog } from './function-catalog.ts';
 import type { RowTypes } from './row-types.ts';
@@ -97,7 +98,7 @@ function looseReads(operator: Operator, functions: FunctionCatalog, types: RowTy
 function unseenFields(operator: Operator, types: RowTypes): string[] {
   return operator.inputs.slice(0, 'left' in operator ? 2 : 1).flatMap((input, at) => {
     const { source } = types.of(input);
-    const names = selectorsOf(operator, at).flatMap((part) => (part.kind === 'field' ? part.name : []));
+    const names = membersNamed(operator, at).filter((member) => typeof member === 'string');
     const sample = names.length > 0 && source ? source.sample().slice(0, MOST_SAMPLED) : [];
     const seen = [
       ...new Set(sample.flatMap((record) => (typeof record === 'object' ? Object.keys(record ?? {}) : []))),

@@ -107,6 +107,7 @@ export class RowTypes {
         fields.length === length ? ({ kind: 'object', fields } as const) : ({ kind: 'array', length } as const);
       return rowsOfShape(shape, (_, at) => columnOf(input, members[at]));
     }
+    if (edit.kind === 'rename' && edit.names.every(([from, to]) => from === to)) return input;
     const { columns, closed } = learnFromSample(input);
     let edited = [...columns];
     if (edit.kind === 'drop') edited = edited.filter(([member]) => !edit.fields.includes(member as string));

@@ -178,6 +178,16 @@ describe('writeKafka', () => {
     ]);
   });
 
+  test.each(['snappy', 'lz4'])('a large record survives %s, in both directions', async (compression) => {
+    const target = await cluster.topic(1);
+    const value = 'millrace '.repeat(100_000);
+    await from([{ value }]).writeKafka({ ...target, compression });
+    await produce(target, [value], '-z', compression);
+    for (const records of [await consume(target), await readKafka(target).collect()]) {
+      expect(records.map((record) => record.value === value)).toEqual([true, true]);
+    }
+  });
+
   test('spreads records without keys, and sends none twice when a task is retried', async () => {
     const target = await cluster.topic(4);
     let failed = false;

@@ -1,6 +1,7 @@
 import type { Arena } from '@millrace/codec';
 import { type Format, MillraceError } from '@millrace/core';
 import { formatOfPath } from '@millrace/formats';
+import type { TopicSplit } from '@millrace/kafka';
 import { named, type Parts } from './parts.ts';
 
 type AnyFormat = Format<unknown, unknown, Arena>;
@@ -14,11 +15,23 @@ const LAZY = new Map<string, { extensions: readonly string[]; load(): Promise<An
   ],
 ]);
 
+/** What reads a topic's splits, under a name that no format can have. */
+export const KAFKA = '(kafka)';
+
+async function loadKafka(): Promise<AnyFormat> {
+  const { bindTopic, readSplit } = await import('@millrace/kafka');
+  return {
+    bind: (_files, options, { signal }) => bindTopic(options as TopicSplit['options'], signal),
+    read: (split, _request, { advance }) => readSplit(split as TopicSplit, advance),
+  };
+}
+
 function formatNames({ formats }: Parts): string[] {
   return [...new Set([...Object.keys(formats), ...LAZY.keys()])];
 }
 
 export async function loadFormat({ formats }: Parts, name: string): Promise<AnyFormat> {
+  if (name === KAFKA) return loadKafka();
   const lazy = Object.hasOwn(formats, name) ? undefined : LAZY.get(name);
   return lazy ? lazy.load() : named(formats, name, 'format', ...LAZY.keys());
 }

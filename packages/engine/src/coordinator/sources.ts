@@ -4,12 +4,13 @@ import {
   describeOperator,
   type FileInfo,
   type FileSystem,
+  type KafkaRange,
   type LogicalNode,
   MillraceError,
   type Source,
 } from '@millrace/core';
 import { bindRange, bindValues, type JobSource } from '@millrace/runtime';
-import { formatByExtension, loadFormat, unknownFormat } from '../assembly/formats.ts';
+import { formatByExtension, KAFKA, loadFormat, unknownFormat } from '../assembly/formats.ts';
 import type { Parts } from '../assembly/parts.ts';
 
 export type SourceNode = LogicalNode & { readonly kind: 'source' };
@@ -35,10 +36,15 @@ export async function bindSource(
   { source, site }: SourceNode,
   files: readonly FileInfo[],
   parts: Parts,
-  context: BindContext<Arena>,
+  context: BindContext<Arena> & { addKafka(range: KafkaRange): void },
 ): Promise<JobSource> {
   if (source.kind === 'range') return bindRange(source.count);
   if (source.kind === 'values') return bindValues(source.values, describeOperator(site), context.arena);
+  if (source.kind === 'kafka') {
+    const bound = await (await import('@millrace/kafka')).bindTopic(source.options, context.signal);
+    context.addKafka(bound.range);
+    return { format: KAFKA, bound };
+  }
   const format = source.format ?? formatOf(files, parts);
   return { format, bound: await (await loadFormat(parts, format)).bind(files, source.options, context) };
 }

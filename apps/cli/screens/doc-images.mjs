@@ -9,7 +9,7 @@ import { launchChromium } from './chromium.mjs';
 const IMAGES = join(import.meta.dirname, '../../../docs/images');
 const FILES = {
   'visits.csv': csv('user,page,seconds', 2_000_000, (i) => [
-    i % 5 < 3 ? 'guest' : `u${(i * 7919) % 40_009}`,
+    i % 5 < 4 ? 'guest' : `u${(i * 7919) % 4001}`,
     i % 997,
     i % 61,
   ]),

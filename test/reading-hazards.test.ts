@@ -36,6 +36,11 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
     ]);
   });
 
+  test('5 and 5.0 in a number column are one key', async () => {
+    const rows = readCsv(scratchFile('a.csv', ['n', '5', '5.0', '0', '-0']), { columns: { n: 'number' } });
+    expect((await rowsOf(rows.groupBy('n').count())).map(({ count }) => count)).toEqual([2, 2]);
+  });
+
   test.each(['csv', 'parquet'])('a field and a type that show late are kept in %s, or named', async (format) => {
     const input = scratchFile('a.jsonl', [...many('{"a":1}'), '{"a":"x","b":2}']);
     const output = join(scratchFolder(), `out.${format}`);

@@ -57,8 +57,12 @@ public final class Driver {
       new File(args[1]).deleteOnExit();
       SparkContext spark = new SparkContext(conf);
       spark.addFile(new File(args[1]).toURI().toString());
-      var socket = Channels.newOutputStream(SocketChannel.open(UnixDomainSocketAddress.of(args[0])));
-      new Driver(spark, new DataOutputStream(new BufferedOutputStream(socket, 1 << 16))).serve();
+      try {
+        var socket = Channels.newOutputStream(SocketChannel.open(UnixDomainSocketAddress.of(args[0])));
+        new Driver(spark, new DataOutputStream(new BufferedOutputStream(socket, 1 << 16))).serve();
+      } finally {
+        spark.stop();
+      }
     } catch (EOFException coordinatorEnded) {
       System.exit(0);
     } catch (Throwable error) {

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { dateTrunc, from, range, readJsonl, stddev } from 'millrace';
+import { aggregator, dateTrunc, from, range, readJsonl, stddev } from 'millrace';
 import { describe, expect, it } from 'vitest';
 import { failure, numbers, sandbox } from './sandbox.fixture.ts';
 
@@ -63,6 +63,12 @@ it.each([
   const reports = [];
   await use(set).count({ onReport: (report) => reports.push(report) });
   expect(reports[0].notes).toEqual([expect.stringMatching(/'pda', which none .* Did you mean 'pad'/)]);
+});
+
+it.each([1, 3])('an aggregator that forgets to return its state is an error, with %i records', async (count) => {
+  const seen = aggregator({ init: () => [], add: (state, record) => void state.push(record), merge: (a) => a });
+  const error = await failure(range(count).aggregate({ seen }).collect());
+  expect(error.message).toMatch(/^The aggregator of 'seen' in aggregate at .* returned nothing from add/);
 });
 
 it.each([0, 1, 2])('stddev is NaN with an infinity in place %i', async (place) => {

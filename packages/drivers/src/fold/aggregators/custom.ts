@@ -4,6 +4,7 @@ import {
   type Batch,
   type Column,
   functionFailed,
+  MillraceError,
   type PlannedFunction,
   type Ref,
   type UserFunction,
@@ -55,8 +56,10 @@ export class Custom implements Accumulator {
     const recordAt = this.#reader.open(batch);
     const { add } = this.#fns;
     this.#guarded(() => {
-      for (let row = 0; row < batch.length; row++)
-        this.#states[groups[row]] = add(this.#stateOf(groups[row]), recordAt(row));
+      for (let row = 0; row < batch.length; row++) {
+        const state = this.#stateOf(groups[row]);
+        this.#states[groups[row]] = this.#returned('add', state, add(state, recordAt(row)));
+      }
     });
   }
 
@@ -66,7 +69,8 @@ export class Custom implements Accumulator {
     this.#guarded(() => {
       for (let row = 0; row < length; row++) {
         const state = this.#states[groups[row]];
-        this.#states[groups[row]] = state === UNSTARTED ? partials[row] : merge(state, partials[row]);
+        this.#states[groups[row]] =
+          state === UNSTARTED ? partials[row] : this.#returned('merge', state, merge(state, partials[row]));
       }
     });
   }
@@ -85,6 +89,14 @@ export class Custom implements Accumulator {
       for (let group = from; group < to; group++) builder.push(finish(this.#stateOf(group)));
     });
     return builder.finish(scratch);
+  }
+
+  /** A function that changes its state and forgets to return it would otherwise leave a null. */
+  #returned(call: 'add' | 'merge', before: unknown, after: unknown): unknown {
+    if (after !== undefined || before === undefined || before === null) return after;
+    const { operator, field } = this.#name;
+    const message = `The aggregator of '${field}' in ${operator} returned nothing from ${call}. Return the state.`;
+    throw new MillraceError('BAD_VALUE', message, { operator });
   }
 
   #stateOf(group: number): unknown {

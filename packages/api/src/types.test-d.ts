@@ -198,3 +198,9 @@ hits.join(pages, { on: 'url', type: 'left', with: (_, page) => page.url });
 expectTypeOf(rowOf(api.range(1).iterate({ max: 2 }, (current) => current.map((n) => n + 1)))).toEqualTypeOf<number>();
 // @ts-expect-error: a round must give what it was given
 api.range(1).iterate({ max: 2 }, (current) => current.map(String));
+
+// A typed set can go where a looser one is wanted, but not the other way round.
+hits satisfies DataSet<Row>;
+hits satisfies DataSet<unknown>;
+// @ts-expect-error: it lacks most fields
+codes satisfies DataSet<Hit>;

@@ -37,7 +37,9 @@ describe('listing', () => {
     const keys = numbers(1050).map((i) => `many/${String(i).padStart(4, '0')}.txt`);
     for (let i = 0; i < keys.length; i += 10)
       await Promise.all(keys.slice(i, i + 10).map((key) => bucket.put(key, key)));
-    expect(await readText(bucket.url('many/*.txt')).collect()).toEqual(keys);
+    const listed = await s3FileSystem().list(bucket.url('many/'));
+    expect(listed.map(({ path }) => path)).toEqual(keys.map(bucket.url));
+    expect(await readText(bucket.url('many/*04?.txt')).collect()).toEqual([...keys.slice(40, 50), ...keys.slice(1040)]);
     expect(minio.log.some(({ url }) => url.includes('continuation-token'))).toBe(true);
   });
 

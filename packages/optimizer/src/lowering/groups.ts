@@ -1,12 +1,14 @@
 import {
   type Aggregator,
   type Fold,
+  type Key,
   keyNames,
   type PlannedFunction,
   type Ref,
   type Selector,
   type UserFunction,
 } from '@millrace/core';
+import { membersOf, type RowType } from '../analysis/columns.ts';
 import { type OperatorOf, selectorsOf } from '../operators.ts';
 import { foldGroups, type Groups, gather, thinGroups } from '../rules/add-combiners.ts';
 import { dropRepeats, partsToFingerprint } from '../rules/drop-repeats.ts';
@@ -102,8 +104,9 @@ function planAggregator(
  * so few will go that the others had better not move.
  */
 export function lowerDistinct(builder: Builder, operator: OperatorOf<'distinct'>, input: Stream): Stream {
-  const { stream, part } = builder.select(input, operator.key.parts, builder.inputRows());
-  const groups: Groups = { key: mapKey(operator.key, part), order: [], combine: 'auto' };
+  const key = operator.keepOrder ? byColumns(operator.key, builder.inputRows()) : operator.key;
+  const { stream, part } = builder.select(input, key.parts, builder.inputRows());
+  const groups: Groups = { key: mapKey(key, part), order: [], combine: 'auto' };
   const fold: Fold = { kind: 'pick', order: [], keep: operator.keep };
   if (!operator.keepOrder) return foldGroups(builder, stream, groups, fold);
 
@@ -115,4 +118,15 @@ export function lowerDistinct(builder: Builder, operator: OperatorOf<'distinct'>
     (slot): Part => ({ term: `slot ${slot} of ${numbered.node.id}`, ref: { kind: 'slot', slot } }),
   );
   return requireOrdered(builder, foldGroups(builder, numbered, groups, fold), ascending(position), false);
+}
+
+/** Records of one shape are equal if their columns are, and a key of columns is shorter, since it has no names in it. */
+function byColumns(key: Key<Selector>, { shape }: RowType): Key<Selector> {
+  const members = shape ? membersOf(shape) : [];
+  if (members.length === 0 || !key.parts.some(({ kind }) => kind === 'record')) return key;
+  const columns = members.map(
+    (member): Selector =>
+      typeof member === 'string' ? { kind: 'field', name: member } : { kind: 'index', index: member },
+  );
+  return { form: 'array', parts: key.parts.flatMap((part) => (part.kind === 'record' ? columns : part)) };
 }

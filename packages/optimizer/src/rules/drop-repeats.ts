@@ -1,10 +1,9 @@
 import type { Member, NodeOf, Ref } from '@millrace/core';
-import { membersOf } from '../analysis/columns.ts';
 import { tellingParts } from '../analysis/distinct-keys.ts';
 import { withRows } from '../analysis/sizes.ts';
 import { inputOf } from '../graph.ts';
 import type { Builder, Stream } from '../lowering/builder.ts';
-import { NO_LAYOUT, type Part, refsOf, termOf } from '../lowering/layout.ts';
+import { NO_LAYOUT, type Part, refsOf } from '../lowering/layout.ts';
 import { broadcast, byHash, canBeSampled, forward, partitionsFor, type Shipping } from './insert-exchanges.ts';
 
 /** With fewer rows, the extra stages cost more than moving the rows does. */
@@ -37,12 +36,9 @@ export function partsToFingerprint(builder: Builder, input: Stream, key: readonl
   let below = inputOf(builder.operator);
   while (below.kind === 'filter') below = inputOf(below);
   if (below.kind !== 'scan' || below.whole) return undefined;
-  const { shape } = builder.inputRows();
-  const cells = shape && shape.kind !== 'value' ? membersOf(shape).map(partAt) : undefined;
-  const parts = key.flatMap((part) => (part.ref.kind === 'record' && cells ? cells : part));
-  if (parts.some(({ ref }) => ref.kind === 'slot')) return undefined;
-  const members = parts.map(({ ref }) => memberAt(ref) ?? null);
-  return tellingParts(below.facts, members)?.map((at) => parts[at] as Part);
+  if (key.some(({ ref }) => ref.kind === 'slot')) return undefined;
+  const members = key.map(({ ref }) => memberAt(ref) ?? null);
+  return tellingParts(below.facts, members)?.map((at) => key[at] as Part);
 }
 
 /**
@@ -87,11 +83,6 @@ export function dropRepeats(builder: Builder, input: Stream, { key, printed, kee
 
   const size = withRows(stored.size, rows * (1 - SUSPECTS / 2));
   return builder.add(stored, { kind: 'dropRows' }, { others: [repeated], size });
-}
-
-function partAt(member: Member): Part {
-  const ref: Ref = typeof member === 'string' ? { kind: 'field', name: member } : { kind: 'index', index: member };
-  return { term: termOf(member), ref };
 }
 
 function memberAt(ref: Ref): Member | undefined {

@@ -40,7 +40,7 @@ describe('a job module', () => {
   it('is refused when it builds another plan in a worker', async () => {
     const source =
       "import { range } from 'millrace'; export default () => range(9).map((n) => n).sample(Math.random());";
-    const error = await failure((await loadJob(sandbox().file('job.mjs', source))).collect());
+    const error = await failure((await loadJob(sandbox().file('job.mjs', source))).collect({ compile: false }));
     expect([error.code, error.message]).toEqual(['PLAN_MISMATCH', expect.stringContaining('sample at job.mjs:1')]);
   });
 

@@ -2,6 +2,7 @@ import { tmpdir } from 'node:os';
 import {
   type Failure,
   type FileSystem,
+  functionsOf,
   type JobGraph,
   type LogicalNode,
   MiB,
@@ -54,6 +55,14 @@ export interface Planned {
   readonly physical: PhysicalPlan;
   readonly graph: JobGraph;
   readonly placement: Placement;
+}
+
+/** Its time depends only on the size of its input: any functions that it has run as loops over columns. */
+function isQuick({ root, functions, effects }: Stage): boolean {
+  const nodes = nodesOf(root);
+  const compiled = nodes.flatMap(functionsOf).filter((fn) => !('whyNot' in fn.compiled));
+  const allCompiled = functions.every((id) => compiled.some((fn) => fn.id === id));
+  return allCompiled && !effects && !nodes.some(({ kind }) => kind === 'cross');
 }
 
 /** One action on the coordinator, from binding its sources to giving back all that it took. */
@@ -272,9 +281,7 @@ export class Action {
     const total = [...this.#sources.values()].reduce((sum, { bound }) => sum + (bound.facts.bytes ?? Infinity), 0);
     let workers: Executor | undefined;
     return (stage, bytes) => {
-      const cheap =
-        stage.functions.length === 0 && !stage.effects && !nodesOf(stage.root).some(({ kind }) => kind === 'cross');
-      if (executor === 'inline' || stage.pinned !== undefined || (cheap && total < SMALL && bytes < SMALL))
+      if (executor === 'inline' || stage.pinned !== undefined || (total < SMALL && bytes < SMALL && isQuick(stage)))
         return inline;
       if (!workers) {
         const setup: JobSetup = {

@@ -1,5 +1,5 @@
 /** By then the workers have loaded. V8 ignores cached bytecode under other flags than it was saved with. */
-const AFTER_START_MS = 200;
+const AFTER_START_MS = 350;
 
 /**
  * The engine's loops are kernels; its JavaScript runs once a batch, often enough for Node 20 to optimize it and not

@@ -8,6 +8,7 @@ const MASK = 1;
 const ENTRIES = 2;
 const SIZE = 3;
 const LONG_KEYS = 4;
+const HASHES = 5;
 
 const ENTRY_BYTES = 16;
 /** An entry that matches nothing: it reads as a long key of no length. */
@@ -34,16 +35,18 @@ export class KeyTable {
   #longKeysEnd = 0;
   #slots: Int32Array;
   #entries: Uint8Array;
+  #hashes: Int32Array;
 
   constructor(arena: Arena) {
     this.#arena = arena;
-    this.#header = arena.i32(5).fill(0);
+    this.#header = arena.i32(6).fill(0);
     this.#numbers = arena.i32(BATCH_ROWS);
     this.#newRows = arena.i32(BATCH_ROWS);
     this.#longKeys = new Scratch(arena);
     this.#slots = this.#newSlots(FIRST_SLOTS);
     this.#entries = arena.u8(BATCH_ROWS * ENTRY_BYTES);
     this.#entries.set(NO_KEY);
+    this.#hashes = arena.i32(BATCH_ROWS);
   }
 
   get size(): number {
@@ -69,26 +72,27 @@ export class KeyTable {
   reserve(size: number): void {
     const arena = this.#arena;
     this.#entries = arena.grown(this.#entries, (size + 1) * ENTRY_BYTES);
-    const old = this.#slots;
-    if (size * 4 <= old.length) return;
+    this.#hashes = arena.grown(this.#hashes, size);
+    if (size * 2 <= this.#slots.length) return;
     const count = 2 ** Math.ceil(Math.log2(size * 2));
+    arena.free(this.#slots.byteOffset);
     this.#slots = this.#newSlots(count);
-    arena.kernels.moveSlots(old.byteOffset, old.length / 2, this.#slots.byteOffset, count - 1);
-    arena.free(old.byteOffset);
+    arena.kernels.fillSlots(this.#hashes.byteOffset, this.size, this.#slots.byteOffset, count - 1);
   }
 
-  /** Two words a slot, and one more slot that stays free. */
+  /** There is one more slot than shows, which stays free. */
   #newSlots(count: number): Int32Array {
     return this.#arena
-      .i32((count + 1) * 2)
+      .i32(count + 1)
       .fill(0)
-      .subarray(0, count * 2);
+      .subarray(0, count);
   }
 
   #lookUp({ bytes, hashes, length }: Keys, adding: number): Lookup {
     const header = this.#header;
     header[SLOTS] = this.#slots.byteOffset;
-    header[MASK] = this.#slots.length / 2 - 1;
+    header[MASK] = this.#slots.length - 1;
+    header[HASHES] = this.#hashes.byteOffset;
     header[ENTRIES] = this.#entries.byteOffset;
     const newCount = this.#arena.kernels.lookUpKeys(
       header.byteOffset,

@@ -2,10 +2,11 @@ import { compareBytes, copy, int, keepTouched, loadPadded, setInt } from './inli
 
 // An open-addressed table from keys to dense numbers, with linear probing.
 //
-//   slots[hash & mask]   [ hash i32 | number + 1 i32 ]                    all zero when free
+//   slots[hash & mask]   [ the hash's other bits | number + 1 ]           32 bits; 0 when free
 //   entries[number + 1]  [ a key of up to 16 bytes, then zeros ]          or, for a longer one,
 //                        [ -1 i32 | address i32 | length i32 | unused ]   (no key begins with 0xff)
 //
+// A table is at most half full, so a number fits where the bits that chose the slot were.
 // No key begins another, so the zeros cannot make two keys look alike. Entry 0, which a free slot leads to, holds no key.
 
 @unmanaged
@@ -16,6 +17,8 @@ class Table {
   size: i32;
   /** Where the next long key goes. */
   longKeys: usize;
+  /** Each key's hash, by number, for when the slots are moved. */
+  hashes: usize;
 }
 
 /** A table with more keys than this does not stay in a core's own cache. */
@@ -37,10 +40,10 @@ function holds(entry: usize, start: usize, length: i32): bool {
 function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool): i32 {
   let slot: usize = 0;
   for (let place = hash; ; place++) {
-    slot = table.slots + ((<usize>(place & table.mask)) << 3);
-    const found = load<i32>(slot, 4);
-    if (found === 0) break;
-    if (load<i32>(slot) === hash && holds(table.entries + ((<usize>found) << 4), start, length)) return found - 1;
+    slot = table.slots + ((<usize>(place & table.mask)) << 2);
+    if (load<i32>(slot) === 0) break;
+    const found = <u32>(load<i32>(slot) ^ (hash & ~table.mask));
+    if (found <= <u32>table.mask && holds(table.entries + ((<usize>found) << 4), start, length)) return found - 1;
   }
   if (!adding) return -1;
   const entry = table.entries + ((<usize>++table.size) << 4);
@@ -51,8 +54,8 @@ function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool)
     copy(table.longKeys, start, length);
     table.longKeys += length;
   }
-  store<i32>(slot, hash);
-  store<i32>(slot, table.size, 4);
+  store<i32>(slot, (hash & ~table.mask) | table.size);
+  setInt(table.hashes, table.size - 1, hash);
   return table.size - 1;
 }
 
@@ -79,12 +82,13 @@ export function lookUpKeys(
   const entries = table.entries;
   const last = (<usize>count) << 2;
   const large = table.size > CACHED_KEYS;
-  if (large) touch(slots, hashes, last, mask, 3);
+  if (large) touch(slots, hashes, last, mask, 2);
   for (let at: usize = 0; at < last; at += 4) {
     const hash = load<i32>(hashes + at);
-    const slot = slots + ((<usize>(hash & mask)) << 3);
+    const slot = slots + ((<usize>(hash & mask)) << 2);
     // The slot after the last is always free, so the second guess need not wrap round.
-    store<i32>(numbers + at, load<i32>(slot + ((<usize>(load<i32>(slot) !== hash)) << 3), 4));
+    const isOther = <u32>(load<i32>(slot) ^ hash) > <u32>mask;
+    store<i32>(numbers + at, load<i32>(slot + ((<usize>isOther) << 2)) & mask);
   }
   if (large) touch(entries, numbers, last, -1, 4);
   let doubts = 0;
@@ -107,13 +111,12 @@ export function lookUpKeys(
   return added;
 }
 
-/** Moves every slot to a larger array, which is all zeros. */
-export function moveSlots(from: usize, fromCount: i32, to: usize, mask: i32): void {
-  for (let i = 0; i < fromCount; i++) {
-    const slot = load<i64>(from + ((<usize>i) << 3));
-    if (slot === 0) continue;
-    let place = <i32>slot & mask;
-    while (load<i64>(to + ((<usize>place) << 3)) !== 0) place = (place + 1) & mask;
-    store<i64>(to + ((<usize>place) << 3), slot);
+/** Fills a new array of slots, which is all zeros, from the hashes of `count` keys. */
+export function fillSlots(hashes: usize, count: i32, slots: usize, mask: i32): void {
+  for (let i = 0; i < count; i++) {
+    const hash = int(hashes, i);
+    let place = hash & mask;
+    while (int(slots, place) !== 0) place = (place + 1) & mask;
+    setInt(slots, place, (hash & ~mask) | (i + 1));
   }
 }

@@ -5,8 +5,8 @@ import type { ParcelId, TaskOutcome } from '../task/task.ts';
 import type { Submission } from './executor.ts';
 import { type FromWorker, type PackedError, QUEUED, type ToWorker, unpackError, WITHDRAWN } from './messages.ts';
 
-/** Functions make many short-lived records; a larger nursery lets nearly all of them die before a collection. */
-const YOUNG_GENERATION_MB = 96;
+/** V8 grows the nursery to its limit over a long job, outside the budget. Larger ones measured no faster. */
+const YOUNG_GENERATION_MB = 24;
 
 /** One attempt, from its submission until it settles. */
 export interface Ticket extends Submission {

@@ -17,6 +17,8 @@ const files = {
   'ids.jsonl': '{"id":"7","ok":true}\n',
   'padded.csv': 'k,n,s\n b ,1.50,""\na,2.0,\nc,3.10,NA\n',
   'upper.csv': 'N;PRICE\n2;1,50\n1;20,00\n',
+  'was.csv': 'id,price,qty\n1,1.50,2\n',
+  'now.csv': 'id,price,qty\n1,2.50,10\n',
   'gaps.csv': 'k,n\na,1\na,n/a\na,20\n',
   'code.csv': '"""]);process.exit(9);//",__proto__,row\n1,2,3\n',
 };
@@ -47,6 +49,10 @@ test.each([
   ['join ids.jsonl a.csv --on id --select id,city', '{"id":"7","city":"Oslo"}\n'],
   ['sort padded.csv --by k --nulls NA -p 3', 'k,n,s\na,2.0,\n b ,1.50,""\nc,3.10,NA\n'],
   ['diff semi.csv upper.csv --on n', 'change;n;before.price;after.price\nchanged;1;19,99;20\n'],
+  [
+    `diff was.csv now.csv --on id --where "row['after.qty'] > row['before.qty']"`,
+    'change,id,before.price,after.price,before.qty,after.qty\nchanged,1,1.50,2.50,2,10\n',
+  ],
   ['sort lines.txt', 'fig\npear\npear\n'],
   ['sort parts', 'n\n1\n2\n'],
   ['sort --by id:desc --select id < a.jsonl', '{"id":3}\n{"id":1}\n'],

@@ -73,10 +73,15 @@ export function diffCommand(): Command {
   });
 }
 
-/** An expression needs the numbers themselves, and `flatRows` can compare only those that are written plainly. */
+/** A use of `row` that does not plainly spell out one column's name. */
+const ANY_COLUMN = /\brow\b(?!\[(['"])[a-z\d.]+\1\])/i;
+
+/** An expression needs the numbers that it reads, and `flatRows` can compare only those that are written plainly. */
 function canStayText({ columns, source }: Input, name: string, flags: FileFlags): boolean {
   const isPlain = source.dialect?.decimal === '.' && flags.thousands === undefined;
-  return isPlain && flags.keepText && !flags.where && !flags.derive && columns.types.get(name) === 'number';
+  const code = [flags.where, flags.derive].flat(2).join('\n');
+  const mayBeRead = code.toLowerCase().includes(name.toLowerCase()) || ANY_COLUMN.test(code);
+  return isPlain && flags.keepText && !mayBeRead && columns.types.get(name) === 'number';
 }
 
 /** A change as one flat row, or as none if all that changed is a spelling, such as `1.5` to `1.50`. */

@@ -3,8 +3,8 @@ import {
   type Batch,
   type Column,
   compareStrings,
+  hasMissing,
   type Keys,
-  MISSING,
   type Order,
   type Ref,
   type Spans,
@@ -118,7 +118,7 @@ export class KeyEncoder {
     const isWhole = (ref: Ref) =>
       shape.kind !== 'value' &&
       (ref.kind === 'record' ||
-        (ref.kind === 'cells' && !batch.columns.some((column) => column.nulls?.includes(MISSING))));
+        (ref.kind === 'cells' && !batch.columns.some((column) => hasMissing(column, batch.length))));
     const selected = this.#order.map(({ by }) => by).filter((ref) => !isWhole(ref));
     const columns = columnsAt(this.#scratch, batch, selected);
     return this.#order.flatMap(({ by, descending }) => {

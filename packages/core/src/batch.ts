@@ -76,3 +76,8 @@ export function sameShape(a: Shape, b: Shape): boolean {
   }
   return a.kind === 'array' && b.kind === 'array' ? a.length === b.length : a.kind === b.kind;
 }
+
+/** Whether any of the first `length` records lacks the field that a column holds. */
+export function hasMissing({ nulls }: Pick<Column, 'nulls'>, length: number): boolean {
+  return nulls?.subarray(0, length).includes(MISSING) ?? false;
+}

@@ -12,9 +12,9 @@ import {
   type Batch,
   type Column,
   functionFailed,
+  hasMissing,
   kindOf,
   type Member,
-  MISSING,
   MillraceError,
 } from '@millrace/core';
 import type { Context } from '../context.ts';
@@ -131,7 +131,7 @@ export class CalledSteps {
     const { arena } = this.#scratch;
     const { length } = batch;
     const seen = narrowed(batch, this.#members);
-    const alike = !seen.columns.some(({ nulls }) => nulls?.subarray(0, length).includes(MISSING));
+    const alike = !seen.columns.some((column) => hasMissing(column, length));
     const shaped = alike ? this.#code.loop(seen.shape) : undefined;
     const loop: FusedLoop = shaped ?? this.#code.loopOverRecords;
     const columns = shaped

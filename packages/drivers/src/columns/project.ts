@@ -4,13 +4,14 @@ import {
   type Column,
   describeOperator,
   type Edit,
+  hasMissing,
   isPlainObject,
   kindOf,
   MillraceError,
   type Ref,
 } from '@millrace/core';
 import type { DriverOf } from '../context.ts';
-import { hasMissing, missingAsNull } from '../rows/missing.ts';
+import { missingAsNull } from '../rows/missing.ts';
 
 type Fields<T> = (readonly [name: string, value: T])[];
 type Change = Exclude<Edit<Ref>, { kind: 'select' }>;

@@ -1,6 +1,5 @@
 import { type Arena, type Lookup, Scratch } from '@millrace/codec';
-import { BATCH_ROWS, type Batch, type Column, type NativeReduce, sameShape } from '@millrace/core';
-import { hasMissing } from '../rows/missing.ts';
+import { BATCH_ROWS, type Batch, type Column, hasMissing, type NativeReduce, sameShape } from '@millrace/core';
 import { FirstRows } from './first-rows.ts';
 import { GroupStates } from './group-states.ts';
 import { WinningRows } from './winning-rows.ts';

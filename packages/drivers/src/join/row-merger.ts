@@ -1,10 +1,9 @@
 import { type Arena, BatchBuilder, nullColumn, recordsOf, Scratch } from '@millrace/codec';
 import {
   type Batch,
-  type Column,
+  hasMissing,
   isPlainObject,
   kindOf,
-  MISSING,
   MillraceError,
   type RowMerge,
   type Shape,
@@ -18,10 +17,6 @@ type ObjectShape = Shape & { readonly kind: 'object' };
 interface Plan {
   readonly shape: ObjectShape;
   readonly sources: readonly number[];
-}
-
-function holdsMissing(column: Column, length: number): boolean {
-  return column.nulls?.subarray(0, length).includes(MISSING) ?? false;
 }
 
 /** Merges the two rows of a pair into one. It moves no values, only columns, unless rows differ in ways that matter. */
@@ -55,11 +50,11 @@ export class RowMerger {
       let last = this.#last[missingSide];
       if (!last || !sameShape(last.left, left.shape) || !sameShape(last.right, right.shape)) {
         const contested = this.#contested(left.shape.fields, right.shape.fields);
-        if (contested.some((i) => holdsMissing(columns[i], length))) return this.#mergeRecords(left, right, !leftRows);
+        if (contested.some((i) => hasMissing(columns[i], length))) return this.#mergeRecords(left, right, !leftRows);
         const plan = this.#plan(left.shape.fields, right.shape.fields, !leftRows);
         last = this.#last[missingSide] = { left: left.shape, right: right.shape, plan, contested };
       }
-      if (!last.contested.some((i) => holdsMissing(columns[i], length))) {
+      if (!last.contested.some((i) => hasMissing(columns[i], length))) {
         return [{ length, shape: last.plan.shape, columns: last.plan.sources.map((i) => columns[i]), slots: [] }];
       }
     }

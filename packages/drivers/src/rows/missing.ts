@@ -1,9 +1,5 @@
 import type { Scratch } from '@millrace/codec';
-import { type Column, MISSING, NULL } from '@millrace/core';
-
-export function hasMissing({ nulls }: Column, length: number): boolean {
-  return nulls?.subarray(0, length).includes(MISSING) ?? false;
-}
+import { type Column, NULL } from '@millrace/core';
 
 /** The column for a field that every result has: where the record lacked it, it is null. */
 export function missingAsNull(scratch: Scratch, column: Column, length: number): Column {

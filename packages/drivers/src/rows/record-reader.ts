@@ -1,7 +1,6 @@
 import { type Arena, columnValues, recordsOf } from '@millrace/codec';
 import { type RecordMaker, recordMaker } from '@millrace/compiler';
-import { type Batch, type Member, type Shape, sameShape } from '@millrace/core';
-import { hasMissing } from './missing.ts';
+import { type Batch, hasMissing, type Member, type Shape, sameShape } from '@millrace/core';
 
 /** Makes the objects that a function is called with. */
 export class RecordReader {

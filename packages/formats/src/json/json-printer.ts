@@ -1,6 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import { encodeStrings, Scratch, totalLength, valueAt } from '@millrace/codec';
-import { type Batch, type Block, type Column, MISSING, NULL, type Shape, type Spans, sameShape } from '@millrace/core';
+import {
+  type Batch,
+  type Block,
+  type Column,
+  hasMissing,
+  NULL,
+  type Shape,
+  type Spans,
+  sameShape,
+} from '@millrace/core';
 import { jsonText } from '../writing/json-text.ts';
 import { joinCells, printNumbers, printRest } from '../writing/printing.ts';
 
@@ -55,7 +64,7 @@ export function jsonPrinter(scratch: Scratch, separator: string): (batch: Batch)
     const printed = columns.map((column) => {
       let { nulls } = column;
       // Only an object can leave a value out.
-      if (nulls && shape.kind !== 'object' && nulls.subarray(0, length).includes(MISSING)) {
+      if (shape.kind !== 'object' && hasMissing(column, length)) {
         nulls = scratch.u8(length);
         for (let row = 0; row < length; row++) nulls[row] = column.nulls?.[row] ? NULL : 0;
       }

@@ -1,4 +1,4 @@
-import { type Member, MISSING } from '@millrace/core';
+import { hasMissing, type Member } from '@millrace/core';
 import { isText, textOf } from './conversions.ts';
 import { itemAt, listLengths } from './lists.ts';
 import { textLengths, textMethod } from './text.ts';
@@ -6,7 +6,7 @@ import { mustCall, nullsOf, type Rows, type Vector } from './vector.ts';
 
 /** A missing field is `undefined`, which no column can hold. */
 export function present({ length }: Rows, vector: Vector | undefined): Vector {
-  return !vector || nullsOf(vector)?.subarray(0, length).includes(MISSING) ? mustCall() : vector;
+  return !vector || hasMissing({ nulls: nullsOf(vector) }, length) ? mustCall() : vector;
 }
 
 /** `of[name]` */

@@ -8,7 +8,9 @@ export default defineConfig({
     alias: [
       // The engine starts workers from its built files, so tests use those; every other package is tested as source.
       { find: /^(millrace|@millrace\/engine)$/, replacement: path('packages/engine/dist/index.js') },
+      { find: '@millrace/engine/internal', replacement: path('packages/engine/dist/internal.js') },
       { find: /^@millrace\/([a-z-]+)$/, replacement: path('packages/$1/src/index.ts') },
+      { find: /^@millrace\/([a-z-]+)\/internal$/, replacement: path('packages/$1/src/internal.ts') },
     ],
   },
   test: {

@@ -8,6 +8,10 @@ import { dirname, join, relative, sep } from 'node:path';
 import { IMPORT, ROOT } from './workspace.mjs';
 
 const DIST = join(ROOT, 'dist');
+const ENGINE_FROM_CLI = new Map([
+  ['@millrace/engine', '../../engine/index.js'],
+  ['@millrace/engine/internal', '../../engine/internal.js'],
+]);
 
 export function assemble() {
   rmSync(DIST, { recursive: true, force: true });
@@ -17,9 +21,8 @@ export function assemble() {
   });
   cpSync(join(ROOT, 'apps/cli/bin'), join(DIST, 'cli/bin'), { recursive: true });
   for (const name of readdirSync(join(ROOT, 'apps/cli/dist'))) {
-    copyRewritten(join(ROOT, 'apps/cli/dist', name), join(DIST, 'cli/dist', name), (specifier) =>
-      specifier === '@millrace/engine' ? '../../engine/index.js' : specifier,
-    );
+    const rewrite = (specifier) => ENGINE_FROM_CLI.get(specifier) ?? specifier;
+    copyRewritten(join(ROOT, 'apps/cli/dist', name), join(DIST, 'cli/dist', name), rewrite);
   }
   copyDeclarations('engine', 'index', new Set());
 }
@@ -30,9 +33,9 @@ function copyDeclarations(name, module, copied) {
   if (copied.has(target)) return;
   copied.add(target);
   copyRewritten(join(ROOT, 'packages', name, 'dist', `${module}.d.ts`), `${target}.d.ts`, (specifier) => {
-    const [, other] = /^@millrace\/(.+)/.exec(specifier) ?? [];
+    const [, other, entry = 'index'] = /^@millrace\/([^/]+)(?:\/(.+))?/.exec(specifier) ?? [];
     if (other === undefined && !specifier.startsWith('.')) return specifier;
-    const imported = other ? [other, 'index'] : [name, join(dirname(module), specifier.replace(/\.[jt]s$/, ''))];
+    const imported = other ? [other, entry] : [name, join(dirname(module), specifier.replace(/\.[jt]s$/, ''))];
     copyDeclarations(...imported, copied);
     const path = relative(dirname(target), join(DIST, 'types', ...imported)).replaceAll(sep, '/');
     return `${path.startsWith('.') ? '' : './'}${path}.js`;

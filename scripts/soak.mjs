@@ -1,7 +1,7 @@
 // The long chaos run: npm run soak -- [--cases 10000] [--seed 0]
 import { inspect, parseArgs } from 'node:util';
 import * as millrace from '../packages/engine/dist/index.js';
-import { checkChaos } from '../packages/testkit/dist/index.js';
+import { checkChaos } from '../packages/testkit/dist/internal.js';
 
 const { values } = parseArgs({
   options: { cases: { type: 'string', default: '10000' }, seed: { type: 'string', default: '0' } },

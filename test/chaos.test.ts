@@ -1,5 +1,5 @@
 // The long run is `npm run soak`.
-import { checkChaos } from '@millrace/testkit';
+import { checkChaos } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { expect, test } from 'vitest';
 

@@ -1,4 +1,4 @@
-import { differenceOf } from '@millrace/testkit';
+import { differenceOf } from '@millrace/testkit/internal';
 import { loadJob } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { lacks, linesOf, published, scratchFile } from './files.fixture.ts';

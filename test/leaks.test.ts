@@ -1,7 +1,8 @@
 // The budget's books are not public, so this drives the engine's own sources, on this thread.
 import { planOf } from '@millrace/api';
 import { BlockSink } from '@millrace/runtime';
-import { model, randomPlan, withPlan } from '@millrace/testkit';
+import { model } from '@millrace/testkit';
+import { randomPlan, withPlan } from '@millrace/testkit/internal';
 import { expect, test } from 'vitest';
 import { Action } from '../packages/engine/src/coordinator/action.ts';
 import { settle } from '../packages/engine/src/coordinator/settings.ts';

@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { count, dateTrunc, desc, describeSource, mean, median, rank, read, sum } from 'millrace';
+import { describeSource } from '@millrace/engine/internal';
+import { count, dateTrunc, desc, mean, median, rank, read, sum } from 'millrace';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
 import { run, THREAD_COUNTS } from './runs.fixture.ts';

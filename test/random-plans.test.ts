@@ -1,6 +1,6 @@
 // MILLRACE_CASES sets the number of plans for each setting, and MILLRACE_SEED the first seed.
 import { readdirSync } from 'node:fs';
-import { checkRandomPlan } from '@millrace/testkit';
+import { checkRandomPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';

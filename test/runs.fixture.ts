@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
-import { modelRunner } from '@millrace/testkit';
-import { DataSet, planOf, type Report, type RunOptions } from 'millrace';
+import { planOf } from '@millrace/api';
+import { modelRunner } from '@millrace/testkit/internal';
+import { DataSet, type Report, type RunOptions } from 'millrace';
 import { expect } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
 

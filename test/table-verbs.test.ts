@@ -1,12 +1,12 @@
 // The model runs the verbs' own functions, so it cannot vouch for them: the results here are worked out by hand.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { explainAll } from '@millrace/engine/internal';
 import {
   aggregator,
   count,
   countDistinct,
   dateTrunc,
-  explainAll,
   first,
   from,
   lag,

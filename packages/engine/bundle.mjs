@@ -1,7 +1,8 @@
 // Builds dist/, in the form that starts fastest. Every thread of every job loads the engine, and finding, parsing and
 // compiling it as modules took a fifth of a second. So it is one script, with V8's bytecode for it beside it:
 //
-//   index.js, worker.js     ES modules of a few lines, which run the script through load.js
+//   index.js, internal.js,  ES modules of a few lines, which all get one running copy of the script from load.js
+//   worker.js
 //   engine-HASH.cjs         all of the engine; a module in it still runs only when it is first imported
 //   engine-HASH.cache       its bytecode, which another version of V8 ignores
 //   spark-task.cjs, java/   what is sent to Spark
@@ -38,16 +39,18 @@ function bundle(options) {
   }).catch(() => process.exit(1));
 }
 
-const [script, api, sparkTask] = await Promise.all([
+const ENTRIES = ['index', 'internal', 'worker'];
+
+const [script, entries, sparkTask] = await Promise.all([
   bundle({
     stdin: {
-      contents: "exports.index = () => require('./index.ts'); exports.worker = () => require('./worker.ts');",
+      contents: ENTRIES.map((entry) => `exports.${entry} = () => require('./${entry}.ts');`).join('\n'),
       resolveDir: join(import.meta.dirname, 'src'),
     },
     format: 'cjs',
     define: { 'import.meta': 'importMeta' },
   }),
-  bundle({ entryPoints: ['src/index.ts'], format: 'esm', metafile: true }),
+  bundle({ entryPoints: ENTRIES.map((entry) => `src/${entry}.ts`), outdir: '.', format: 'esm', metafile: true }),
   bundle({ entryPoints: ['src/spark/task-process.ts'], format: 'cjs', define: { 'import.meta': 'importMeta' } }),
 ]);
 
@@ -61,15 +64,18 @@ setFlagsFromString('--no-lazy');
 const compiled = new Script(source, { filename: `${name}.cjs` });
 setFlagsFromString('--lazy');
 
-const [{ exports: names }] = Object.values(api.metafile.outputs);
-const entry = (part) => `load(${JSON.stringify(name)}).${part}();\n`;
+function entryModule(entry) {
+  const names = entries.metafile.outputs[`${entry}.js`].exports;
+  const exported = names.length > 0 ? `export const { ${names.join(', ')} } = ` : '';
+  return `import { load } from './load.js';\n\n${exported}load(${JSON.stringify(name)}).${entry}();\n`;
+}
+
 const files = {
   [`${name}.cjs`]: source,
   [`${name}.cache`]: compiled.createCachedData(),
   'spark-task.cjs': sparkTask.outputFiles[0].text,
   'load.js': readFileSync(join(import.meta.dirname, 'load.js')),
-  'index.js': `import { load } from './load.js';\n\nexport const { ${names.join(', ')} } = ${entry('index')}`,
-  'worker.js': `import { load } from './load.js';\n\n${entry('worker')}`,
+  ...Object.fromEntries(ENTRIES.map((entry) => [`${entry}.js`, entryModule(entry)])),
 };
 
 // A job may be running from the old bundle. So each file appears whole, the entries last, and old scripts stay a while.

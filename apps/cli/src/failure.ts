@@ -1,4 +1,4 @@
-import { isMillraceError } from '@millrace/engine';
+import { isMillraceError } from '@millrace/engine/internal';
 import { CommanderError } from 'commander';
 
 export const ExitStatus = { done: 0, failed: 1, usage: 2, interrupted: 130 } as const;

@@ -1,6 +1,7 @@
 import { describeOperator } from '@millrace/core';
 import { expect, test, vi } from 'vitest';
-import { count, createApi, dateTrunc, desc, isDataSet, planOf, quantile, sum, writeAll } from './index.ts';
+import { count, createApi, dateTrunc, desc, planOf, quantile, sum, writeAll } from './index.ts';
+import { isDataSet } from './internal.ts';
 
 const runner = { write: vi.fn() };
 const { from, range, readCsv } = createApi(runner);

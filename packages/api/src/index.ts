@@ -1,4 +1,5 @@
-export { explainAll, planOf, type Runnable, type ShowOptions, writeAll } from './actions.ts';
+export type { Runner } from '@millrace/core';
+export { planOf, type ShowOptions, writeAll } from './actions.ts';
 export {
   type Aggregator,
   type AggregatorSteps,
@@ -17,7 +18,7 @@ export {
   sum,
 } from './aggregators.ts';
 export { type Counter, counter } from './counter.ts';
-export { type BroadcastOptions, DataSet, isDataSet, type MapAsyncOptions, type RecordOf } from './data-set.ts';
+export { type BroadcastOptions, DataSet, type MapAsyncOptions, type RecordOf } from './data-set.ts';
 export type {
   Columns,
   ColumnType,
@@ -34,6 +35,5 @@ export type { On } from './join-types.ts';
 export type { Change, Descending, Field, Key, Order, Row, Selector } from './row-types.ts';
 export { desc } from './selectors.ts';
 export { createApi, type Sources } from './sources.ts';
-export { formatTable } from './table.ts';
 export { type DateUnit, dateTrunc } from './verbs/date-trunc.ts';
 export { lag, lead, rank, rowNumber, running, type WindowFunction } from './verbs/window-functions.ts';

@@ -1,3 +1,4 @@
+// For millrace's other packages. Nothing here is promised to users: it may change in any release.
 export { Arena, compileKernels, Heap, HeapFullError, Scratch } from '@millrace/kernels';
 export { BatchBuilder } from './batch-builder.ts';
 export { BlockReader } from './block-reader.ts';

@@ -1,3 +1,4 @@
+// For millrace's other packages. Nothing here is promised to users: it may change in any release.
 export { describeFunction } from './describe-function.ts';
 export { generate } from './generate.ts';
 export { impliedConditions, placeRead } from './lowering/implications.ts';

@@ -1,3 +1,4 @@
+// For millrace's other packages. Nothing here is promised to users: it may change in any release.
 export * from './batch.ts';
 export type * from './contracts/driver.ts';
 export type * from './contracts/file-system.ts';

@@ -1,6 +1,6 @@
 import { Arena, BatchBuilder, Heap, recordsOf } from '@millrace/codec';
 import { localMemory } from '@millrace/runtime-memory';
-import { sorters } from '@millrace/sorter';
+import { sorters } from '@millrace/sorter/internal';
 import { expect } from 'vitest';
 
 const heap = new Heap();

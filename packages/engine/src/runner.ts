@@ -23,7 +23,7 @@ export const runner: Runner = {
   uncache: async (node) => (await actions('uncache')).uncache(node),
 };
 
-/** @unstable It is here for the command line, and may change in any release. */
+/** What binding has found out about a source. */
 export interface SourceDescription extends Omit<SourceFacts, 'sample'> {
   /** The name of the format that reads it. */
   readonly format: string;
@@ -31,20 +31,12 @@ export interface SourceDescription extends Omit<SourceFacts, 'sample'> {
   readonly sample: readonly unknown[];
 }
 
-/**
- * Looks at a set that is a bare source, and runs nothing. What it reads of a pipe is there again for the next action.
- *
- * @unstable It is here for the command line, and may change in any release.
- */
+/** Looks at a set that is a bare source, and runs nothing. What it reads of a pipe is there again for the next action. */
 export async function describeSource(set: DataSet<unknown>, options: RunOptions = {}): Promise<SourceDescription> {
   return (await actions('describeSource')).describeSource(planOf(set), options);
 }
 
-/**
- * The files that a source would read for a path, a folder, a glob or a URL, in input order.
- *
- * @unstable It is here for the command line, and may change in any release.
- */
+/** The files that a source would read for a path, a folder, a glob or a URL, in input order. */
 export async function listFiles(path: string, options: RunOptions = {}): Promise<FileInfo[]> {
   return (await actions('listFiles')).listFiles(path, options);
 }

@@ -1,6 +1,6 @@
 import { compileKernels, Heap } from '@millrace/codec';
 import { WorkerPool } from '@millrace/runtime';
-import { machineCores } from '@millrace/runtime-memory';
+import { machineCores } from '@millrace/runtime-memory/internal';
 
 /** The bundle keeps all its files in one folder, so these hold from any of them. */
 export const ENGINE_URL = new URL('./index.js', import.meta.url).href;
@@ -36,11 +36,7 @@ export function isWorker(): boolean {
   return inWorker;
 }
 
-/**
- * Starts worker threads now, so that they are ready by the time a job has tasks. Idle ones end by themselves.
- *
- * @unstable It is here for the command line, and may change in any release.
- */
+/** Starts worker threads now, so that they are ready by the time a job has tasks. Idle ones end by themselves. */
 export function startWorkers(parallelism: number = machineCores()): void {
   if (!inWorker && parallelism <= MOST_THREADS) pool.warm(parallelism);
 }

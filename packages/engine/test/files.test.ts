@@ -3,7 +3,7 @@ import { appendFileSync, chmodSync, lstatSync, readFileSync, statSync, symlinkSy
 import { readFile } from 'node:fs/promises';
 import { from, range, read, readCsv, readText, writeAll } from 'millrace';
 import { describe, expect, it } from 'vitest';
-import { failure, numbers, sandbox } from './sandbox.fixture.ts';
+import { ENGINE, failure, numbers, sandbox } from './sandbox.fixture.ts';
 
 const text = (path) => readFileSync(path, 'utf8');
 
@@ -36,8 +36,9 @@ describe('reading', () => {
   it('still has all of standard input after describing it, and then says that it is used up', async () => {
     const rows = numbers(200_000).join('\n');
     const { stdout } = await sandbox().script(
-      `const set = m.readCsv('-');
-       console.log((await m.describeSource(set)).schema.types[0], await set.count(), await set.count().catch((e) => e.code));`,
+      `const { describeSource } = await import('${new URL('internal.js', ENGINE)}');
+       const set = m.readCsv('-');
+       console.log((await describeSource(set)).schema.types[0], await set.count(), await set.count().catch((e) => e.code));`,
       `n\n${rows}\n`,
     );
     expect(stdout).toBe('number 200000 INPUT_CHANGED\n');

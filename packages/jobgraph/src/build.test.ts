@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { describeJobGraph, jobGraphToJson } from './describe.ts';
 import { graphOf, rows } from './graphs.fixture.ts';
-import { describeJobGraph, jobGraphToJson } from './index.ts';
 
 const size = (records) => [...records].length;
 const flows = (steps) =>

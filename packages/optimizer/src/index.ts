@@ -1,5 +1,4 @@
-export { describeLogical, type LogicalJson, logicalToJson } from './describe/logical.ts';
-export { describePhysical, type PhysicalJson, physicalToJson } from './describe/physical.ts';
+export { describeLogical } from './describe/logical.ts';
+export { describePhysical } from './describe/physical.ts';
 export { optimize } from './optimize.ts';
 export type { OptimizerSettings } from './settings.ts';
-export { validatePlan } from './validate.ts';

@@ -1,7 +1,8 @@
 import { planOf } from '@millrace/api';
 import { describe, expect, test } from 'vitest';
 import { rewrite, rootsOf, withRoots } from './graph.ts';
-import { describeLogical, describePhysical, logicalToJson, physicalToJson } from './index.ts';
+import { describeLogical, describePhysical } from './index.ts';
+import { logicalToJson, physicalToJson } from './internal.ts';
 import { customers, nodesIn, orders, planned } from './plans.fixture.ts';
 
 const repeat = (times, first, next) => Array.from({ length: times }).reduce((set) => next(set), first);

@@ -1,3 +1,4 @@
+// For millrace's other packages. Nothing here is promised to users: it may change in any release.
 import type { Arena } from '@millrace/codec';
 import type { Format } from '@millrace/core';
 import { bindParquet, type ParquetSplit } from './bind.ts';

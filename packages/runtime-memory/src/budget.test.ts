@@ -7,7 +7,8 @@ import { Worker } from 'node:worker_threads';
 import { GiB, KiB, MiB } from '@millrace/core';
 import { buildSync } from 'esbuild';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { attachBudget, createBudget, defaultBudget, localMemory, splitBudget } from './index.ts';
+import { attachBudget, createBudget, localMemory } from './index.ts';
+import { defaultBudget, splitBudget } from './split.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'budget-'));
 afterAll(() => rmSync(root, { recursive: true }));

@@ -1,3 +1,4 @@
+// For millrace's other packages. Nothing here is promised to users: it may change in any release.
 export { localFileSystem } from './files/local-file-system.ts';
 export { MemoryHistory } from './measure/memory-history.ts';
 export { ProgressWatch } from './measure/progress-watch.ts';

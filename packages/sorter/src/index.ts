@@ -1,2 +1,1 @@
 export { type ExternalSortOptions, externalSort } from './external-sort.ts';
-export { sorters } from './sorters.ts';

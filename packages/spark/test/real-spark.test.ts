@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFil
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
-import { differenceOf, randomPlan, withPlan } from '@millrace/testkit';
+import { differenceOf, randomPlan, withPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { failure, numbers, sandbox } from '../../engine/test/sandbox.fixture.ts';

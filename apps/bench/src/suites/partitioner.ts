@@ -1,6 +1,7 @@
 import { Arena, columnValues, KeyEncoder } from '@millrace/codec';
 import { BATCH_ROWS, type Partitioner } from '@millrace/core';
-import { customPartitioner, hashPartitioner, rangePartitioner, roundRobinPartitioner } from '@millrace/shuffle';
+import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '@millrace/shuffle';
+import { customPartitioner } from '@millrace/shuffle/internal';
 import { grid, type Suite } from '../compare/suite.ts';
 import { BY_KEY, balanceOf, batchesOf, DISTRIBUTIONS, heap, keysOf, keyText } from './data.ts';
 

@@ -1,6 +1,7 @@
 import { type Arena, BlockReader, BlockWriter, blockBufferBytes, KeyEncoder } from '@millrace/codec';
 import { BATCH_ROWS, type Batch, MiB, type ShuffleFactory, type ShuffleWriter } from '@millrace/core';
-import { chooseShuffle, hashPartitioner, shuffles } from '@millrace/shuffle';
+import { hashPartitioner, shuffles } from '@millrace/shuffle';
+import { chooseShuffle } from '@millrace/shuffle/internal';
 import { autoNearBest, autoScales } from '../compare/goals.ts';
 import { grid, type Suite } from '../compare/suite.ts';
 import { withBudget } from './budget.ts';

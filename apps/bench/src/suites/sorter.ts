@@ -1,6 +1,6 @@
 import { type Arena, KeyEncoder, RowCodec } from '@millrace/codec';
 import type { SortedRows, SorterFactory } from '@millrace/core';
-import { sorters } from '@millrace/sorter';
+import { sorters } from '@millrace/sorter/internal';
 import { grid, type Suite } from '../compare/suite.ts';
 import { withBudget } from './budget.ts';
 import { BUDGETS, BY_KEY, batchesOf, DISTRIBUTIONS, mixBytes } from './data.ts';

@@ -1,4 +1,5 @@
-import { type Change, matchColumn, type Row } from '@millrace/engine';
+import type { Change, Row } from '@millrace/engine';
+import { matchColumn } from '@millrace/engine/internal';
 import { Command } from 'commander';
 import { columnsNamed } from '../files/columns.ts';
 import { fileCommand } from '../files/command.ts';

@@ -1,4 +1,5 @@
-import { explainAll, isDataSet, type JobResult, loadJob } from '@millrace/engine';
+import { type JobResult, loadJob } from '@millrace/engine';
+import { explainAll, isDataSet } from '@millrace/engine/internal';
 import { Command, Option } from 'commander';
 import { addEngineFlags, type EngineFlags, runOptions } from '../engine-flags.ts';
 import { leaveSignalsAlone } from '../interrupt.ts';

@@ -1,4 +1,5 @@
-import { type DataSet, isDataSet, type JobResult, loadJob, type Row, suggestNames } from '@millrace/engine';
+import { type DataSet, type JobResult, loadJob, type Row } from '@millrace/engine';
+import { isDataSet, suggestNames } from '@millrace/engine/internal';
 import { Command } from 'commander';
 import { addEngineFlags, type EngineFlags } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';

@@ -10,9 +10,9 @@ import {
   min,
   quantile,
   stddev,
-  suggestNames,
   sum,
 } from '@millrace/engine';
+import { suggestNames } from '@millrace/engine/internal';
 import { UsageError } from '../failure.ts';
 import type { Columns } from './columns.ts';
 

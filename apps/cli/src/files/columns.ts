@@ -1,4 +1,4 @@
-import { matchColumn, suggestNames } from '@millrace/engine';
+import { matchColumn, suggestNames } from '@millrace/engine/internal';
 import { UsageError } from '../failure.ts';
 
 /** What is known of a table's columns before it is read. */

@@ -1,4 +1,5 @@
-import { isMillraceError, type Row, startWorkers } from '@millrace/engine';
+import type { Row } from '@millrace/engine';
+import { isMillraceError, startWorkers } from '@millrace/engine/internal';
 import { Argument, type Command } from 'commander';
 import { given, runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';

@@ -1,12 +1,6 @@
 import { statSync } from 'node:fs';
-import {
-  type DataSet,
-  describeSource,
-  type ReadOptions,
-  type Row,
-  read,
-  type SourceDescription,
-} from '@millrace/engine';
+import { type DataSet, type ReadOptions, type Row, read } from '@millrace/engine';
+import { describeSource, type SourceDescription } from '@millrace/engine/internal';
 import { runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
 import { printNote } from '../output/print.ts';

@@ -1,4 +1,4 @@
-import { suggestNames } from '@millrace/engine';
+import { suggestNames } from '@millrace/engine/internal';
 import { UsageError } from '../failure.ts';
 import { splitPair } from '../flag-values.ts';
 import { Properties } from './properties.ts';

@@ -1,4 +1,4 @@
-import { suggestNames } from '@millrace/engine';
+import { suggestNames } from '@millrace/engine/internal';
 import { UsageError } from '../failure.ts';
 
 /** The properties that are carried out, each with the older names that Hadoop still takes for it. */

@@ -1,5 +1,6 @@
 import { lstatSync } from 'node:fs';
-import { type FileInfo, isMillraceError, listFiles, MillraceError, type RunOptions } from '@millrace/engine';
+import { type FileInfo, MillraceError, type RunOptions } from '@millrace/engine';
+import { isMillraceError, listFiles } from '@millrace/engine/internal';
 import { type EngineFlags, runOptions } from '../engine-flags.ts';
 import { deliver } from '../output/deliver.ts';
 import type { OutputFlags } from '../output/flags.ts';

@@ -1,5 +1,5 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from '@dagrejs/dagre';
-import type { LoopOutline, StageOutline, StepOutline } from '@millrace/engine';
+import type { LoopOutline, StageOutline, StepOutline } from '@millrace/engine/internal';
 import { loopsIn, stagesIn } from './steps.ts';
 
 export interface Point {

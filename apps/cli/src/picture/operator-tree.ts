@@ -1,4 +1,4 @@
-import type { OperatorOutline, StageOutline } from '@millrace/engine';
+import type { OperatorOutline, StageOutline } from '@millrace/engine/internal';
 import { wrap } from './lettering.ts';
 
 export const BOX_WIDTH = 236;

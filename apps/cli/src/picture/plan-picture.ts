@@ -1,4 +1,5 @@
-import type { LoopOutline, Report, StepOutline } from '@millrace/engine';
+import type { Report } from '@millrace/engine';
+import type { LoopOutline, StepOutline } from '@millrace/engine/internal';
 import { counted } from '../figures.ts';
 import { type Box, PlanLayout, type Point } from './layout.ts';
 import { clip } from './lettering.ts';

@@ -1,4 +1,5 @@
-import { formatSize, type Report, type StageOutline } from '@millrace/engine';
+import type { Report } from '@millrace/engine';
+import { formatSize, type StageOutline } from '@millrace/engine/internal';
 import { counted, duration, rounded } from '../figures.ts';
 import { clip, wrap } from './lettering.ts';
 import { type Markup, markup } from './markup.ts';

@@ -1,4 +1,4 @@
-import type { LoopOutline, StageOutline, StepOutline } from '@millrace/engine';
+import type { LoopOutline, StageOutline, StepOutline } from '@millrace/engine/internal';
 
 /** Every stage of a plan, those inside loops too. */
 export function stagesIn(steps: readonly StepOutline[]): StageOutline[] {

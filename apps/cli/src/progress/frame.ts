@@ -1,4 +1,5 @@
-import { formatSize, type Progress, type StageProgress } from '@millrace/engine';
+import type { Progress } from '@millrace/engine';
+import { formatSize, type StageProgress } from '@millrace/engine/internal';
 import { duration, percent, rounded } from '../figures.ts';
 
 export interface Screen {

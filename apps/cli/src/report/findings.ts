@@ -1,4 +1,5 @@
-import { type ExchangeReport, formatSize, type Report, type StageOutline, type StageReport } from '@millrace/engine';
+import type { ExchangeReport, Report, StageReport } from '@millrace/engine';
+import { formatSize, type StageOutline } from '@millrace/engine/internal';
 import { counted, duration, percent } from '../figures.ts';
 import { stagesIn } from '../picture/steps.ts';
 

@@ -1,4 +1,5 @@
-import { type BlockGrid, type ExchangeReport, formatSize, type Report } from '@millrace/engine';
+import type { ExchangeReport, Report } from '@millrace/engine';
+import { type BlockGrid, formatSize } from '@millrace/engine/internal';
 import { counted, percent, rounded } from '../figures.ts';
 import { type Content, type Markup, markup } from '../picture/markup.ts';
 import { stagesIn } from '../picture/steps.ts';

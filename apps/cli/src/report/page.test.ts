@@ -1,4 +1,4 @@
-import { randomPlan, withPlan } from '@millrace/testkit';
+import { randomPlan, withPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { expect, test } from 'vitest';
 import { stagesIn } from '../picture/steps.ts';

@@ -1,4 +1,5 @@
-import { formatSize, type Report } from '@millrace/engine';
+import type { Report } from '@millrace/engine';
+import { formatSize } from '@millrace/engine/internal';
 import { counted, describeOutputs, duration, exact, percent, rounded } from '../figures.ts';
 import { type Content, type Markup, markup } from '../picture/markup.ts';
 import { loopsIn, stagesIn } from '../picture/steps.ts';

@@ -1,4 +1,5 @@
-import { formatSize, type Report } from '@millrace/engine';
+import type { Report } from '@millrace/engine';
+import { formatSize } from '@millrace/engine/internal';
 import { counted, duration, exact } from '../figures.ts';
 import { type Content, markup } from '../picture/markup.ts';
 import { loopsIn, stagesIn } from '../picture/steps.ts';

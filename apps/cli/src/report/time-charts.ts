@@ -1,4 +1,5 @@
-import { formatSize, type Report, type TaskSpan } from '@millrace/engine';
+import type { Report } from '@millrace/engine';
+import { formatSize, type TaskSpan } from '@millrace/engine/internal';
 import { counted, duration } from '../figures.ts';
 import { type Content, type Markup, markup } from '../picture/markup.ts';
 import { SERIES } from './style.ts';

@@ -1,8 +1,9 @@
 import { isPlainObject, MillraceError, messageOf, suggestNames } from '@millrace/core';
 import { drivers } from '@millrace/drivers';
 import { formats } from '@millrace/formats';
-import { hadoopPartitioner, shuffles } from '@millrace/shuffle';
-import { sorters } from '@millrace/sorter';
+import { shuffles } from '@millrace/shuffle';
+import { hadoopPartitioner } from '@millrace/shuffle/internal';
+import { sorters } from '@millrace/sorter/internal';
 import type { Plugin } from '../define-plugin.ts';
 import { type CompiledModule, importCompiled } from '../jobs/compiled-module.ts';
 

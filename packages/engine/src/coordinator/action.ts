@@ -14,7 +14,8 @@ import {
   type UserFunction,
   walkPlan,
 } from '@millrace/core';
-import { buildJobGraph, jobGraphToJson, planTasks } from '@millrace/jobgraph';
+import { buildJobGraph, planTasks } from '@millrace/jobgraph';
+import { jobGraphToJson } from '@millrace/jobgraph/internal';
 import { optimize } from '@millrace/optimizer';
 import {
   aborted,
@@ -33,7 +34,7 @@ import {
   unlessAborted,
 } from '@millrace/runtime';
 import { attachBudget, type Budget, createBudget } from '@millrace/runtime-memory';
-import { chooseShuffle } from '@millrace/shuffle';
+import { chooseShuffle } from '@millrace/shuffle/internal';
 import { environmentOf } from '../assembly/environment.ts';
 import { routeFiles } from '../assembly/file-systems.ts';
 import { named } from '../assembly/parts.ts';

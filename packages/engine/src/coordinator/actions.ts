@@ -9,7 +9,8 @@ import {
   type RunOptions,
 } from '@millrace/core';
 import { describeJobGraph } from '@millrace/jobgraph';
-import { describeLogical, describePhysical, logicalToJson, physicalToJson } from '@millrace/optimizer';
+import { describeLogical, describePhysical } from '@millrace/optimizer';
+import { logicalToJson, physicalToJson } from '@millrace/optimizer/internal';
 import { BlockSink, CountSink, type JobSource, streamRecords } from '@millrace/runtime';
 import { routeFiles } from '../assembly/file-systems.ts';
 import type { SourceDescription } from '../runner.ts';

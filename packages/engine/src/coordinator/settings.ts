@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { inspect } from 'node:util';
 import { MillraceError, type RunOptions, suggestNames } from '@millrace/core';
-import { machineCores } from '@millrace/runtime-memory';
+import { machineCores } from '@millrace/runtime-memory/internal';
 import { assembleParts, named, type Parts } from '../assembly/parts.ts';
 import { compileModule } from '../jobs/compile-module.ts';
 import type { CompiledModule } from '../jobs/compiled-module.ts';

@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { type DataSet, isDataSet, planOf } from '@millrace/api';
+import { type DataSet, planOf } from '@millrace/api';
+import { isDataSet } from '@millrace/api/internal';
 import {
   describeOperator,
   isMillraceError,

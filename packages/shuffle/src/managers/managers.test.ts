@@ -4,7 +4,8 @@ import { localMemory } from '@millrace/runtime-memory';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { assertConforms, shuffleConformance } from '../../../testkit/src/conformance/index.ts';
-import { chooseShuffle, shuffles } from '../index.ts';
+import { chooseShuffle } from '../choose.ts';
+import { shuffles } from '../index.ts';
 
 const heap = new Heap();
 const openFiles = () => readdirSync('/dev/fd').length;

@@ -2,7 +2,9 @@ import * as codec from '@millrace/codec';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { partitionerConformance } from '../../../testkit/src/conformance/index.ts';
-import { customPartitioner, hashPartitioner, rangeBounds, rangePartitioner, roundRobinPartitioner } from '../index.ts';
+import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '../index.ts';
+import { customPartitioner } from './custom.ts';
+import { rangeBounds } from './range.ts';
 
 const heap = new codec.Heap();
 const sample = [null, true, -100, 0, 5, 5, 5, 2 ** 53, 'key 1', 'key 200', 'z', '\u{1f600}'];

@@ -5,7 +5,7 @@ import * as codec from '@millrace/codec';
 import { formats } from '@millrace/formats';
 import { localFileSystem } from '@millrace/runtime';
 import { hashPartitioner, shuffles } from '@millrace/shuffle';
-import { sorters } from '@millrace/sorter';
+import { sorters } from '@millrace/sorter/internal';
 import { afterAll, describe, expect, test } from 'vitest';
 import { fold } from '../../../drivers/src/fold/fold.ts';
 import { sort } from '../../../drivers/src/sort/sort.ts';

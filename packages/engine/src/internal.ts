@@ -1,0 +1,15 @@
+// For the command line. Nothing here is promised to users: it may change in any release.
+// The `millrace` package has no entry for it.
+export { explainAll, isDataSet } from '@millrace/api/internal';
+export type {
+  BlockGrid,
+  LoopOutline,
+  OperatorOutline,
+  StageOutline,
+  StageProgress,
+  StepOutline,
+  TaskSpan,
+} from '@millrace/core';
+export { formatSize, isMillraceError, matchColumn, suggestNames } from '@millrace/core';
+export { describeSource, listFiles, type SourceDescription } from './runner.ts';
+export { startWorkers } from './threads.ts';

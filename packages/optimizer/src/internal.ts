@@ -1,0 +1,3 @@
+// For the engine. Nothing here is promised to users: it may change in any release.
+export { logicalToJson } from './describe/logical.ts';
+export { physicalToJson } from './describe/physical.ts';

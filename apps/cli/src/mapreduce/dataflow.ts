@@ -1,12 +1,21 @@
+import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { type DataSet, type FileInfo, from, type PipeOptions, readText } from '@millrace/engine';
 import type { StreamingJob } from './flags.ts';
-import { type Cut, cutter, joiner, rejoiner } from './pairs.ts';
+import { type Cut, cutter, joiner, rejoined } from './pairs.ts';
 import { orderOf, shuffled } from './shuffle.ts';
 import type { WorkFolder } from './work-folder.ts';
 
-/** The block size of Hadoop's local file system. */
-const SPLIT_BYTES = 32 * 2 ** 20;
+/** The block sizes of Hadoop's local file system and of HDFS. */
+const LEAST_SPLIT = 32 * 2 ** 20;
+const MOST_SPLIT = 128 * 2 ** 20;
+const SPLITS_A_THREAD = 4;
+
+/** How the input is read. */
+interface Reading {
+  readonly encoding?: string;
+  readonly parallelism?: number;
+}
 
 type Step = (lines: DataSet<string>, env?: PipeOptions['env']) => DataSet<string>;
 
@@ -29,11 +38,21 @@ function stepOf(role: 'mapper' | 'combiner' | 'reducer', job: StreamingJob, fold
   return (lines, env) => lines.pipe(program, args, { ...options, env: { ...env, ...variables } }).name(role);
 }
 
+/**
+ * Starting a program costs more the more memory the engine holds, so a large input gets large splits. Without reducers
+ * each split is a part of the output, and their number must not depend on the machine.
+ */
+function splitSizeOf(files: readonly FileInfo[], job: StreamingJob, threads = availableParallelism()): number {
+  const bytes = files.reduce((sum, { size }) => sum + (size ?? 0), 0);
+  const even = job.reducers === 0 ? 0 : Math.min(MOST_SPLIT, Math.ceil(bytes / (threads * SPLITS_A_THREAD)));
+  return Math.max(LEAST_SPLIT, even, job.properties.count('mapreduce.input.fileinputformat.split.minsize', 0, 0));
+}
+
 /** A mapper never gets lines of two files, and is told which it has. A gzip file is never cut. */
-function mapped(files: readonly FileInfo[], encoding: string | undefined, job: StreamingJob, mapper?: Step) {
-  const split = job.properties.count('mapreduce.input.fileinputformat.split.minsize', 0, 0);
+function mapped(files: readonly FileInfo[], { encoding, parallelism }: Reading, job: StreamingJob, mapper?: Step) {
+  const split = splitSizeOf(files, job, parallelism);
   const [first = from<string>([]), ...others] = files.map(({ path, size }) => {
-    const splitSize = /\.gz$/i.test(path) && size !== null ? Number.MAX_SAFE_INTEGER : Math.max(split, SPLIT_BYTES);
+    const splitSize = /\.gz$/i.test(path) && size !== null ? Number.MAX_SAFE_INTEGER : split;
     const lines = readText(path, { splitSize, ...(encoding !== undefined && { encoding }) });
     const uri = /^\w+:\/\//.test(path) ? path : `file:${resolve(path)}`;
     return mapper?.(lines, { mapreduce_map_input_file: uri, map_input_file: uri }) ?? lines;
@@ -42,7 +61,7 @@ function mapped(files: readonly FileInfo[], encoding: string | undefined, job: S
 }
 
 /** The lines of the job's output, with a partition for each part. */
-export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder: WorkFolder, encoding?: string) {
+export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder: WorkFolder, reading: Reading) {
   const { properties } = job;
   const mapCut: Cut = {
     separator: properties.separator('stream.map.output.field.separator'),
@@ -55,8 +74,8 @@ export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder
   const toReducer = properties.text('stream.reduce.input.field.separator') ?? '\t';
   const toFile = properties.text('mapreduce.output.textoutputformat.separator') ?? '\t';
 
-  const lines = mapped(files, encoding, job, stepOf('mapper', job, folder));
-  if (job.reducers === 0) return lines.map(rejoiner(mapCut, toFile));
+  const lines = mapped(files, reading, job, stepOf('mapper', job, folder));
+  if (job.reducers === 0) return rejoined(lines, mapCut, toFile);
 
   let pairs = lines.map(cutter(mapCut));
   const combiner = stepOf('combiner', job, folder);
@@ -68,5 +87,5 @@ export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder
 
   const reducer = stepOf('reducer', job, folder);
   if (!reducer) return shuffled(pairs, job, joiner(toFile));
-  return reducer(shuffled(pairs, job, joiner(toReducer))).map(rejoiner(reduceCut, toFile));
+  return rejoined(reducer(shuffled(pairs, job, joiner(toReducer))), reduceCut, toFile);
 }

@@ -1,3 +1,4 @@
+import type { DataSet } from '@millrace/engine';
 import { functionFrom } from '../files/self-contained.ts';
 
 /** A line, cut into its key and its value. */
@@ -13,7 +14,11 @@ export interface Cut {
 export function cutter({ separator, fields }: Cut): (line: string) => Pair {
   const literal = JSON.stringify(separator);
   const key = fields === 1 ? `line.split(${literal})[0]` : `line.split(${literal}, ${fields}).join(${literal})`;
-  return functionFrom(`(line) => { const key = ${key}; return [key, line.slice(key.length + ${separator.length})]; }`);
+  return functionFrom(`(line) => {
+    const hasValue = line.includes(${literal});
+    const key = hasValue ? ${key} : line;
+    return [key, hasValue ? line.slice(key.length + ${separator.length}) : ''];
+  }`);
 }
 
 /** The separator is there even before an empty value, as it is in Hadoop. */
@@ -21,10 +26,11 @@ export function joiner(separator: string): (pair: Pair) => string {
   return functionFrom(`(pair) => pair[0] + ${JSON.stringify(separator)} + pair[1]`);
 }
 
-/** What cutting a line and joining it again makes of it. Usually that is the line itself. */
-export function rejoiner(cut: Cut, separator: string): (line: string) => string {
+/** What cutting lines and joining them again makes of them. Usually that is the lines themselves. */
+export function rejoined(lines: DataSet<string>, cut: Cut, separator: string): DataSet<string> {
+  if (cut.fields > 1 || cut.separator !== separator) return lines.map(cutter(cut)).map(joiner(separator));
   const literal = JSON.stringify(separator);
-  return cut.fields === 1 && cut.separator === separator
-    ? functionFrom(`(line) => line + (line.includes(${literal}) ? '' : ${literal})`)
-    : functionFrom(`(line) => (${joiner(separator)})((${cutter(cut)})(line))`);
+  return lines.map(
+    functionFrom<(line: string) => string>(`(line) => line + (line.includes(${literal}) ? '' : ${literal})`),
+  );
 }

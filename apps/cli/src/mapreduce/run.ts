@@ -51,7 +51,7 @@ export async function runMapReduce(hadoopFlags: HadoopFlags, flags: Flags): Prom
   const partExtension = partExtensionOf(job.properties);
   await refuseExisting(output, runOptions(flags));
   const files = await inputFiles(job.inputs, runOptions(flags));
-  const lines = dataflowOf(job, files, new WorkFolder(job.files, flags.tempDir), flags.encoding);
+  const lines = dataflowOf(job, files, new WorkFolder(job.files, flags.tempDir), flags);
   if (!flags.quiet) for (const note of idleOptions(job)) printNote(note);
 
   const report = await deliver(new Map([[output, lines]]), { ...flags, to: 'text', partExtension });

@@ -15,8 +15,9 @@ import type { DriverOf } from '../context.ts';
 import { LineCutter, linesOf } from './command-lines.ts';
 import { CommandLog } from './command-log.ts';
 
-/** The most output to hold before a command has to wait. */
-const HELD_BYTES = 256 * KiB;
+/** Output is passed on when there is this much, or when the first of it has waited this long. */
+const HELPING_BYTES = 160 * KiB;
+const PATIENCE_MS = 4;
 
 function commandFailed(node: NodeOf<'pipe'>, what: string, cause?: unknown): MillraceError {
   const operator = describeOperator(node.site);
@@ -80,23 +81,35 @@ async function feed(arena: Arena, input: Batches, stdin: Writable): Promise<void
   stdin.end();
 }
 
-/** All that has come in each turn of the event loop. A chunk at a time would make batches a few lines long. */
+/** A command's output, in helpings. Most print 4 KiB at a time, and a batch for each would be a few lines long. */
 async function* arrivals(stdout: Readable): AsyncGenerator<Buffer[]> {
   const chunks: Buffer[] = [];
   let held = 0;
+  let due = false;
   let wake = () => {};
-  const wakeSoon = () => setImmediate(() => wake());
-  stdout.on('error', wakeSoon).on('close', wakeSoon);
+  const serve = () => {
+    due = true;
+    // By the end of this turn of the event loop the command has been fed too, so it works while its output is used.
+    setImmediate(() => wake());
+  };
+  const timer = setTimeout(serve, PATIENCE_MS);
+  stdout.on('error', serve).on('close', serve);
   stdout.on('data', (chunk: Buffer) => {
-    if (chunks.push(chunk) === 1) wakeSoon();
+    if (chunks.push(chunk) === 1) timer.refresh();
     held += chunk.length;
-    if (held >= HELD_BYTES) stdout.pause();
+    if (held >= HELPING_BYTES && !due) serve();
+    if (held >= 2 * HELPING_BYTES) stdout.pause();
   });
-  while (chunks.length > 0 || !stdout.destroyed) {
-    if (chunks.length === 0) await new Promise<void>((resolve) => (wake = resolve));
-    held = 0;
-    stdout.resume();
-    yield chunks.splice(0);
+  try {
+    while (chunks.length > 0 || !stdout.destroyed) {
+      if (!due && !stdout.destroyed) await new Promise<void>((resolve) => (wake = resolve));
+      held = 0;
+      due = false;
+      stdout.resume();
+      yield chunks.splice(0);
+    }
+  } finally {
+    clearTimeout(timer);
   }
   if (!stdout.readableEnded) throw stdout.errored ?? new Error('The output of a command was cut short.');
 }

@@ -36,8 +36,10 @@ export function compareText({ scratch, length }: Rows, a: Spans, b: Spans, order
 
 export function concatenate({ scratch, length }: Rows, a: Spans, b: Spans): Spans {
   const { arena } = scratch;
+  const [aBytes, bBytes] = [totalLength(arena, a, length), totalLength(arena, b, length)];
+  if (aBytes === 0 || bBytes === 0) return aBytes === 0 ? b : a;
   const out = scratch.spans(length);
-  const room = scratch.allocate(totalLength(arena, a, length) + totalLength(arena, b, length));
+  const room = scratch.allocate(aBytes + bBytes);
   return arena.kernels.textConcat(...addresses(a), ...addresses(b), length, room, ...addresses(out)) ? out : mustCall();
 }
 

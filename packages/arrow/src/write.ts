@@ -1,12 +1,5 @@
-import {
-  type Arena,
-  type CellType,
-  firstTableSettings,
-  jsonOf,
-  TableBuffer,
-  type TableSettings,
-} from '@millrace/codec';
-import { type Block, type FileAssembly, type FormatWriter, MillraceError } from '@millrace/core';
+import { type Arena, type CellType, firstTableSettings, TableBuffer, type TableSettings } from '@millrace/codec';
+import { type Block, type FileAssembly, type FormatWriter, jsonText, MillraceError } from '@millrace/core';
 import { MetadataVersion, makeData, RecordBatch, RecordBatchStreamWriter, Schema, Struct } from 'apache-arrow';
 import { FileBlock, Footer } from 'apache-arrow/ipc/metadata/file';
 import { arrayOf, fieldOf } from './arrays.ts';
@@ -44,7 +37,7 @@ class Assembly implements FileAssembly<Settings, Receipt> {
 
   accept({ columns, batches }: Receipt): Block[] | 'redo' {
     if (batches.length === 0) return [];
-    if (this.#settings.fixed && jsonOf(columns) !== jsonOf(this.#settings.columns)) return 'redo';
+    if (this.#settings.fixed && jsonText(columns) !== jsonText(this.#settings.columns)) return 'redo';
     const head = this.#head(columns);
     for (const { metadata, body } of batches) {
       this.#blocks.push(new FileBlock(metadata, body, this.#size));

@@ -21,10 +21,6 @@ const DESCENDING = 1;
 const NESTED = 2;
 const FIELD = 4;
 
-export function ascending(refs: readonly Ref[]): Order<Ref> {
-  return refs.map((by) => ({ by, descending: false }));
-}
-
 /** Keys that lie end to end share one array of bounds: each starts where the one before ends. */
 function plainKeyArrays(arena: Arena): Omit<Keys, 'length'> {
   const bounds = arena.i32(BATCH_ROWS + 1);

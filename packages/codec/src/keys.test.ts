@@ -1,7 +1,7 @@
-import { compareInDirection, isPlainObject } from '@millrace/core';
+import { ascending, compareInDirection, isPlainObject } from '@millrace/core';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { ascending, BatchBuilder, KeyEncoder, KeyTable, keyBytes } from './index.ts';
+import { BatchBuilder, KeyEncoder, KeyTable, keyBytes } from './index.ts';
 import { inArena, number, records, text, value } from './values.fixture.ts';
 
 const hex = (bytes) => Buffer.from(bytes).toString('hex');

@@ -33,6 +33,9 @@ export type Column = ColumnExtras &
     | { readonly kind: 'utf8' | 'encoded'; readonly values: Spans }
   );
 
+/** A field's name, or an index into an array record. */
+export type Member = string | number;
+
 /** How columns make records: an object's fields, an array's elements, or one column of whole records of any kind. */
 export type Shape =
   | { readonly kind: 'object'; readonly fields: readonly string[] }
@@ -69,6 +72,13 @@ export interface Keys {
   readonly hashes: Int32Array;
 }
 
+/** The fields or indexes that records of a shape have. */
+export function membersOf(shape: Shape): readonly Member[] {
+  if (shape.kind === 'array') return Array.from({ length: shape.length }, (_, index) => index);
+  return shape.kind === 'object' ? shape.fields : [];
+}
+
+/** Whether two shapes have the same members, in the same order. */
 export function sameShape(a: Shape, b: Shape): boolean {
   if (a === b) return true;
   if (a.kind === 'object' && b.kind === 'object') {

@@ -9,6 +9,7 @@ import { firstOfGroup } from './group/first-of-group.ts';
 import { group } from './group/group.ts';
 import { cross } from './join/cross.ts';
 import { join } from './join/join.ts';
+import { pipe } from './pipe/pipe.ts';
 import { fingerprint } from './repeats/fingerprint.ts';
 import { dropRows, takeRows } from './repeats/listed-rows.ts';
 import { repeats } from './repeats/repeats.ts';
@@ -18,7 +19,6 @@ import { topK } from './sort/top-k.ts';
 import { batch } from './stream/batch.ts';
 import { mapAsync } from './stream/map-async.ts';
 import { mapPartition } from './stream/map-partition.ts';
-import { pipe } from './stream/pipe.ts';
 import { position, zipWithIndex } from './stream/row-numbers.ts';
 import { sample } from './stream/sample.ts';
 

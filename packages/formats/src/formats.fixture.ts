@@ -1,10 +1,11 @@
 import { Arena, BatchBuilder, Heap, recordsOf } from '@millrace/codec';
 import { expect } from 'vitest';
+import { assembleFile } from '../../codec/src/tables/assembly.fixture.ts';
 import { formats } from './index.ts';
 
 // Drives a format as the runtime does, on files that are held in memory.
 
-export const heap = new Heap();
+const heap = new Heap();
 
 function workspace() {
   const memory = { share: 2 ** 26, reserve: () => ({ resize: () => true, close() {} }) };
@@ -127,36 +128,15 @@ export function failure(promise) {
 /** Writes a file from tasks that all start before the first is accepted. Each is an array of records, or makes batches. */
 export async function write(format, tasks, options = {}, { path = `out.${format}`, fields = null } = {}) {
   const { writer } = formats[format];
-  const assembly = writer.assemble(path, options, fields);
   const used = heap.used;
-  async function encode(task) {
-    const space = workspace();
+  return assembleFile(writer.assemble(path, options, fields), tasks, async (task, settings, drain) => {
     const input = new Arena(heap);
-    const blocks = [];
     try {
       const batches = Array.isArray(task) ? new BatchBuilder(input, 'test').batches(task) : task(input);
-      const encoder = writer.encode(batches, structuredClone(assembly.settings()), space);
-      for (;;) {
-        const { done, value } = await encoder.next();
-        if (done) return { blocks, receipt: structuredClone(value) };
-        blocks.push(Buffer.from(value));
-      }
+      return await drain(writer.encode(batches, settings, workspace()));
     } finally {
       input.close();
       expect(heap.used).toBe(used);
     }
-  }
-  const attempts = [];
-  for (const task of tasks) attempts.push(await encode(task));
-  const file = [];
-  for (const [i, task] of tasks.entries()) {
-    let attempt = attempts[i];
-    let before = await assembly.accept(attempt.receipt);
-    if (before === 'redo') {
-      attempt = await encode(task);
-      before = await assembly.accept(attempt.receipt);
-    }
-    file.push(...before, ...attempt.blocks);
-  }
-  return Buffer.concat([...file, ...(await assembly.finish())]);
+  });
 }

@@ -1,31 +1,5 @@
 import { MillraceError, suggestNames } from '@millrace/core';
-
-function literal(value: unknown): string {
-  if (typeof value === 'string')
-    return `'${JSON.stringify(value).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
-  if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`;
-  if (typeof value !== 'object' || value === null) return String(value);
-  const entries = Object.entries(value).map(
-    ([key, item]) => `${/^\w+$/.test(key) ? key : literal(key)}: ${literal(item)}`,
-  );
-  return `{ ${entries.join(', ')} }`;
-}
-
-/** How a message names an option: in backticks, as it is written in code. The command line turns these into flags. */
-export function option(name: string, value?: unknown): string {
-  return value === undefined ? `\`${name}\`` : `\`${name}: ${literal(value)}\``;
-}
-
-/** How a message names a file. */
-export function fileName(path: string): string {
-  return path === '-' ? 'standard input' : path;
-}
-
-/** A user's text in a message: on one line, and at most `most` characters of it. */
-export function excerpt(text: string, most = 200): string {
-  const cut = text.length > most ? `${text.slice(0, most - 1).replace(/\p{Surrogate}$/u, '')}…` : text;
-  return cut.replace(/\p{Cc}/gu, (control) => JSON.stringify(control).slice(1, -1));
-}
+import { excerpt, literal, option } from './messages.ts';
 
 export function badOption(name: string, value: unknown, expected: string): MillraceError {
   return new MillraceError('BAD_OPTION', `${option(name)} is ${excerpt(literal(value))}, but must be ${expected}.`);
@@ -41,7 +15,7 @@ export function rule<T>(expected: string, accepts: (value: unknown) => boolean):
   return { expected, accepts: accepts as Rule<T>['accepts'] };
 }
 
-export function isStrings(value: unknown): value is string[] {
+function isStrings(value: unknown): value is string[] {
   return Array.isArray(value) && value.every((item) => typeof item === 'string');
 }
 

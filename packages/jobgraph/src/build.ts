@@ -1,10 +1,11 @@
 import {
   functionsOf,
-  inputsFirst,
+  inputOf,
   type JobGraph,
   type Loop,
   loopScopes,
   type NodeOf,
+  nodesOf,
   type PhysicalNode,
   type PhysicalPlan,
   type Stage,
@@ -13,7 +14,7 @@ import {
   Table,
 } from '@millrace/core';
 import { type Reliance, stronger, traceReliance } from './reliance.ts';
-import { cutTree, firstInput, nodesOf } from './stage-tree.ts';
+import { cutTree } from './stage-tree.ts';
 
 export interface JobGraphSettings {
   /** By id, the functions that cannot leave the calling thread, each with the reason. */
@@ -24,10 +25,7 @@ type OpenStage = { -readonly [Name in keyof Stage]: Stage[Name] };
 
 /** Cuts a plan into stages at its exchanges, and puts each in the innermost loop whose rounds change it. */
 export function buildJobGraph(plan: PhysicalPlan, { pinned = new Map() }: JobGraphSettings = {}): JobGraph {
-  const nodes = inputsFirst(
-    plan.sinks.map((sink) => sink.node),
-    (node) => node.inputs,
-  );
+  const nodes = nodesOf(plan.sinks.map((sink) => sink.node));
   const scopeOf = loopScopes(nodes);
   const compactors = new Set(nodes.map((node) => (node.kind === 'loop' ? node.inputs[4] : undefined)));
   let lastNodeId = nodes.reduce((most, node) => Math.max(most, node.id), 0);
@@ -51,7 +49,7 @@ export function buildJobGraph(plan: PhysicalPlan, { pinned = new Map() }: JobGra
   for (const node of nodes) {
     if (node.kind === 'exchange') {
       const { inputs: _inputs, reason: _reason, ...output } = node;
-      writers.set(node, addStage(firstInput(node), output));
+      writers.set(node, addStage(inputOf(node), output));
       if (!compactors.has(node)) bodyOf(scopeOf(node)).push(writers.of(node));
     } else if (node.kind === 'loop') {
       bodyOf(scopeOf(node)).push(loopStep(node, stepCount++, bodyOf(node.loop), writers));
@@ -65,7 +63,7 @@ export function buildJobGraph(plan: PhysicalPlan, { pinned = new Map() }: JobGra
 }
 
 function traitsOf(root: PhysicalNode, output: StageOutput, pinned: ReadonlyMap<number, string>) {
-  const nodes = nodesOf(root);
+  const nodes = nodesOf([root]);
   const called = [...nodes.flatMap(functionsOf), ...(output.kind === 'exchange' ? functionsOf(output) : [])];
   const functions = [...new Set(called.map((fn) => fn.id))];
   const limits = nodes.flatMap((node) => (node.kind === 'mapAsync' ? [node.concurrency] : []));
@@ -80,8 +78,8 @@ function traitsOf(root: PhysicalNode, output: StageOutput, pinned: ReadonlyMap<n
 }
 
 function loopStep(node: NodeOf<'loop'>, id: number, body: Step[], writers: Table<PhysicalNode, Stage>): Loop {
-  const input = (at: number) => node.inputs[at] as PhysicalNode;
-  const variable = (at: number) => ({ id: input(at).id, initial: firstInput(input(at)).id, next: input(at + 1).id });
+  const input = (at: number) => inputOf(node, at);
+  const variable = (at: number) => ({ id: input(at).id, initial: inputOf(input(at)).id, next: input(at + 1).id });
   const loop = { kind: 'loop', id, site: node.site, max: node.max, body } as const;
   if (node.style === 'bulk') return { ...loop, variables: [variable(0)], endsAfterEmpty: node.inputs[2]?.id };
   const solution = { ...variable(0), compact: writers.of(input(4)) };

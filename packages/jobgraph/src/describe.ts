@@ -4,6 +4,7 @@ import {
   describeOperator,
   functionsOf,
   type JobGraph,
+  nodesOf,
   type OperatorOutline,
   operatorName,
   type PhysicalNode,
@@ -15,7 +16,6 @@ import {
   type Step,
   type StepOutline,
 } from '@millrace/core';
-import { nodesOf } from './stage-tree.ts';
 
 const COMPILABLE = new Set(['map', 'filter', 'flatMap', 'evaluate']);
 
@@ -50,7 +50,7 @@ export function describeJobGraph(graph: JobGraph, settings: DescribeSettings = {
 }
 
 function stageToJson({ id, root, output, pinned }: Stage, { shuffleOf, sourceOf }: DescribeSettings): StepOutline {
-  const nodes = nodesOf(root);
+  const nodes = nodesOf([root]);
   return {
     kind: 'stage',
     id,

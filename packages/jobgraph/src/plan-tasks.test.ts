@@ -1,8 +1,7 @@
-import { GiB, KiB, MiB } from '@millrace/core';
+import { GiB, KiB, MiB, nodesOf } from '@millrace/core';
 import { describe, expect, test } from 'vitest';
 import { graphOf, rows } from './graphs.fixture.ts';
 import { planTasks } from './index.ts';
-import { nodesOf } from './stage-tree.ts';
 
 const MAPS = 8;
 const size = (records) => [...records].length;
@@ -19,7 +18,7 @@ function plan(sets, blocks, { stage = -1, ...settings } = {}) {
     return { exchange, maps: Array.from({ length: MAPS }, () => ({ rows: 1, bytes })) };
   };
   const planned = planTasks(steps.at(stage), sizes, { parallelism: 2, memory: GiB, adaptive: true, ...settings });
-  const reads = nodesOf(planned.root).filter((node) => node.kind === 'read');
+  const reads = nodesOf([planned.root]).filter((node) => node.kind === 'read');
   return {
     ...planned,
     reads,

@@ -4,6 +4,7 @@ import {
   formatSize,
   functionsOf,
   MillraceError,
+  nodesOf,
   type PhysicalNode,
   type Stage,
   type TaskPlanner,
@@ -14,7 +15,6 @@ import { lateBroadcast } from './adaptive/late-broadcast.ts';
 import { buildsWrongSide, findOpenJoin, otherSide, type Side } from './adaptive/open-join.ts';
 import { splitSkew } from './adaptive/split-skew.ts';
 import { PartitionedInput, type Range, total } from './partitioned-input.ts';
-import { nodesOf } from './stage-tree.ts';
 
 export type Reads = TaskTemplate['reads'];
 
@@ -33,7 +33,7 @@ interface Planning {
  * blocks each task reads, and none is made where a partitioning is relied on or the user gave a count.
  */
 export const planTasks: TaskPlanner = (stage, sizes, settings) => {
-  const callsFunctions = nodesOf(stage.root).some(
+  const callsFunctions = nodesOf([stage.root]).some(
     (node) => node.kind === 'pipe' || functionsOf(node).some((fn) => 'whyNot' in fn.compiled),
   );
   const planning: Planning = { stage, sizes, settings, callsFunctions, decisions: [], builds: new Map() };

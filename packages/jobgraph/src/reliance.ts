@@ -14,7 +14,7 @@ export function needsClusters(node: PhysicalNode): boolean {
 }
 
 /** The operator meets partition `i` of one input with partition `i` of the other. */
-export function pairsPartitions(node: PhysicalNode, isBroadcast: (exchange: number) => boolean): boolean {
+function pairsPartitions(node: PhysicalNode, isBroadcast: (exchange: number) => boolean): boolean {
   if (node.kind !== 'join') return node.kind === 'coGroup';
   return !node.inputs.some((input) => input.kind === 'read' && isBroadcast(input.exchange));
 }

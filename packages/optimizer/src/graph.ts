@@ -1,16 +1,4 @@
-import { inputsFirst, type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
-
-interface Linked<Node> {
-  readonly inputs: readonly Node[];
-}
-
-export function nodesOf<Node extends Linked<Node>>(roots: readonly Node[]): Node[] {
-  return inputsFirst(roots, (node) => node.inputs);
-}
-
-export function inputOf<Node>(node: Linked<Node>, index = 0): Node {
-  return node.inputs[index] as Node;
-}
+import { type Linked, nodesOf, type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
 
 /** The nodes whose output is needed more than once. */
 export function sharedNodes<Node extends Linked<Node>>(roots: readonly Node[]): Set<Node> {
@@ -48,13 +36,4 @@ export function rootsOf(plan: PhysicalPlan): PhysicalNode[] {
 
 export function withRoots(plan: PhysicalPlan, roots: readonly PhysicalNode[]): PhysicalPlan {
   return { sinks: plan.sinks.map((sink, i) => ({ ...sink, node: roots[i] as PhysicalNode })) };
-}
-
-/** Its records are stored, so reading them starts a new stage. */
-export function isStored(node: PhysicalNode): boolean {
-  return node.kind === 'exchange' || node.kind === 'variable' || node.kind === 'loop';
-}
-
-export function isRecordStep(node: PhysicalNode): boolean {
-  return node.kind === 'map' || node.kind === 'filter' || node.kind === 'flatMap' || node.kind === 'evaluate';
 }

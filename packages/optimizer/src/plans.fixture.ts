@@ -1,6 +1,6 @@
 import { createApi, planOf } from '@millrace/api';
-import { GiB, MiB, operatorName, walkPlan } from '@millrace/core';
-import { nodesOf, rootsOf } from './graph.ts';
+import { GiB, MiB, nodesOf, operatorName, walkPlan } from '@millrace/core';
+import { rootsOf } from './graph.ts';
 import { optimize } from './index.ts';
 
 const api = createApi({});

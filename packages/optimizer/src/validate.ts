@@ -1,13 +1,16 @@
 import {
   describeOperator,
+  inputOf,
+  isStored,
   loopScopes,
   MillraceError,
+  nodesOf,
   type PhysicalNode,
   type PhysicalPlan,
   type Ref,
   Table,
 } from '@millrace/core';
-import { inputOf, isStored, nodesOf, rootsOf, sharedNodes } from './graph.ts';
+import { rootsOf, sharedNodes } from './graph.ts';
 import { leakedVariable } from './operators.ts';
 
 /** What the structure of a plan shows about a node's output, without trusting what the rules concluded. */

@@ -1,4 +1,4 @@
-import { kindOf, setField } from '@millrace/core';
+import { jsonText, kindOf, setField } from '@millrace/core';
 
 /** What a column of a typed file holds. Any value may be null. `json` is any value at all, as JSON text. */
 export type CellType =
@@ -63,15 +63,6 @@ export function typeOfCells(cells: Iterable<unknown>, inside = false): CellType 
   return { kind: 'struct', fields: new Map([...members].map(([name, values]) => [name, typeOfCells(values, true)])) };
 }
 
-/** JSON, in which a bigint keeps every digit, a set is an array, and a map an array of its entries. */
-export function jsonOf(value: unknown): string {
-  if (typeof value === 'bigint') return String(value);
-  if (typeof value !== 'object' || value === null || value instanceof Date) return JSON.stringify(value ?? null);
-  if (Symbol.iterator in value) return `[${Array.from(value as Iterable<unknown>, jsonOf).join(',')}]`;
-  const fields = Object.entries(value).map(([name, member]) => `${JSON.stringify(name)}:${jsonOf(member)}`);
-  return `{${fields.join(',')}}`;
-}
-
 const LONE_SURROGATE = /\p{Surrogate}/u;
 
 function asInt64(value: number | bigint): bigint {
@@ -101,7 +92,7 @@ function asStruct(object: Record<string, unknown>, fields: ReadonlyMap<string, C
 /** A value in the form that its type says, with nothing lost. Throws `Misfit`. */
 export function asCell(value: unknown, type: CellType): unknown {
   if (value === null || value === undefined) return null;
-  if (type.kind === 'json') return jsonOf(value);
+  if (type.kind === 'json') return jsonText(value);
   const kind = kindOfCell(value);
   if (type.kind === 'bigint' && (kind === 'number' || kind === 'bigint')) return asInt64(value as number | bigint);
   if (type.kind === 'number' && kind === 'bigint' && Number.isSafeInteger(Number(value))) return Number(value);

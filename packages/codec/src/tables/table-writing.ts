@@ -2,6 +2,7 @@ import {
   type Batch,
   type Batches,
   isPlainObject,
+  jsonText,
   KiB,
   MiB,
   MillraceError,
@@ -11,7 +12,7 @@ import {
 import type { Arena } from '@millrace/kernels';
 import { columnValues, recordsOf } from '../records.ts';
 import { totalLength } from '../spans.ts';
-import { asCell, type CellType, jsonOf, Misfit, NULL_TYPE, typeOfCells } from './cell-type.ts';
+import { asCell, type CellType, Misfit, NULL_TYPE, typeOfCells } from './cell-type.ts';
 
 /** What the tasks that write one typed file must agree on. It is cloneable. */
 export interface TableSettings {
@@ -65,7 +66,7 @@ export function withColumns(settings: TableSettings, written: TableSettings['col
   for (const [name, type] of written) {
     const known = columns.get(name) ?? NULL_TYPE;
     if (known.kind === 'null') columns.set(name, type);
-    else if (type.kind !== 'null' && jsonOf(known) !== jsonOf(type)) return undefined;
+    else if (type.kind !== 'null' && jsonText(known) !== jsonText(type)) return undefined;
   }
   return { ...settings, columns };
 }
@@ -194,5 +195,5 @@ function areWrittenAsNumbers(values: readonly unknown[], { kind }: CellType): bo
 
 function textOf(value: unknown): string {
   if (value instanceof Date && !Number.isNaN(Number(value))) return value.toISOString();
-  return typeof value === 'object' ? jsonOf(value) : String(value);
+  return typeof value === 'object' ? jsonText(value) : String(value);
 }

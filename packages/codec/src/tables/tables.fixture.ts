@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect } from 'vitest';
 import { Arena, BatchBuilder, Heap, recordsOf } from '../index.ts';
+import { assembleFile } from './assembly.fixture.ts';
 
 // Drives a typed format as the runtime does.
 
@@ -75,30 +76,12 @@ export function readFiles(
 
 /** Writes a file from tasks, each an array of records, that all start before the first is accepted. Returns its path. */
 export async function writeFile({ writer }, tasks, { options = {}, fields = null, share = 2 ** 26 } = {}) {
-  const assembly = writer.assemble('out', options, fields);
-  const encode = (records) =>
-    inWorkspace(share, async (workspace) => {
+  const withEncoder = (records, settings, drain) =>
+    inWorkspace(share, (workspace) => {
       const batches = new BatchBuilder(workspace.arena, 'the input').batches(records);
-      const encoder = writer.encode(batches, structuredClone(assembly.settings()), workspace);
-      for (const blocks = []; ; ) {
-        const { done, value } = await encoder.next();
-        if (done) return { blocks, receipt: structuredClone(value) };
-        blocks.push(Buffer.from(value));
-      }
+      return drain(writer.encode(batches, settings, workspace));
     });
-  const attempts = [];
-  for (const task of tasks) attempts.push(await encode(task));
-  const file = [];
-  for (const [i, task] of tasks.entries()) {
-    let attempt = attempts[i];
-    let before = await assembly.accept(attempt.receipt);
-    if (before === 'redo') {
-      attempt = await encode(task);
-      before = await assembly.accept(attempt.receipt);
-    }
-    file.push(...before, ...attempt.blocks);
-  }
-  return saved(Buffer.concat([...file, ...(await assembly.finish())]));
+  return saved(await assembleFile(writer.assemble('out', options, fields), tasks, withEncoder));
 }
 
 export const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));

@@ -1,4 +1,12 @@
-import { type Member, type NativeReduce, type Shape, sameShape, VALUE_SHAPE, WIDEST_TUPLE } from '@millrace/core';
+import {
+  type Member,
+  membersOf,
+  type NativeReduce,
+  type Shape,
+  sameShape,
+  VALUE_SHAPE,
+  WIDEST_TUPLE,
+} from '@millrace/core';
 import type { FunctionText } from '../reading/function-text.ts';
 import { literalOf, originOf } from '../reading/results.ts';
 import type { Node } from '../reading/syntax.ts';
@@ -10,10 +18,6 @@ type Side = 'left' | 'right';
 const SIDES: readonly Side[] = ['left', 'right'];
 
 const tooMuch = () => new OutsideSubset('it does more than merge two records member by member');
-
-function membersOf(shape: Shape): readonly Member[] {
-  return shape.kind === 'object' ? shape.fields : [...Array(shape.kind === 'array' ? shape.length : 0).keys()];
-}
 
 class ReduceReader {
   readonly #text: FunctionText;

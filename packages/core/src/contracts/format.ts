@@ -1,6 +1,6 @@
-import type { Batch, Batches, Block, Soon } from '../batch.ts';
+import type { Batch, Batches, Block, Member, Soon } from '../batch.ts';
 import type { MillraceError } from '../errors.ts';
-import type { Member, SourceFacts } from '../plan/facts.ts';
+import type { SourceFacts } from '../plan/facts.ts';
 import type { ScanCondition } from '../plan/physical.ts';
 import type { Workspace } from './driver.ts';
 import type { FileInfo, FileSystem } from './file-system.ts';

@@ -1,7 +1,6 @@
-import type { PlannedFunction } from './facts.ts';
 import type { Order, Ref, Selector } from './keys.ts';
 import type { Edit } from './logical.ts';
-import type { Exchange, PhysicalNode, PhysicalOperator } from './physical.ts';
+import type { Exchange, PhysicalOperator } from './physical.ts';
 
 export function describePart(part: Ref | Selector): string {
   switch (part.kind) {
@@ -103,28 +102,5 @@ export function describeNode(node: PhysicalOperator): string {
       return `${node.style} loop of at most ${node.max} rounds`;
     default:
       return name;
-  }
-}
-
-/** The user's functions that a node calls, or has compiled. */
-export function functionsOf(node: PhysicalOperator | PhysicalNode): readonly PlannedFunction[] {
-  switch (node.kind) {
-    case 'evaluate':
-      return node.fns;
-    case 'chain':
-      return node.steps.flatMap(functionsOf);
-    case 'mapAsync':
-      return typeof node.onError === 'string' ? [node.fn] : [node.fn, node.onError];
-    case 'join':
-      return 'fn' in node.output ? [node.output.fn] : [];
-    case 'exchange':
-      return node.routing.kind === 'custom' && 'fn' in node.routing.partitioner ? [node.routing.partitioner.fn] : [];
-    case 'fold':
-      if (node.fold.kind !== 'aggregate') return node.fold.kind === 'reduce' ? [node.fold.fn] : [];
-      return node.fold.aggregators.flatMap(({ aggregator: own }) =>
-        own.kind === 'custom' ? [own.init, own.add, own.merge, ...(own.finish ? [own.finish] : [])] : [],
-      );
-    default:
-      return 'fn' in node && node.fn !== undefined ? [node.fn] : [];
   }
 }

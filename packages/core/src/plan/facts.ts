@@ -1,4 +1,4 @@
-import type { Shape } from '../batch.ts';
+import type { Member, Shape } from '../batch.ts';
 import type { Expression } from './expression.ts';
 
 /** How the engine calls a function, which decides what its parameters and its result mean. */
@@ -18,9 +18,6 @@ export type FunctionRole =
   /** A custom aggregator's `add(state, record)`. */
   | 'add'
   | 'other';
-
-/** A field's name, or an index into an array record. */
-export type Member = string | number;
 
 /** A `reduce` whose result has `shape`, where each column is one side's, or the sum, least or greatest of both. */
 export interface NativeReduce {

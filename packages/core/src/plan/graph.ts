@@ -19,6 +19,21 @@ export function inputsFirst<Node>(roots: readonly Node[], inputsOf: (node: Node)
   return ordered;
 }
 
+/** A node of any plan. */
+export interface Linked<Node> {
+  readonly inputs: readonly Node[];
+}
+
+/** Every node of a plan, once, and after its inputs. */
+export function nodesOf<Node extends Linked<Node>>(roots: readonly Node[]): Node[] {
+  return inputsFirst(roots, (node) => node.inputs);
+}
+
+/** One of the inputs that a node of its kind is sure to have. */
+export function inputOf<Node>(node: Linked<Node>, index = 0): Node {
+  return node.inputs[index] as Node;
+}
+
 /** A map that is filled in an order in which every entry is there before it is asked for. */
 export class Table<Key, Value> extends Map<Key, Value> {
   of(key: Key): Value {

@@ -1,3 +1,4 @@
+import type { Member } from '../batch.ts';
 import type { UserFunction } from './functions.ts';
 
 /** A part of a record that the engine can read without calling a function. */
@@ -25,6 +26,22 @@ export type Order<Part> = readonly { readonly by: Part; readonly descending: boo
 
 /** The key of operators that take the whole set as one group. */
 export const NO_KEY: Key<never> = { form: 'array', parts: [] };
+
+/** The place of a field or an index. */
+export function placeOf(member: Member): Place {
+  return typeof member === 'string' ? { kind: 'field', name: member } : { kind: 'index', index: member };
+}
+
+/** The field or index that a part of a key names, if it names one. */
+export function memberAt(part: Selector | Ref): Member | undefined {
+  if (part.kind === 'field') return part.name;
+  return part.kind === 'index' ? part.index : undefined;
+}
+
+/** The order by each of `parts` in turn, least first. */
+export function ascending<Part>(parts: readonly Part[]): Order<Part> {
+  return parts.map((by) => ({ by, descending: false }));
+}
 
 /** Puts the values of a key's parts in the key's form. */
 export function keyValue(key: Key<unknown>, values: readonly unknown[]): unknown {

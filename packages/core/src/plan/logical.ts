@@ -170,3 +170,9 @@ export type LogicalOperator =
 
 /** What the user asked for. Nodes are compared by identity: a set that is used twice is one node with two readers. */
 export type LogicalNode = LogicalOperator & { readonly site: Site; readonly inputs: readonly LogicalNode[] };
+
+/** The nodes that a node's records are made from: its inputs and, for a loop, the results of its body. */
+export function childrenOf(node: LogicalNode): readonly LogicalNode[] {
+  if (node.kind === 'iterate') return [...node.inputs, node.next, ...(node.until ? [node.until] : [])];
+  return node.kind === 'iterateDelta' ? [...node.inputs, node.delta, node.nextWorkset] : node.inputs;
+}

@@ -1,4 +1,5 @@
-import type { Member, PlannedFunction } from './facts.ts';
+import type { Member } from '../batch.ts';
+import type { PlannedFunction } from './facts.ts';
 import type { Key, Order, Ref } from './keys.ts';
 import type {
   AsyncOptions,

@@ -7,17 +7,10 @@ import {
   recordsOf,
   Scratch,
 } from '@millrace/codec';
-import {
-  BATCH_ROWS,
-  type Batch,
-  type Column,
-  functionFailed,
-  hasMissing,
-  kindOf,
-  type Member,
-  MillraceError,
-} from '@millrace/core';
+import { BATCH_ROWS, type Batch, type Column, functionFailed, hasMissing, type Member } from '@millrace/core';
 import type { Context } from '../context.ts';
+import { narrowed } from '../rows/narrowed.ts';
+import { asynchronous, iteratorOf } from '../rows/returned.ts';
 import type { FusedLoop, LoopPlan, LoopState } from './fused-loop.ts';
 import { LoopCode } from './loop-code.ts';
 import type { Step } from './step.ts';
@@ -28,34 +21,6 @@ function membersSeen(steps: readonly Step[], keeps: LoopPlan['keeps']): Member[]
   if (maker < 0 && keeps === 'record') return null;
   const reads = steps.slice(0, maker < 0 ? undefined : maker + 1).map(({ fn }) => fn.reads[0]);
   return reads.every(Boolean) ? (reads.flat() as Member[]) : null;
-}
-
-/** `batch` with only the columns that hold `members`. An array keeps its indexes, so only its end can go. */
-export function narrowed(batch: Batch, members: readonly Member[] | null): Batch {
-  const { shape, columns } = batch;
-  if (!members || shape.kind === 'value') return batch;
-  const names = new Set(members.map(String));
-  if (shape.kind === 'array') {
-    const length = columns.findLastIndex((_, i) => names.has(String(i))) + 1;
-    return { ...batch, shape: { kind: 'array', length }, columns: columns.slice(0, length) };
-  }
-  const fields = shape.fields.filter((field) => names.has(field));
-  return { ...batch, shape: { kind: 'object', fields }, columns: columns.filter((_, i) => names.has(shape.fields[i])) };
-}
-
-function iteratorOf({ operator }: Step, result: unknown): Iterator<unknown> {
-  const isObject = typeof result === 'object' && result !== null && !(result instanceof String);
-  if (isObject && Symbol.iterator in result) return (result as Iterable<unknown>)[Symbol.iterator]();
-  if (result instanceof Promise || (isObject && Symbol.asyncIterator in result)) throw asynchronous(operator);
-  const kind = kindOf(result) ?? typeof result;
-  const what = kind === 'null' ? String(result) : `${kind === 'object' ? 'an' : 'a'} ${kind}`;
-  const cure = 'Return an array or another iterable of records: [record] for one, and [] for none.';
-  throw new MillraceError('BAD_VALUE', `The function of ${operator} returned ${what}. ${cure}`, { operator });
-}
-
-function asynchronous(operator: string): MillraceError {
-  const message = `The function of ${operator} is asynchronous, but its result is needed at once. Use mapAsync before it.`;
-  return new MillraceError('BAD_VALUE', message, { operator });
 }
 
 /** Runs neighbouring steps by calling their functions, a record at a time, in one generated loop. */
@@ -97,7 +62,7 @@ export class CalledSteps {
         state.copied = state.records.shape;
         state.copy = this.#code.copier(state.copied);
       },
-      iteratorOf: (step, result) => iteratorOf(steps[step], result),
+      iteratorOf: (step, result) => iteratorOf(steps[step].operator, result),
       refusePromise: (step) => {
         throw asynchronous(steps[step].operator);
       },

@@ -1,7 +1,8 @@
 import { type Batch, type Batches, describeOperator, type NodeOf } from '@millrace/core';
 import type { Context, DriverOf } from '../context.ts';
+import { narrowed } from '../rows/narrowed.ts';
 import { broadcastSets } from './broadcast-sets.ts';
-import { CalledSteps, narrowed } from './called-steps.ts';
+import { CalledSteps } from './called-steps.ts';
 import { CompiledStep } from './compiled-step.ts';
 import type { Step } from './step.ts';
 

@@ -7,7 +7,9 @@ import {
   hasMissing,
   isPlainObject,
   kindOf,
+  type Member,
   MillraceError,
+  placeOf,
   type Ref,
 } from '@millrace/core';
 import type { DriverOf } from '../context.ts';
@@ -34,10 +36,8 @@ function edited<T>(fields: Fields<T>, edit: Change, derived: readonly T[], opera
   return [...renamed];
 }
 
-function select(scratch: Scratch, batch: Batch, members: readonly (string | number)[]): Batch {
-  const refs = members.map(
-    (member): Ref => (typeof member === 'string' ? { kind: 'field', name: member } : { kind: 'index', index: member }),
-  );
+function select(scratch: Scratch, batch: Batch, members: readonly Member[]): Batch {
+  const refs = members.map(placeOf);
   const { length } = batch;
   const columns = columnsAt(scratch, batch, refs).map((column) => missingAsNull(scratch, column, length));
   const shape =

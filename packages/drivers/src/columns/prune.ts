@@ -1,5 +1,6 @@
 import { nullColumn, Scratch } from '@millrace/codec';
 import type { DriverOf } from '../context.ts';
+import { narrowed } from '../rows/narrowed.ts';
 
 /** Lets go of the columns that nothing later reads. An array keeps its length, with nulls in their place. */
 export const prune: DriverOf<'prune'> = async function* (node, [input], { arena }) {
@@ -7,19 +8,12 @@ export const prune: DriverOf<'prune'> = async function* (node, [input], { arena 
   const scratch = new Scratch(arena);
   for await (const batch of input) {
     const { shape, columns } = batch;
-    if (shape.kind === 'object') {
-      const fields = shape.fields.filter((field) => wanted.has(field));
-      yield {
-        ...batch,
-        shape: { kind: 'object', fields },
-        columns: columns.filter((_, i) => wanted.has(shape.fields[i])),
-      };
-    } else if (shape.kind === 'array') {
-      scratch.reset();
-      const nothing = nullColumn(scratch, batch.length);
-      yield { ...batch, columns: columns.map((column, i) => (wanted.has(String(i)) ? column : nothing)) };
-    } else {
-      yield batch;
+    if (shape.kind !== 'array') {
+      yield narrowed(batch, node.members);
+      continue;
     }
+    scratch.reset();
+    const nothing = nullColumn(scratch, batch.length);
+    yield { ...batch, columns: columns.map((column, i) => (wanted.has(String(i)) ? column : nothing)) };
   }
 };

@@ -1,5 +1,5 @@
-import { ascending, gatherBatch, KeyEncoder, type Lookup, Scratch, sliceBatch } from '@millrace/codec';
-import type { Batch, Batches, Ref } from '@millrace/core';
+import { gatherBatch, KeyEncoder, type Lookup, Scratch, sliceBatch } from '@millrace/codec';
+import { ascending, type Batch, type Batches, type Ref } from '@millrace/core';
 import type { Context } from '../context.ts';
 import { BatchSorter } from '../rows/batch-sorter.ts';
 import type { FolderFactory } from './folder.ts';

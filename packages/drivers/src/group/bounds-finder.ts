@@ -1,5 +1,5 @@
-import { type Arena, ascending, KeyEncoder } from '@millrace/codec';
-import { BATCH_ROWS, type Batch, type Ref, type Spans } from '@millrace/core';
+import { type Arena, KeyEncoder } from '@millrace/codec';
+import { ascending, BATCH_ROWS, type Batch, type Ref, type Spans } from '@millrace/core';
 
 /** The runs of equal keys in a batch, lent until the next is looked at. */
 export interface Runs {

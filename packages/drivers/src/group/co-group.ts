@@ -1,6 +1,6 @@
 import { describeOperator } from '@millrace/core';
 import type { DriverOf } from '../context.ts';
-import { Results } from '../stream/results.ts';
+import { Results } from '../rows/results.ts';
 import { GroupCursor } from './group-cursor.ts';
 import { GroupRecords } from './group-records.ts';
 

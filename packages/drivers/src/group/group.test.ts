@@ -93,7 +93,9 @@ describe('group', () => {
   });
 
   test.each([5, 'text', null, Promise.resolve([])])('refuses %o in place of an iterable', async (result) => {
-    await expect(run(() => result, [{ k: 1 }], { many: true })).rejects.toThrow('must return an iterable');
+    await expect(run(() => result, [{ k: 1 }], { many: true })).rejects.toThrow(
+      /Return an array or another iterable|Use mapAsync/,
+    );
   });
 });
 

@@ -1,6 +1,6 @@
 import { describeOperator } from '@millrace/core';
 import type { DriverOf } from '../context.ts';
-import { Results } from '../stream/results.ts';
+import { Results } from '../rows/results.ts';
 import { GroupCursor } from './group-cursor.ts';
 
 /** Calls a function once for each group of an input in which equal keys arrive together. */

@@ -1,7 +1,7 @@
 import { gatherSpans, Scratch, sliceBatch } from '@millrace/codec';
 import type { Batch, Batches, Ref, Spans } from '@millrace/core';
 import type { Space } from '../context.ts';
-import { Spool } from '../stream/spool.ts';
+import { Spool } from '../rows/spool.ts';
 import { BoundsFinder } from './bounds-finder.ts';
 
 /** One or more whole groups, lent until the next are asked for. */

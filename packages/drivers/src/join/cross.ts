@@ -1,6 +1,6 @@
 import { describeOperator } from '@millrace/core';
 import type { DriverOf, Space } from '../context.ts';
-import { Spool } from '../stream/spool.ts';
+import { Spool } from '../rows/spool.ts';
 import { Matcher } from './matcher.ts';
 import { calledOutput } from './pair-output.ts';
 

@@ -1,7 +1,7 @@
 import { BATCH_ROWS, type Batch, type Batches, describeOperator, type NodeOf } from '@millrace/core';
 import type { Context, Space } from '../context.ts';
-import { BlockFile } from '../stream/block-file.ts';
-import { Spool } from '../stream/spool.ts';
+import { BlockFile } from '../rows/block-file.ts';
+import { Spool } from '../rows/spool.ts';
 import { JoinKeys } from './join-keys.ts';
 import { JoinTable, type Table } from './join-table.ts';
 import { Matcher } from './matcher.ts';

@@ -1,5 +1,5 @@
-import { type Arena, ascending, columnsAt, KeyEncoder, Scratch } from '@millrace/codec';
-import type { Batch, Column, Keys, Ref, Spans } from '@millrace/core';
+import { type Arena, columnsAt, KeyEncoder, Scratch } from '@millrace/codec';
+import { ascending, type Batch, type Column, type Keys, type Ref, type Spans } from '@millrace/core';
 import { KeyKinds } from './key-kinds.ts';
 
 const isWhole = (ref: Ref) => ref.kind === 'record' || ref.kind === 'cells';

@@ -10,7 +10,7 @@ import {
 } from '@millrace/core';
 import type { Context } from '../context.ts';
 import { RecordReader } from '../rows/record-reader.ts';
-import { Results } from '../stream/results.ts';
+import { Results } from '../rows/results.ts';
 import { RowMerger } from './row-merger.ts';
 
 /** Makes an operator's result from pairs of rows. */

@@ -1,5 +1,5 @@
-import { ascending, KeyEncoder, Scratch } from '@millrace/codec';
-import { VALUE_SHAPE } from '@millrace/core';
+import { KeyEncoder, Scratch } from '@millrace/codec';
+import { ascending, VALUE_SHAPE } from '@millrace/core';
 import type { DriverOf } from '../context.ts';
 import { countingFrom, firstRowNumber } from '../stream/row-numbers.ts';
 

@@ -3,8 +3,8 @@ import { broadcastSets } from '../chain/broadcast-sets.ts';
 import type { DriverOf } from '../context.ts';
 import { GroupRecords } from '../group/group-records.ts';
 import { RecordReader } from '../rows/record-reader.ts';
-import { Results } from './results.ts';
-import { Spool } from './spool.ts';
+import { Results } from '../rows/results.ts';
+import { Spool } from '../rows/spool.ts';
 
 /** Calls a function once, with all of the task's records. It cannot wait for them, so they are spooled first. */
 export const mapPartition: DriverOf<'mapPartition'> = async function* (node, inputs, context) {

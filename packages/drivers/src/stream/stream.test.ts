@@ -3,10 +3,10 @@ import { MiB } from '@millrace/core';
 import { describe, expect, test, vi } from 'vitest';
 import { called, runDriver } from '../harness.fixture.ts';
 import { times } from '../join/rows.fixture.ts';
+import { pipe } from '../pipe/pipe.ts';
 import { batch } from './batch.ts';
 import { mapAsync } from './map-async.ts';
 import { mapPartition } from './map-partition.ts';
-import { pipe } from './pipe.ts';
 import { position, zipWithIndex } from './row-numbers.ts';
 import { sample } from './sample.ts';
 

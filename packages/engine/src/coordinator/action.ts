@@ -6,6 +6,7 @@ import {
   type JobGraph,
   type LogicalNode,
   MiB,
+  nodesOf,
   type PhysicalPlan,
   type Report,
   type Stage,
@@ -25,7 +26,6 @@ import {
   InlineExecutor,
   inTurn,
   type JobSource,
-  nodesOf,
   ReportBuilder,
   runJob,
   type Sink,
@@ -60,7 +60,7 @@ export interface Planned {
 
 /** Its time depends only on the size of its input: any functions that it has run as loops over columns. */
 function isQuick({ root, functions, effects }: Stage): boolean {
-  const nodes = nodesOf(root);
+  const nodes = nodesOf([root]);
   const compiled = nodes.flatMap(functionsOf).filter((fn) => !('whyNot' in fn.compiled));
   const allCompiled = functions.every((id) => compiled.some((fn) => fn.id === id));
   return allCompiled && !effects && !nodes.some(({ kind }) => kind === 'cross');

@@ -1,4 +1,4 @@
-import { describeOperator, type LogicalNode } from '@millrace/core';
+import { childrenOf, describeOperator, type LogicalNode } from '@millrace/core';
 import type { CachedSet, JobSource } from '@millrace/runtime';
 import { threadHeap } from '../threads.ts';
 
@@ -11,11 +11,6 @@ export interface Filled {
 
 /** By `cache` node. An entry that is a promise is being filled by some job, which others wait for. */
 const caches = new WeakMap<LogicalNode, Filled | Promise<unknown>>();
-
-function childrenOf(node: LogicalNode): LogicalNode[] {
-  if (node.kind === 'iterate') return [...node.inputs, node.next, ...(node.until ? [node.until] : [])];
-  return node.kind === 'iterateDelta' ? [...node.inputs, node.delta, node.nextWorkset] : [...node.inputs];
-}
 
 function reachable(roots: readonly LogicalNode[], stopsAt: (node: LogicalNode) => boolean): LogicalNode[] {
   const nodes = new Set(roots);

@@ -1,5 +1,6 @@
 import { type FieldType, isPlainObject, MillraceError } from '@millrace/core';
-import { CHARACTER, type Checked, DECIMAL, FLAG, HEADER, NAMES, option, rule, TEXT, wholeNumber } from '../options.ts';
+import { option } from '../messages.ts';
+import { CHARACTER, type Checked, DECIMAL, FLAG, HEADER, NAMES, rule, TEXT, wholeNumber } from '../options.ts';
 import { dateReader } from './dates.ts';
 
 export type CellType = Exclude<FieldType, 'unknown'>;

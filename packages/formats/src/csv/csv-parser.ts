@@ -1,6 +1,6 @@
 import { type Arena, columnOf, decodeStrings, encodeStrings, gatherBatch, nullColumn, Scratch } from '@millrace/codec';
 import type { Batch, Column, Member, Shape, Value } from '@millrace/core';
-import { option } from '../options.ts';
+import { option } from '../messages.ts';
 import type { Fault, Parsed, Parser } from '../reading/syntax.ts';
 import { CellGrid, type TextCells } from './cell-grid.ts';
 import type { CsvColumn, CsvLayout, CsvSettings } from './csv-settings.ts';

@@ -1,6 +1,6 @@
 import { columnValues, encodeStrings, type Scratch, totalLength } from '@millrace/codec';
 import type { Block, Column, Spans, Value } from '@millrace/core';
-import { plainText } from '../writing/json-text.ts';
+import { plainText } from '../writing/plain-text.ts';
 import { joinCells, printNumbers, printRest } from '../writing/printing.ts';
 
 export interface CellStyle {

@@ -1,5 +1,5 @@
 import { type Member, MillraceError, matchColumn, type Shape, suggestNames } from '@millrace/core';
-import { excerpt, option } from '../options.ts';
+import { excerpt, option } from '../messages.ts';
 import type { Evidence, Head, Preamble, Settled, Syntax } from '../reading/syntax.ts';
 import { quoteByte } from './cell-grid.ts';
 import { CSV_RULES, type CsvOptions, checkTogether } from './csv-options.ts';

@@ -10,6 +10,8 @@ import {
   MillraceError,
   unknownField,
 } from '@millrace/core';
+import { isGzipPath } from '../gzip.ts';
+import { option } from '../messages.ts';
 import {
   badOption,
   CHARACTER,
@@ -19,11 +21,10 @@ import {
   FLAG,
   HEADER,
   NAMES,
-  option,
   rule,
   wholeNumber,
 } from '../options.ts';
-import { blocksOfText, isGzipPath, printBatches, refuseLoneSurrogates, WRITE_RULES } from '../writing/blocks.ts';
+import { blocksOfText, printBatches, refuseLoneSurrogates, WRITE_RULES } from '../writing/blocks.ts';
 import { type CellStyle, csvCells, csvHeader, csvRows } from './csv-printer.ts';
 
 const DIGITS = wholeNumber(0, 100);

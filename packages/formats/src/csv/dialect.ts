@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { type ErrorCode, MillraceError } from '@millrace/core';
-import { excerpt, fileName, option } from '../options.ts';
+import { excerpt, fileName, option } from '../messages.ts';
 import type { Head } from '../reading/syntax.ts';
 import { distinctNames } from './column-names.ts';
 import type { CsvOptions } from './csv-options.ts';

@@ -1,6 +1,6 @@
 import { type Arena, Scratch } from '@millrace/codec';
 import type { Spans } from '@millrace/core';
-import { excerpt, option } from '../options.ts';
+import { excerpt, option } from '../messages.ts';
 import { CellGrid, type NumberCells } from './cell-grid.ts';
 import type { CellType, ColumnType, CsvOptions } from './csv-options.ts';
 import type { CsvColumn, CsvLayout } from './csv-settings.ts';

@@ -1,4 +1,4 @@
-import { excerpt, option } from '../options.ts';
+import { excerpt, option } from '../messages.ts';
 import type { CsvColumn } from './csv-settings.ts';
 import { readNumber } from './numbers.ts';
 

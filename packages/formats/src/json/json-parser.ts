@@ -1,6 +1,6 @@
 import { type Arena, Scratch } from '@millrace/codec';
 import { BATCH_ROWS, isPlainObject, type Member, MISSING, messageOf, type Shape, VALUE_SHAPE } from '@millrace/core';
-import { excerpt, option } from '../options.ts';
+import { excerpt, option } from '../messages.ts';
 import { ScanReport } from '../reading/scan-report.ts';
 import type { Fault, Parsed, Parser } from '../reading/syntax.ts';
 import { type JsonCells, jsonColumn } from './json-column.ts';
@@ -105,7 +105,7 @@ export class JsonParser implements Parser<null> {
 
   #expect(fields: readonly string[]): void {
     // A lone surrogate has no UTF-8, so only whole records can be searched for such a name.
-    if (fields.some((field) => /\p{Surrogate}/u.test(field))) return;
+    if (fields.some((field) => !field.isWellFormed())) return;
     const { bytes } = this.#arena.heap;
     const length = fields.reduce((sum, field) => sum + Buffer.byteLength(field), 0);
     const names = this.#arena.grown(this.#names, fields.length + 2 + Math.ceil(length / 4));

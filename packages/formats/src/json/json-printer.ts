@@ -5,12 +5,12 @@ import {
   type Block,
   type Column,
   hasMissing,
+  jsonText,
   NULL,
   type Shape,
   type Spans,
   sameShape,
 } from '@millrace/core';
-import { jsonText } from '../writing/json-text.ts';
 import { joinCells, printNumbers, printRest } from '../writing/printing.ts';
 
 function cellsOf(scratch: Scratch, column: Column, length: number): Spans {

@@ -1,7 +1,8 @@
 import type { Arena } from '@millrace/codec';
 import type { FormatWriter } from '@millrace/core';
+import { isGzipPath } from '../gzip.ts';
 import { checkOptions } from '../options.ts';
-import { blocksOfText, isGzipPath, printBatches, WRITE_RULES } from '../writing/blocks.ts';
+import { blocksOfText, printBatches, WRITE_RULES } from '../writing/blocks.ts';
 import { jsonPrinter } from './json-printer.ts';
 
 interface Settings {

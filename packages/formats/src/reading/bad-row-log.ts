@@ -1,5 +1,6 @@
 import type { BindContext, OutputFile, SkippedRow } from '@millrace/core';
-import { excerpt } from '../options.ts';
+import { gzipMember, isGzipPath } from '../gzip.ts';
+import { excerpt } from '../messages.ts';
 import type { ReadOptions } from './read-options.ts';
 import type { PartReceipt } from './split.ts';
 
@@ -76,6 +77,6 @@ export class BadRowLog {
     const lines = rows.map((row) => (delimiter ? csvLine(Object.values(row), delimiter) : `${JSON.stringify(row)}\n`));
     if (header && delimiter) lines.unshift(csvLine(['file', 'line', 'reason', 'text'], delimiter));
     const bytes = Buffer.from(lines.join(''));
-    return /\.gz$/i.test(path) ? (await import('node:zlib')).gzipSync(bytes) : bytes;
+    return isGzipPath(path) ? gzipMember([bytes]) : bytes;
   }
 }

@@ -1,7 +1,7 @@
 import type { Arena } from '@millrace/codec';
 import { type FileInfo, type InputFile, KiB, MillraceError, type Soon } from '@millrace/core';
-import { option } from '../options.ts';
-import { gunzipChunks, isGzip } from './gunzip.ts';
+import { gunzipChunks, isGzip } from '../gzip.ts';
+import { option } from '../messages.ts';
 import type { Syntax } from './syntax.ts';
 
 /** Each chunk belongs to whoever takes it. */
@@ -29,7 +29,7 @@ export function fileSource(input: InputFile, size: number | null, position: numb
   };
 }
 
-export function chunkSource(chunks: Chunks | Generator<Uint8Array, void>): ByteSource {
+function chunkSource(chunks: Chunks | Generator<Uint8Array, void>): ByteSource {
   let rest: Uint8Array = new Uint8Array(0);
   return {
     async read(into) {

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { type FileInfo, KiB, MiB, type SplitRequest } from '@millrace/core';
+import { isGzipPath } from '../gzip.ts';
 import { fileSource } from './byte-source.ts';
 import { type OpenFile, tooLongError } from './opening.ts';
 import type { Source } from './source.ts';
@@ -17,7 +18,7 @@ const FILLS_A_TURN = 16;
 
 /** About how many bytes a file holds once it is inflated. */
 export function inflatedSize({ path, size }: FileInfo): number | null {
-  return size === null ? null : size * (/\.gz$/i.test(path) ? GZIP_RATIO : 1);
+  return size === null ? null : size * (isGzipPath(path) ? GZIP_RATIO : 1);
 }
 
 /**

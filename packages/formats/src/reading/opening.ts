@@ -1,5 +1,5 @@
 import { type FileInfo, type FileSystem, formatSize, type InputFile, KiB, MillraceError } from '@millrace/core';
-import { excerpt, fileName, option } from '../options.ts';
+import { excerpt, fileName, option } from '../messages.ts';
 import { type TextSource, textSource } from './byte-source.ts';
 import type { Head, Syntax } from './syntax.ts';
 import type { Window } from './window.ts';

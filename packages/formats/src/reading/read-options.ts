@@ -3,6 +3,8 @@ import { badOption, type Checked, FLAG, rule, TEXT } from '../options.ts';
 
 type OnBadRow = 'fail' | 'skip' | { readonly writeTo: string };
 
+const SIZE = rule<string | number>('a size such as 64MiB', (value) => ['string', 'number'].includes(typeof value));
+
 /** The options that every text format has. */
 export const READ_RULES = {
   encoding: TEXT,
@@ -10,8 +12,8 @@ export const READ_RULES = {
     "'fail', 'skip' or { writeTo: path }",
     (value) => value === 'fail' || value === 'skip' || (isPlainObject(value) && typeof value.writeTo === 'string'),
   ),
-  maxRecordSize: rule<string | number>('a size such as 64MiB', (value) => ['string', 'number'].includes(typeof value)),
-  splitSize: rule<string | number>('a size such as 64MiB', (value) => ['string', 'number'].includes(typeof value)),
+  maxRecordSize: SIZE,
+  splitSize: SIZE,
   keepText: FLAG,
 };
 

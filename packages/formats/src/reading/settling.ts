@@ -1,5 +1,5 @@
 import type { MillraceError } from '@millrace/core';
-import { option } from '../options.ts';
+import { option } from '../messages.ts';
 import type { BadRowLog } from './bad-row-log.ts';
 import { fileSource } from './byte-source.ts';
 import { walkRecords } from './cutting.ts';

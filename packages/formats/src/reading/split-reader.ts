@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Arena } from '@millrace/codec';
 import { type Batch, KiB, type ReadContext, type Reservation, type ScanRequest } from '@millrace/core';
-import { option } from '../options.ts';
+import { option } from '../messages.ts';
 import { bytesSource, fileSource } from './byte-source.ts';
 import { OpenFile, tooLong } from './opening.ts';
 import { type BadRow, badRowError, endsFile, type Part, type PartReceipt, type Receipt, type Split } from './split.ts';

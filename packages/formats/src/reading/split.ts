@@ -1,5 +1,5 @@
 import { type ErrorCode, type FileInfo, MillraceError } from '@millrace/core';
-import { excerpt, fileName, option } from '../options.ts';
+import { excerpt, fileName, option } from '../messages.ts';
 import type { ReadOptions } from './read-options.ts';
 
 /** The records of a seekable file that start in `[from, to)`. */

@@ -12,10 +12,6 @@ const CRLF_BYTES = 2;
 
 type LineRules = Pick<Syntax<unknown, unknown>, 'loneCr' | 'recoding'>;
 
-export function countLines(arena: Arena, { loneCr, recoding }: LineRules, start: number, end: number): number {
-  return arena.kernels.countLineEnds(start, end, recoding?.lineMark ?? LF, Number(loneCr && !recoding));
-}
-
 /**
  * A buffer on the heap that slides over a source. It grows only for a record that does not fit.
  *
@@ -72,7 +68,8 @@ export class Window {
   }
 
   countLines(start: number, end: number): number {
-    return countLines(this.arena, this.#rules, start, end);
+    const { loneCr, recoding } = this.#rules;
+    return this.arena.kernels.countLineEnds(start, end, recoding?.lineMark ?? LF, Number(loneCr && !recoding));
   }
 
   /** The address after the first line end from `start` on, which must be before `end`. */

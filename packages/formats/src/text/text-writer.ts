@@ -1,9 +1,10 @@
 import { type Arena, columnValues, encodeStrings, type Scratch } from '@millrace/codec';
 import type { Column, FormatWriter, Spans } from '@millrace/core';
+import { isGzipPath } from '../gzip.ts';
 import { jsonPrinter } from '../json/json-printer.ts';
 import { checkOptions } from '../options.ts';
-import { blocksOfText, isGzipPath, printBatches, refuseLoneSurrogates, WRITE_RULES } from '../writing/blocks.ts';
-import { plainText } from '../writing/json-text.ts';
+import { blocksOfText, printBatches, refuseLoneSurrogates, WRITE_RULES } from '../writing/blocks.ts';
+import { plainText } from '../writing/plain-text.ts';
 import { joinCells, printNumbers } from '../writing/printing.ts';
 
 function linesOf(scratch: Scratch, column: Column, length: number): Spans {

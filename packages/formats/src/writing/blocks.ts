@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { type Arena, Scratch, sliceBatch, totalLength } from '@millrace/codec';
 import { type Batch, type Batches, type Block, MiB, MillraceError, type Workspace } from '@millrace/core';
+import { gzipMember, MEMBER_BYTES } from '../gzip.ts';
 import { rule } from '../options.ts';
 
 /** The options that are the runtime's, and reach every writer. */
@@ -9,19 +10,8 @@ export const WRITE_RULES = {
   partitionBy: rule<unknown>('a field', () => true),
 };
 
-/** Each gzip member starts with an empty dictionary, so it should not be small. */
-const MEMBER_BYTES = MiB;
 /** Escaping needs room for several times the text, so a batch of large records is printed a part at a time. */
 const PRINT_BYTES = MiB;
-
-export function isGzipPath(path: string): boolean {
-  return /\.gz$/i.test(path);
-}
-
-export async function gzipMember(blocks: readonly Uint8Array[]): Promise<Block> {
-  const { gzipSync } = await import('node:zlib');
-  return gzipSync(Buffer.concat(blocks), { chunkSize: MEMBER_BYTES / 4 });
-}
 
 /** Text that the coordinator puts between the tasks' blocks. In a gzip file it is a member, even if it is empty. */
 export async function blocksOfText(text: string, gzip: boolean): Promise<Block[]> {

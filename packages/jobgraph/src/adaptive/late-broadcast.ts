@@ -1,8 +1,8 @@
-import { type AdaptiveDecision, formatSize, KiB, MiB } from '@millrace/core';
+import { type AdaptiveDecision, formatSize, KiB, MiB, mayRepeat } from '@millrace/core';
 import { total } from '../partitioned-input.ts';
 import type { Reads } from '../plan-tasks.ts';
 import { coalesce } from './coalesce.ts';
-import { mayRepeat, type OpenJoin, otherSide, type Side } from './open-join.ts';
+import { type OpenJoin, otherSide, type Side } from './open-join.ts';
 
 /** Above this, the table no longer fits in cache, as those of the partitions do. */
 const MOST_BYTES = 2 * MiB;

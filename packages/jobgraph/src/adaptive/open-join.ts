@@ -1,7 +1,6 @@
-import { type JoinType, MiB, type NodeOf, type PhysicalNode } from '@millrace/core';
+import { inputOf, MiB, type NodeOf, type PhysicalNode } from '@millrace/core';
 import type { PartitionedInput } from '../partitioned-input.ts';
 import { needsClusters } from '../reliance.ts';
-import { firstInput } from '../stage-tree.ts';
 
 export type Side = 'left' | 'right';
 
@@ -14,11 +13,6 @@ export function otherSide(side: Side): Side {
   return side === 'left' ? 'right' : 'left';
 }
 
-/** Several tasks may each get all of this side, because none of its rows comes out on its own account. */
-export function mayRepeat(type: JoinType, side: Side): boolean {
-  return type === 'inner' || (side === 'left' ? type === 'right' : type !== 'right' && type !== 'full');
-}
-
 /** `operators` are those that run in the tasks which read `inputs`. */
 export function findOpenJoin(
   operators: readonly PhysicalNode[],
@@ -26,7 +20,7 @@ export function findOpenJoin(
 ): OpenJoin | undefined {
   if (inputs.length !== 2 || operators.some(needsClusters)) return undefined;
   const hashed = (node: PhysicalNode): PartitionedInput | undefined => {
-    const read = node.kind === 'sort' || node.kind === 'prune' ? hashed(firstInput(node)) : undefined;
+    const read = node.kind === 'sort' || node.kind === 'prune' ? hashed(inputOf(node)) : undefined;
     return read ?? inputs.find(({ id, sizes }) => id === node.id && sizes.exchange.routing.kind === 'hash');
   };
   for (const node of operators) {

@@ -1,8 +1,8 @@
-import { type AdaptiveDecision, formatSize, MiB } from '@millrace/core';
+import { type AdaptiveDecision, formatSize, MiB, mayRepeat } from '@millrace/core';
 import type { PartitionedInput, Range } from '../partitioned-input.ts';
 import type { Reads } from '../plan-tasks.ts';
 import { coalesce } from './coalesce.ts';
-import { mayRepeat, type OpenJoin, otherSide, type Side } from './open-join.ts';
+import { type OpenJoin, otherSide, type Side } from './open-join.ts';
 
 const SKEW_FACTOR = 5;
 

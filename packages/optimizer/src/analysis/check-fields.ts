@@ -3,14 +3,16 @@ import {
   describePart,
   type FieldType,
   fieldOf,
+  inputOf,
   type Member,
   MillraceError,
+  memberAt,
+  nodesOf,
   type Selector,
   unknownField,
 } from '@millrace/core';
-import { inputOf, nodesOf } from '../graph.ts';
 import { givesLeftRecords, type Operator, type OperatorOf, selectorsOf } from '../operators.ts';
-import { type ColumnType, fieldsOf, learnFromSample, memberOf, type RowType } from './columns.ts';
+import { type ColumnType, fieldsOf, learnFromSample, type RowType } from './columns.ts';
 import { describeOrigin } from './origins.ts';
 import { mergedNames, type RowTypes } from './row-types.ts';
 
@@ -31,7 +33,7 @@ export function membersNamed(operator: Operator, input: number): readonly Member
   if (operator.kind === 'project' && operator.edit.kind !== 'derive') {
     return operator.edit.kind === 'rename' ? operator.edit.names.map(([from]) => from) : operator.edit.fields;
   }
-  return selectorsOf(operator, input).flatMap((selector) => memberOf(selector) ?? []);
+  return selectorsOf(operator, input).flatMap((selector) => memberAt(selector) ?? []);
 }
 
 function checkMember({ site }: Operator, rows: RowType, member: Member): void {

@@ -3,7 +3,7 @@ import {
   isPlainObject,
   kindOf,
   type Member,
-  type Selector,
+  membersOf,
   type Shape,
   type SourceFacts,
 } from '@millrace/core';
@@ -30,22 +30,12 @@ export interface RowType {
 export const UNKNOWN_COLUMN: ColumnType = { type: 'unknown' };
 export const UNKNOWN_ROWS: RowType = { shape: null, columns: new Map(), closed: false };
 
-export function membersOf(shape: Shape): readonly Member[] {
-  if (shape.kind === 'array') return Array.from({ length: shape.length }, (_, index) => index);
-  return shape.kind === 'object' ? shape.fields : [];
-}
-
 export function fieldsOf({ shape }: RowType): readonly string[] | null {
   return shape?.kind === 'object' ? shape.fields : null;
 }
 
 export function wholeFieldsOf(rows: RowType): string[] {
   return fieldsOf(rows)?.filter((field) => rows.columns.get(field)?.whole) ?? [];
-}
-
-export function memberOf(selector: Selector): Member | undefined {
-  if (selector.kind === 'field') return selector.name;
-  return selector.kind === 'index' ? selector.index : undefined;
 }
 
 export function rowsOfShape(shape: Shape | null, column: (member: Member, at: number) => ColumnType): RowType {

@@ -1,5 +1,4 @@
-import { describeOperator, fieldOf, matchColumn, suggestNames } from '@millrace/core';
-import { inputOf, nodesOf } from '../graph.ts';
+import { describeOperator, fieldOf, inputOf, matchColumn, nodesOf, suggestNames } from '@millrace/core';
 import { type Operator, selectorsOf } from '../operators.ts';
 import { membersNamed } from './check-fields.ts';
 import { fieldsOf } from './columns.ts';

@@ -3,21 +3,21 @@ import {
   type Aggregator,
   type Edit,
   type FunctionFacts,
+  inputOf,
   inputsFirst,
   keyNames,
   type Member,
+  memberAt,
   type Selector,
   sameShape,
   Table,
 } from '@millrace/core';
-import { inputOf } from '../graph.ts';
 import { givesLeftRecords, type Operator, type OperatorOf, sharedKeyFields } from '../operators.ts';
 import {
   type ColumnType,
   columnOf,
   fieldsOf,
   learnFromSample,
-  memberOf,
   type RowType,
   rowsOfShape,
   rowsOfSource,
@@ -44,9 +44,9 @@ export class RowTypes {
 
   /** The member that a selector gives. A function counts only where every record is known to have that member. */
   memberSelected(rows: RowType, selector: Selector): Member | undefined {
-    if (selector.kind !== 'function') return memberOf(selector);
+    if (selector.kind !== 'function') return memberAt(selector);
     const place = rows.shape && placeRead(this.#functions.facts(selector.fn, 'selector'), rows.shape);
-    return place ? memberOf(place) : undefined;
+    return place ? memberAt(place) : undefined;
   }
 
   selected(rows: RowType, selector: Selector): ColumnType {

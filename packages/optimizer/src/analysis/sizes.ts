@@ -1,5 +1,4 @@
-import { type Estimate, MiB, type Selector, Table } from '@millrace/core';
-import { inputOf } from '../graph.ts';
+import { type Estimate, inputOf, MiB, type Selector, Table } from '@millrace/core';
 import { givesLeftRecords, type Operator } from '../operators.ts';
 import { estimateDistinct } from './distinct-keys.ts';
 import type { RowTypes } from './row-types.ts';

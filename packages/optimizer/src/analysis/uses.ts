@@ -1,5 +1,4 @@
-import type { Aggregator, Member, Selector, SourceFacts } from '@millrace/core';
-import { inputOf } from '../graph.ts';
+import { type Aggregator, inputOf, type Member, type Selector, type SourceFacts } from '@millrace/core';
 import type { Operator } from '../operators.ts';
 import type { ColumnType } from './columns.ts';
 import type { RowTypes } from './row-types.ts';

@@ -1,4 +1,5 @@
 import {
+  childrenOf,
   describeEdit,
   describeKey,
   describeOperator,
@@ -7,7 +8,7 @@ import {
   type LogicalNode,
   Table,
 } from '@millrace/core';
-import { outline } from './outline.ts';
+import { drawTree } from './tree.ts';
 
 /** A logical plan as plain data. Each node comes after its inputs, among which are the results of a loop's body. */
 export interface LogicalJson {
@@ -24,14 +25,14 @@ export interface LogicalJson {
 
 /** What the user asked for, as plain data. */
 export function logicalToJson(roots: readonly LogicalNode[]): LogicalJson {
-  const ordered = inputsFirst(roots, inputsOf);
+  const ordered = inputsFirst(roots, childrenOf);
   const ids = new Table(ordered.map((node, id) => [node, id]));
   const nodes = ordered.map((node, id) => ({
     id,
     kind: node.kind,
     operator: describeOperator(node.site),
     detail: detailsOf(node).join(' '),
-    inputs: inputsOf(node).map((input) => ids.of(input)),
+    inputs: childrenOf(node).map((input) => ids.of(input)),
   }));
   return { roots: roots.map((root) => ids.of(root)), nodes };
 }
@@ -39,17 +40,12 @@ export function logicalToJson(roots: readonly LogicalNode[]): LogicalJson {
 /** What the user asked for, as text, from the results down to the sources. */
 export function describeLogical(roots: readonly LogicalNode[]): string {
   const plan = logicalToJson(roots);
-  const outlined = plan.nodes.map((node) => ({
+  const drawn = plan.nodes.map((node) => ({
     ...node,
     title: node.detail === '' ? node.operator : `${node.operator}: ${node.detail}`,
     notes: [],
   }));
-  return outline(outlined, plan.roots);
-}
-
-function inputsOf(node: LogicalNode): readonly LogicalNode[] {
-  if (node.kind === 'iterate') return [...node.inputs, node.next, ...(node.until ? [node.until] : [])];
-  return node.kind === 'iterateDelta' ? [...node.inputs, node.delta, node.nextWorkset] : node.inputs;
+  return drawTree(drawn, plan.roots);
 }
 
 function detailsOf(node: LogicalNode): string[] {

@@ -4,11 +4,12 @@ import {
   type Estimate,
   formatSize,
   functionsOf,
+  nodesOf,
   type PhysicalNode,
   type PhysicalPlan,
 } from '@millrace/core';
-import { nodesOf, rootsOf } from '../graph.ts';
-import { outline } from './outline.ts';
+import { rootsOf } from '../graph.ts';
+import { drawTree } from './tree.ts';
 
 /** A physical plan as plain data. Each node comes after its inputs. */
 export interface PhysicalJson {
@@ -48,12 +49,12 @@ export function physicalToJson(plan: PhysicalPlan): PhysicalJson {
 /** How a job will run, as text: each node with its estimate, the reason for it, and which functions are compiled. */
 export function describePhysical(plan: PhysicalPlan): string {
   const { roots, nodes } = physicalToJson(plan);
-  const outlined = nodes.map(({ id, inputs, detail, operator, estimate, reason, functions }) => {
+  const drawn = nodes.map(({ id, inputs, detail, operator, estimate, reason, functions }) => {
     // Formatting by locale would load ICU's data, which takes longer than planning does.
     const rows = String(estimate?.rows).replace(/\B(?=(\d{3})+$)/g, ',');
     const size = estimate ? `  ~${rows} rows, ${formatSize(estimate.bytes)}` : '';
     const marks = functions.map((fn) => `function ${fn.id} is ${fn.compiled ? '' : 'not '}compiled: ${fn.why}`);
     return { id, inputs, title: `${detail}  [${operator}]${size}`, notes: [...(reason ? [reason] : []), ...marks] };
   });
-  return outline(outlined, roots);
+  return drawTree(drawn, roots);
 }

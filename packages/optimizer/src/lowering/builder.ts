@@ -1,17 +1,18 @@
-import type {
-  CustomPartitioner,
-  Member,
-  PhysicalNode,
-  PhysicalOperator,
-  PlannedFunction,
-  Selector,
-  UserFunction,
+import {
+  type CustomPartitioner,
+  inputOf,
+  type Member,
+  type PhysicalNode,
+  type PhysicalOperator,
+  type PlannedFunction,
+  placeOf,
+  type Selector,
+  type UserFunction,
 } from '@millrace/core';
 import type { RowType } from '../analysis/columns.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import type { Size, Sizes } from '../analysis/sizes.ts';
-import { inputOf } from '../graph.ts';
 import type { Operator } from '../operators.ts';
 import type { Needs } from '../rules/prune-columns.ts';
 import type { OptimizerSettings } from '../settings.ts';
@@ -103,8 +104,7 @@ export class Builder {
     const part = (selector: Selector): Part => {
       const readsField = selector.kind !== 'function' || (settings.optimize && settings.compile);
       const member = readsField ? types.memberSelected(rows, selector) : undefined;
-      if (typeof member === 'string') return { term: termOf(member), ref: { kind: 'field', name: member } };
-      if (typeof member === 'number') return { term: termOf(member), ref: { kind: 'index', index: member } };
+      if (member !== undefined) return { term: termOf(member), ref: placeOf(member) };
       if (selector.kind !== 'function') return { term: selector.kind, ref: selector };
       let call = calls.get(selector.fn);
       if (!call) {

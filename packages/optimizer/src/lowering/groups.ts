@@ -1,21 +1,24 @@
 import {
   type Aggregator,
+  ascending,
   type Fold,
   type Key,
   keyNames,
+  membersOf,
   type PlannedFunction,
+  placeOf,
   type Ref,
   type Selector,
   type UserFunction,
 } from '@millrace/core';
-import { membersOf, type RowType } from '../analysis/columns.ts';
+import type { RowType } from '../analysis/columns.ts';
 import { type OperatorOf, selectorsOf } from '../operators.ts';
 import { foldGroups, type Groups, gather, thinGroups } from '../rules/add-combiners.ts';
 import { dropRepeats, partsToFingerprint } from '../rules/drop-repeats.ts';
 import { requireGrouped, requireOrdered } from '../rules/insert-exchanges.ts';
 import { forwardedBy, keepLayout, NOTHING_KEPT, renamingOf } from '../rules/keep-layout.ts';
 import type { Builder, Stream } from './builder.ts';
-import { ascending, keyRefs, mapKey, mapOrder, orderRefs, type Part, refsOf, termOf, termsOf } from './layout.ts';
+import { keyRefs, mapKey, mapOrder, orderRefs, type Part, refsOf, termOf, termsOf } from './layout.ts';
 
 type Grouping = OperatorOf<'aggregate' | 'reduce' | 'best' | 'first' | 'mapGroup' | 'reduceGroup' | 'combineGroup'>;
 
@@ -124,9 +127,6 @@ export function lowerDistinct(builder: Builder, operator: OperatorOf<'distinct'>
 function byColumns(key: Key<Selector>, { shape }: RowType): Key<Selector> {
   const members = shape ? membersOf(shape) : [];
   if (members.length === 0 || !key.parts.some(({ kind }) => kind === 'record')) return key;
-  const columns = members.map(
-    (member): Selector =>
-      typeof member === 'string' ? { kind: 'field', name: member } : { kind: 'index', index: member },
-  );
+  const columns: Selector[] = members.map(placeOf);
   return { form: 'array', parts: key.parts.flatMap((part) => (part.kind === 'record' ? columns : part)) };
 }

@@ -1,7 +1,14 @@
-import { fieldOf, kindOf, type PlannedFunction, type RowMerge, type Selector } from '@millrace/core';
+import {
+  ascending,
+  fieldOf,
+  inputOf,
+  kindOf,
+  type PlannedFunction,
+  type RowMerge,
+  type Selector,
+} from '@millrace/core';
 import { fieldsOf } from '../analysis/columns.ts';
 import { describeOrigin } from '../analysis/origins.ts';
-import { inputOf } from '../graph.ts';
 import { givesLeftRecords, mayBeMissing, type OperatorOf, sharedKeyFields } from '../operators.ts';
 import { chooseJoin, SIDE_NAMES, type Side } from '../rules/choose-join.ts';
 import {
@@ -14,7 +21,7 @@ import {
 import { forwardedBy, keepLayout, NOTHING_KEPT } from '../rules/keep-layout.ts';
 import type { Builder, Stream } from './builder.ts';
 import { joinedLayout } from './joined-layout.ts';
-import { ascending, keyRefs, mapKey, orderTerms, refsOf, startsWith } from './layout.ts';
+import { keyRefs, mapKey, orderTerms, refsOf, startsWith } from './layout.ts';
 
 type Pair<Item> = readonly [Item, Item];
 type Join = OperatorOf<'join'>;

@@ -64,10 +64,6 @@ export function orderTerms(order: Order<Part>): Order<Term> {
   return mapOrder(order, (part) => part.term);
 }
 
-export function ascending<By>(parts: readonly By[]): Order<By> {
-  return parts.map((by) => ({ by, descending: false }));
-}
-
 export function startsWith(order: Order<Term>, prefix: Order<Term>): boolean {
   return prefix.every(({ by, descending }, i) => order[i]?.by === by && order[i].descending === descending);
 }

@@ -1,6 +1,5 @@
-import { type Key, MiB, type Selector } from '@millrace/core';
+import { inputOf, type Key, MiB, type Selector } from '@millrace/core';
 import { UNKNOWN_ROWS } from '../analysis/columns.ts';
-import { inputOf } from '../graph.ts';
 import type { OperatorOf } from '../operators.ts';
 import { byHash, exchange } from '../rules/insert-exchanges.ts';
 import type { Builder, Stream } from './builder.ts';

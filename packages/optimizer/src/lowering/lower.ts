@@ -1,8 +1,7 @@
-import { type PhysicalPlan, Table } from '@millrace/core';
+import { inputOf, nodesOf, type PhysicalPlan, Table } from '@millrace/core';
 import { fieldsOf, wholeFieldsOf } from '../analysis/columns.ts';
 import { Sizes } from '../analysis/sizes.ts';
 import { textAsNumbers } from '../analysis/uses.ts';
-import { inputOf, nodesOf } from '../graph.ts';
 import type { Operator } from '../operators.ts';
 import { neededMembers } from '../rules/prune-columns.ts';
 import { scanConditions } from '../rules/scan-conditions.ts';

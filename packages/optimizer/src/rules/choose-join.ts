@@ -1,4 +1,4 @@
-import { formatSize, type JoinType, MiB } from '@millrace/core';
+import { formatSize, MiB, mayRepeat } from '@millrace/core';
 import type { Size } from '../analysis/sizes.ts';
 import type { OperatorOf } from '../operators.ts';
 import type { OptimizerSettings } from '../settings.ts';
@@ -29,11 +29,6 @@ const TABLE_BYTES_A_ROW = 32;
 /** Every lookup in a larger table misses the cache, which a partitioned join avoids. */
 const MOST_TABLE_BYTES = 128 * MiB;
 
-/** Every task gets all of a broadcast side, so none of that side's rows may come out on its own account. */
-function mayBroadcast(type: JoinType, side: Side): boolean {
-  return type === 'inner' || (side === 0 ? type === 'right' : type !== 'right' && type !== 'full');
-}
-
 /** Picks the strategy that moves and hashes the fewest bytes. A hint overrides it, where the join's type allows. */
 export function chooseJoin(join: OperatorOf<'join'>, inputs: JoinInputs, settings: OptimizerSettings): JoinChoice {
   const { sizes, stays } = inputs;
@@ -46,7 +41,7 @@ export function chooseJoin(join: OperatorOf<'join'>, inputs: JoinInputs, setting
   }
   if (join.strategy !== 'auto') {
     const build = join.strategy === 'broadcast-left' ? 0 : 1;
-    if (mayBroadcast(join.type, build)) return { strategy: 'broadcast', build, reason: asked };
+    if (mayRepeat(join.type, SIDE_NAMES[build])) return { strategy: 'broadcast', build, reason: asked };
     return partitioned(
       `${asked}, but a ${join.type} join would then give ${SIDE_NAMES[build]} rows once for each task`,
     );
@@ -64,7 +59,8 @@ export function chooseJoin(join: OperatorOf<'join'>, inputs: JoinInputs, setting
   for (const build of [1, 0] as const) {
     const { rows, bytes, open } = sizes[build];
     const cost = shipping(build) + bytes * settings.parallelism;
-    if (open || bytes + rows * TABLE_BYTES_A_ROW > room || !mayBroadcast(join.type, build) || cost >= least) continue;
+    if (open || bytes + rows * TABLE_BYTES_A_ROW > room || !mayRepeat(join.type, SIDE_NAMES[build]) || cost >= least)
+      continue;
     if (inputs.typesAreMixed()) return partitioned('the keys are of several types, which the exchanges keep track of');
     least = cost;
     const reason = `the ${SIDE_NAMES[build]} side is about ${formatSize(bytes)}, so it is broadcast and the other stays put`;

@@ -1,7 +1,6 @@
-import type { Member, NodeOf, Ref } from '@millrace/core';
+import { inputOf, memberAt, type NodeOf } from '@millrace/core';
 import { tellingParts } from '../analysis/distinct-keys.ts';
 import { withRows } from '../analysis/sizes.ts';
-import { inputOf } from '../graph.ts';
 import type { Builder, Stream } from '../lowering/builder.ts';
 import { NO_LAYOUT, type Part, refsOf } from '../lowering/layout.ts';
 import { broadcast, byHash, canBeSampled, forward, partitionsFor, type Shipping } from './insert-exchanges.ts';
@@ -83,9 +82,4 @@ export function dropRepeats(builder: Builder, input: Stream, { key, printed, kee
 
   const size = withRows(stored.size, rows * (1 - SUSPECTS / 2));
   return builder.add(stored, { kind: 'dropRows' }, { others: [repeated], size });
-}
-
-function memberAt(ref: Ref): Member | undefined {
-  if (ref.kind === 'field') return ref.name;
-  return ref.kind === 'index' ? ref.index : undefined;
 }

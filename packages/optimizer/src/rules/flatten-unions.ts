@@ -1,4 +1,5 @@
-import { nodesOf, rewrite, sharedNodes } from '../graph.ts';
+import { nodesOf } from '@millrace/core';
+import { rewrite, sharedNodes } from '../graph.ts';
 import type { Operator } from '../operators.ts';
 
 /** A union of unions becomes one, so that a set built by a thousand `union` calls is wide and not deep. */

@@ -1,7 +1,11 @@
 import {
+  ascending,
   type CustomPartitioner,
   type Exchange,
   functionsOf,
+  inputOf,
+  isRecordStep,
+  isStored,
   type Key,
   KiB,
   MiB,
@@ -9,10 +13,8 @@ import {
   type PlannedFunction,
   type Routing,
 } from '@millrace/core';
-import { inputOf, isRecordStep, isStored } from '../graph.ts';
 import type { Builder, Stream } from '../lowering/builder.ts';
 import {
-  ascending,
   hashedOn,
   isClustered,
   isGrouped,

@@ -1,7 +1,7 @@
-import { type Edit, type Key, keyNames, matchColumn, type Order, type Selector } from '@millrace/core';
+import { type Edit, inputOf, type Key, keyNames, matchColumn, type Order, type Selector } from '@millrace/core';
 import { fieldsOf } from '../analysis/columns.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
-import { inputOf, rewrite } from '../graph.ts';
+import { rewrite } from '../graph.ts';
 import type { Operator } from '../operators.ts';
 
 type Match = (name: string) => string;

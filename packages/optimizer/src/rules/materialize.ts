@@ -1,5 +1,15 @@
-import { loopScopes, type NodeOf, type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
-import { inputOf, isRecordStep, isStored, nodesOf, rootsOf, sharedNodes, withRoots } from '../graph.ts';
+import {
+  inputOf,
+  isRecordStep,
+  isStored,
+  loopScopes,
+  type NodeOf,
+  nodesOf,
+  type PhysicalNode,
+  type PhysicalPlan,
+  Table,
+} from '@millrace/core';
+import { rootsOf, sharedNodes, withRoots } from '../graph.ts';
 import type { Planning } from '../lowering/builder.ts';
 
 /** A task runs a stage as nested calls, so the stack bounds its depth. A chain of steps counts as one. */

@@ -1,5 +1,5 @@
-import type { Edit, Member, Selector, UserFunction } from '@millrace/core';
-import { memberOf, membersOf, type RowType } from '../analysis/columns.ts';
+import { type Edit, type Member, memberAt, membersOf, type Selector, type UserFunction } from '@millrace/core';
+import type { RowType } from '../analysis/columns.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import { givesLeftRecords, type Operator, selectorsOf } from '../operators.ts';
@@ -44,7 +44,7 @@ function allOf(needs: readonly Needs[]): Needs {
 
 function readBy(selector: Selector, functions: FunctionCatalog): Needs {
   if (selector.kind === 'function') return functions.facts(selector.fn, 'selector').reads[0] ?? null;
-  const member = memberOf(selector);
+  const member = memberAt(selector);
   return member === undefined ? null : [member];
 }
 

@@ -1,9 +1,9 @@
-import type { Edit, FunctionFacts, Member, Selector } from '@millrace/core';
+import { type Edit, type FunctionFacts, inputOf, type Member, type Selector } from '@millrace/core';
 import { cannotThrow } from '../analysis/cannot-throw.ts';
 import { fieldsOf } from '../analysis/columns.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
-import { inputOf, rewrite } from '../graph.ts';
+import { rewrite } from '../graph.ts';
 import { givesLeftRecords, mayBeMissing, type Operator, type OperatorOf, selectorsOf } from '../operators.ts';
 
 /** Bounds the work for a plan with thousands of filters. */

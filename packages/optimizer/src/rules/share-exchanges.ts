@@ -1,5 +1,5 @@
-import { type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
-import { inputOf, nodesOf, rewrite, rootsOf, withRoots } from '../graph.ts';
+import { inputOf, nodesOf, type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
+import { rewrite, rootsOf, withRoots } from '../graph.ts';
 
 /** What the planner adds on the way to an exchange. Two of these with the same settings and input give the same rows. */
 const PREPARATIONS: readonly PhysicalNode['kind'][] = [

@@ -1,5 +1,6 @@
+import { inputOf } from '@millrace/core';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
-import { inputOf, rewrite } from '../graph.ts';
+import { rewrite } from '../graph.ts';
 import { type Operator, selectorsOf } from '../operators.ts';
 
 /** Every task sends its best rows to one, so for more than this a parallel sort is quicker. */

@@ -1,12 +1,7 @@
-import type { NodeOf, PhysicalNode, Stage, Step } from '@millrace/core';
-
-/** The nodes of a stage's tree, each after its inputs. */
-export function nodesOf(root: PhysicalNode): PhysicalNode[] {
-  return [...root.inputs.flatMap(nodesOf), root];
-}
+import { type NodeOf, nodesOf, type PhysicalNode, type Stage, type Step } from '@millrace/core';
 
 export function nodesOfKind<Kind extends PhysicalNode['kind']>(root: PhysicalNode, kind: Kind): NodeOf<Kind>[] {
-  return nodesOf(root).filter((node): node is NodeOf<Kind> => node.kind === kind);
+  return nodesOf([root]).filter((node): node is NodeOf<Kind> => node.kind === kind);
 }
 
 /** Every stage, those inside loops too. */

@@ -3,6 +3,7 @@ import {
   type ExchangeReport,
   type Failure,
   type KafkaRange,
+  nodesOf,
   type OperatorReport,
   type PhysicalNode,
   type Report,
@@ -15,7 +16,6 @@ import { gridOf, rangesToKeep } from '../measure/block-grid.ts';
 import { placeFailure } from '../measure/failure.ts';
 import { Timeline } from '../measure/timeline.ts';
 import type { MapOutputs } from './map-outputs.ts';
-import { nodesOf } from './nodes.ts';
 import { addTo, type StageTally } from './stage-tally.ts';
 
 const MOST_SKIPPED = 100;
@@ -27,7 +27,7 @@ type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
 /** Each node, and in a chain's place each of its steps, with the rows that went in and came out. */
 function operatorsOf(root: PhysicalNode, rows: ReadonlyMap<number, number>): OperatorReport[] {
   const out = (id: number) => rows.get(id) ?? 0;
-  return nodesOf(root).flatMap((node): OperatorReport[] => {
+  return nodesOf([root]).flatMap((node): OperatorReport[] => {
     if (node.kind === 'chain') {
       return node.steps.map(({ id, site, kind }, i, steps) => ({
         id,
@@ -192,7 +192,7 @@ export class ReportBuilder {
   }
 
   #addReads({ stage, plan, rows, readBytes, readWaitMs }: StageTally): void {
-    for (const node of nodesOf(plan.root)) {
+    for (const node of nodesOf([plan.root])) {
       const report = node.kind === 'read' && this.#exchanges.get(this.#aliases.get(node.exchange) ?? node.exchange);
       if (!report) continue;
       report.recordsRead += rows.get(node.id) ?? 0;

@@ -1,4 +1,4 @@
-import { refuseKeyMismatch, type Stage, type StageOutput } from '@millrace/core';
+import { nodesOf, refuseKeyMismatch, type Stage, type StageOutput } from '@millrace/core';
 import { discard } from '../task/spool.ts';
 import type { MapOutput, SinkOutput, TaskMetrics } from '../task/task.ts';
 import { parcelOf } from '../threads/executor.ts';
@@ -6,7 +6,7 @@ import { Flight, type Launcher, type Work } from './flight.ts';
 import { inOrder } from './in-order.ts';
 import type { RunningJob } from './job.ts';
 import { cannotRecover, MapOutputs } from './map-outputs.ts';
-import { nodesOf, nodesOfKind } from './nodes.ts';
+import { nodesOfKind } from './nodes.ts';
 import { sampleBounds } from './sample-stage.ts';
 import { StageTally } from './stage-tally.ts';
 import { InputDiffers, StageTasks } from './stage-tasks.ts';
@@ -170,7 +170,7 @@ async function runMapStage(
   }
 
   const byPlace = routing.kind === 'round-robin' || routing.kind === 'forward' || routing.kind === 'single';
-  const orderly = nodesOf(tasks.plan.root).every(({ kind }) => ORDERLY.has(kind));
+  const orderly = nodesOf([tasks.plan.root]).every(({ kind }) => ORDERLY.has(kind));
   const inputsRepeat = tasks.inputs.every((input) => input.lineage?.repeatable);
   outputs.lineage = {
     repeatable: !stage.effects && inputsRepeat && (orderly || (!byPlace && !takesByPlace(tasks))),
@@ -181,7 +181,7 @@ async function runMapStage(
 
 /** Whether which rows come out of the stage, and not just their order, can depend on the order in which they came. */
 function takesByPlace({ plan }: StageTasks): boolean {
-  return nodesOf(plan.root).some(({ kind }) =>
+  return nodesOf([plan.root]).some(({ kind }) =>
     ['limit', 'sample', 'batch', 'topK', 'position', 'firstOfGroup'].includes(kind),
   );
 }

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
-import { type Arena, ascending, columnsAt, columnValues, KeyEncoder, Scratch } from '@millrace/codec';
+import { type Arena, columnsAt, columnValues, KeyEncoder, Scratch } from '@millrace/codec';
 import {
+  ascending,
   BATCH_ROWS,
   type Batch,
   describeOperator,

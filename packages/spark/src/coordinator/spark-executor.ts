@@ -1,11 +1,10 @@
 import { serialize } from 'node:v8';
-import type { MemoryManager } from '@millrace/core';
+import { type MemoryManager, nodesOf } from '@millrace/core';
 import {
   type Attempt,
   aborted,
   clockMs,
   type Executor,
-  nodesOf,
   type Submission,
   type TaskOutcome,
   unlessAborted,
@@ -114,7 +113,7 @@ class SparkExecutor implements Executor {
     while (this.#waiting.length > 0) {
       const [first] = this.#waiting;
       // Spark would run as many as it has cores for, and `mapAsync`'s concurrency is shared out among the lanes.
-      const limited = nodesOf(planOf(first).root).some(({ kind }) => kind === 'mapAsync');
+      const limited = nodesOf([planOf(first).root]).some(({ kind }) => kind === 'mapAsync');
       if (limited && this.#waves.size > 0) return;
       const alike = ({ task }: Ticket) =>
         task.stage === first.task.stage && task.target.kind === first.task.target.kind;

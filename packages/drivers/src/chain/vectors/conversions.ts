@@ -8,13 +8,9 @@ const MOST_TEXT = MiB;
 
 export type Typed = VectorOf<'number' | 'boolean' | 'string'>;
 
-export function hasLoneSurrogate(text: string): boolean {
-  return /\p{Surrogate}/u.test(text);
-}
-
 /** Where the bytes of `text` are on the heap. */
 export function placeText({ scratch }: Rows, text: string): { address: number; size: number } {
-  if (!hasLoneSurrogate(text)) {
+  if (text.isWellFormed()) {
     const address = scratch.allocate(text.length * 3);
     return { address, size: scratch.arena.heap.bytes.write(text, address, text.length * 3) };
   }
@@ -53,7 +49,7 @@ export function typed(rows: Rows, vector: Vector): Typed {
   return { kind: typeof value === 'number' ? 'number' : 'boolean', values: filled(rows, Number(value)) };
 }
 
-export function hasNulls({ length }: Rows, { nulls }: Typed): boolean {
+function hasNulls({ length }: Rows, { nulls }: Typed): boolean {
   if (nulls) for (let i = 0; i < length; i++) if (nulls[i] !== 0) return true;
   return false;
 }

@@ -1,3 +1,4 @@
+import { TAG } from '@millrace/codec';
 import { type ComparisonOperator, NULL, type Spans, sameShape } from '@millrace/core';
 import { isText, type Typed, textOf, toNumbers, typed, zeroAtNulls } from './conversions.ts';
 import { filled, forEachRow } from './loops.ts';
@@ -37,7 +38,7 @@ export function nullishMask(rows: Rows, vector: Vector): Float64Array {
 /** An encoded null need not be marked in `nulls`. */
 function encodedNullMask({ scratch, length }: Rows, { values, nulls }: Vector & { kind: 'encoded' }): Float64Array {
   const mask = scratch.f64(length);
-  for (let i = 0; i < length; i++) mask[i] = nulls?.[i] || values.data[values.start[i]] === NULL ? 1 : 0;
+  for (let i = 0; i < length; i++) mask[i] = nulls?.[i] || values.data[values.start[i]] === TAG.null ? 1 : 0;
   return mask;
 }
 

@@ -1,6 +1,6 @@
 import { decodeStrings, encodeStrings, gatherSpans, totalLength } from '@millrace/codec';
 import type { Spans, TextMethod } from '@millrace/core';
-import { hasLoneSurrogate, placeText, toNumbers } from './conversions.ts';
+import { placeText, toNumbers } from './conversions.ts';
 import { filled } from './loops.ts';
 import { mustCall, type Rows, type Vector } from './vector.ts';
 
@@ -12,7 +12,7 @@ export function addresses({ start, end }: Spans): [starts: number, ends: number]
 /** A constant to search for. Half of a surrogate pair could match half of a character, which bytes cannot show. */
 export function needleOf(rows: Rows, vector: Vector): { address: number; size: number } {
   const value = vector.kind === 'constant' ? vector.value : undefined;
-  return typeof value === 'string' && !hasLoneSurrogate(value) ? placeText(rows, value) : mustCall();
+  return typeof value === 'string' && value.isWellFormed() ? placeText(rows, value) : mustCall();
 }
 
 export function textLengths({ scratch, length }: Rows, text: Spans): Float64Array {

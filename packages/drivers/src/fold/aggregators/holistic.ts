@@ -1,5 +1,5 @@
-import { type Arena, ascending, ColumnBuilder, columnValues, gatherBatch, Scratch } from '@millrace/codec';
-import { type Batch, type Column, compareValues, type Ref, VALUE_SHAPE, type Value } from '@millrace/core';
+import { type Arena, ColumnBuilder, columnValues, gatherBatch, Scratch } from '@millrace/codec';
+import { ascending, type Batch, type Column, compareValues, type Ref, VALUE_SHAPE, type Value } from '@millrace/core';
 import type { Space } from '../../context.ts';
 import { BatchSorter } from '../../rows/batch-sorter.ts';
 import type { GroupStates } from '../group-states.ts';

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
-import { type Arena, copyBytes, jsonOf, recordsOf, Scratch, totalLength } from '@millrace/codec';
-import { BATCH_ROWS, type Batch, MiB, MillraceError, VALUE_SHAPE } from '@millrace/core';
+import { type Arena, copyBytes, recordsOf, Scratch, totalLength } from '@millrace/codec';
+import { BATCH_ROWS, type Batch, jsonText, MiB, MillraceError, VALUE_SHAPE } from '@millrace/core';
 
 const LF = 10;
 /** The kernel marks a whole block of line feeds at a time. */
@@ -12,7 +12,7 @@ export function linesOf(scratch: Scratch, batch: Batch): Uint8Array {
   const { arena } = scratch;
   const [column] = batch.columns;
   if (batch.shape.kind !== 'value' || column.kind !== 'utf8' || column.nulls) {
-    const lines = recordsOf(arena, batch).map((record) => (typeof record === 'string' ? record : jsonOf(record)));
+    const lines = recordsOf(arena, batch).map((record) => (typeof record === 'string' ? record : jsonText(record)));
     return Buffer.from(`${lines.join('\n')}\n`);
   }
   const { bytes } = arena.heap;

@@ -1,5 +1,17 @@
-import { isMillraceError, KiB, MillraceError, messageOf } from '@millrace/core';
-import type { Chunks } from './byte-source.ts';
+import { type Block, isMillraceError, KiB, MiB, MillraceError, messageOf } from '@millrace/core';
+import type { Chunks } from './reading/byte-source.ts';
+
+/** Each gzip member starts with an empty dictionary, so it should not be small. */
+export const MEMBER_BYTES = MiB;
+
+export function isGzipPath(path: string): boolean {
+  return /\.gz$/i.test(path);
+}
+
+export async function gzipMember(blocks: readonly Uint8Array[]): Promise<Block> {
+  const { gzipSync } = await import('node:zlib');
+  return gzipSync(Buffer.concat(blocks), { chunkSize: MEMBER_BYTES / 4 });
+}
 
 export function isGzip(first: Uint8Array): boolean {
   return first[0] === 0x1f && first[1] === 0x8b;

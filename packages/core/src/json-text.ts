@@ -1,7 +1,8 @@
-import type { Value } from '@millrace/core';
+import type { Value } from './values.ts';
 
 /** As `JSON.stringify`, but a bigint keeps every digit, a Set is an array, a Map its entries, and bytes are base64. */
-export function jsonText(value: Value | undefined): string {
+export function jsonText(given: unknown): string {
+  const value = given as Value | undefined;
   if (typeof value === 'bigint') return String(value);
   if (typeof value !== 'object' || value === null || value instanceof Date) return JSON.stringify(value ?? null);
   if (value instanceof Uint8Array) return `"${Buffer.from(value).toString('base64')}"`;
@@ -10,11 +11,4 @@ export function jsonText(value: Value | undefined): string {
   let members = '';
   for (const field of Object.keys(value)) members += `,${JSON.stringify(field)}:${jsonText(value[field])}`;
   return `{${members.slice(1)}}`;
-}
-
-/** A value as a cell or a line: nested values are JSON, and dates ISO 8601. */
-export function plainText(value: Value): string {
-  if (value instanceof Date) return value.toJSON() ?? 'Invalid Date';
-  if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
-  return typeof value === 'object' ? jsonText(value) : String(value);
 }

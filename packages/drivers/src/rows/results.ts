@@ -1,6 +1,7 @@
 import { BatchBuilder } from '@millrace/codec';
-import { type Batch, functionFailed, kindOf, MillraceError } from '@millrace/core';
+import { type Batch, functionFailed } from '@millrace/core';
 import type { Space } from '../context.ts';
+import { iteratorOf } from './returned.ts';
 
 /** Takes what a function returns into batches, however much that is. */
 export class Results {
@@ -15,9 +16,7 @@ export class Results {
 
   /** Starts on an iterable that the function has returned. */
   begin(results: unknown): void {
-    const iterate = typeof results === 'object' && (results as Partial<Iterable<unknown>> | null)?.[Symbol.iterator];
-    if (typeof iterate !== 'function') throw this.#notIterable(results);
-    this.#pending = iterate.call(results);
+    this.#pending = iteratorOf(this.#operator, results);
   }
 
   /** Takes results until they end, and then returns true, or until the batch is full. It runs the function's code. */
@@ -65,13 +64,5 @@ export class Results {
     } catch {
       // The task has stopped already, for another error or because it has enough rows, and that is its outcome.
     }
-  }
-
-  #notIterable(results: unknown): MillraceError {
-    const isAsync = results instanceof Promise || Symbol.asyncIterator in Object(results);
-    const given = isAsync ? 'an asynchronous result' : `a value of type ${kindOf(results) ?? typeof results}`;
-    const cure = isAsync ? 'Use mapAsync for asynchronous work.' : 'Return an array, or make it a generator.';
-    const message = `The function of ${this.#operator} must return an iterable of records, but gave ${given}. ${cure}`;
-    return new MillraceError('FUNCTION_FAILED', message, { operator: this.#operator });
   }
 }

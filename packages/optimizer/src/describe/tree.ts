@@ -1,5 +1,5 @@
 /** A node of a plan as it is printed. */
-export interface Outlined {
+export interface TreeNode {
   readonly id: number;
   readonly inputs: readonly number[];
   readonly title: string;
@@ -13,7 +13,7 @@ const MOST_INDENT = 60;
  * Draws a plan from its results down to its sources. A node's only input is right under it, several are indented,
  * and a node with several readers is drawn once.
  */
-export function outline(nodes: readonly Outlined[], roots: readonly number[]): string {
+export function drawTree(nodes: readonly TreeNode[], roots: readonly number[]): string {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const [read, shared, drawn] = [new Set<number>(), new Set<number>(), new Set<number>()];
   for (const id of [...roots, ...nodes.flatMap((node) => node.inputs)]) (read.has(id) ? shared : read).add(id);
@@ -27,7 +27,7 @@ export function outline(nodes: readonly Outlined[], roots: readonly number[]): s
   const lines: string[] = [];
   const pending = branches(roots, '').reverse();
   for (let next = pending.pop(); next; next = pending.pop()) {
-    const { id, title, notes, inputs } = byId.get(next.id) as Outlined;
+    const { id, title, notes, inputs } = byId.get(next.id) as TreeNode;
     if (drawn.has(id)) {
       lines.push(`${next.first}#${id}, as above`);
       continue;

@@ -23,6 +23,7 @@ const ROWS_SHOWN = 20;
 /** `limit(n).show()` shows all `n` rows, up to this many. */
 const MOST_ROWS_SHOWN = 1000;
 
+/** What `show` takes, beside the run options. */
 export interface ShowOptions extends RunOptions {
   /** The most rows to print: 20, or what a `limit` just before asks for. */
   readonly rows?: number;

@@ -4,6 +4,7 @@ import { siteOf } from './call-site.ts';
 import type { Row, Selected, Selector } from './row-types.ts';
 import { toSelector } from './selectors.ts';
 
+/** An aggregator as a plan holds it. @unstable */
 export type PlannedAggregator = plan.Aggregator<plan.Selector, plan.UserFunction>;
 
 /** Folds records of type `T` into a `Result`. The built-in ones skip nulls, and give null when nothing is left. */

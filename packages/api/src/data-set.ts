@@ -52,6 +52,7 @@ export interface BroadcastOptions<Sets> {
   readonly broadcast?: { readonly [Name in keyof Sets]: Runnable<Sets[Name]> };
 }
 
+/** How many calls `mapAsync` has under way, and what a failed one does to the job. */
 export interface MapAsyncOptions<T, Fallback> {
   /** The most calls under way at once in the whole job. The default is 8. */
   readonly concurrency?: number;

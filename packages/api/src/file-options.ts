@@ -13,6 +13,7 @@ export interface TextOptions {
   readonly splitSize?: string | number;
 }
 
+/** How `readJsonl` reads its lines. */
 export interface JsonOptions extends TextOptions {
   /** The deepest nesting to accept. */
   readonly maxDepth?: number;
@@ -28,6 +29,7 @@ interface CellTypes {
 
 /** With a `?`, an unquoted empty cell is null. */
 export type ColumnType = keyof CellTypes | `${keyof CellTypes}?`;
+/** The columns to read, each with its type, as in `{ city: 'string', temp: 'number?' }`. */
 export type Columns = { readonly [name: string]: ColumnType };
 
 /** The row that `columns` declares. */
@@ -37,6 +39,7 @@ export type RowOf<C extends Columns> = {
     : CellTypes[C[F] & keyof CellTypes];
 };
 
+/** How `readCsv` finds cells and gives them types. */
 export interface CsvOptions extends TextOptions {
   /** The default is whichever of `,`, `;`, tab and `|` fits the header. */
   readonly delimiter?: string;
@@ -66,6 +69,7 @@ export interface CsvOptions extends TextOptions {
   readonly types?: Columns | 'string';
 }
 
+/** How `readParquet` reads its files. */
 export interface ParquetOptions {
   /** Reads just these columns. */
   readonly columns?: readonly string[];
@@ -79,6 +83,7 @@ export interface ReadOptions extends Omit<CsvOptions, 'columns'>, JsonOptions {
   readonly [option: string]: unknown;
 }
 
+/** The format and layout of what `write` and `writeAll` make. */
 export interface WriteOptions {
   /** `csv`, `tsv`, `jsonl`, `text`, `parquet`, `arrow`, or a plug-in's. The default goes by the extension. */
   readonly format?: string;

@@ -10,6 +10,7 @@ import { pivotNode } from './verbs/pivot.ts';
 import { windowNode } from './verbs/window.ts';
 import type { Windowed, WindowFunctions } from './verbs/window-functions.ts';
 
+/** How `groupBy` combines records, and where it sends them. */
 export interface GroupOptions<K> {
   /** How records are combined before the shuffle. The default, `'auto'`, leaves it to the optimizer. */
   readonly combine?: 'auto' | 'hash' | 'sort' | 'none';

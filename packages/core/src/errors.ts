@@ -39,8 +39,11 @@ export interface ErrorPlace {
 
 /** An error whose message says what happened, where, and what to do about it. */
 export class MillraceError extends Error {
+  /** The same in every copy of this package, and on every thread. */
   override readonly name = 'MillraceError';
+  /** What kind of failure it is. Unlike the message, it stays the same from release to release. */
   readonly code: ErrorCode;
+  /** The operator, or the file, line and column. */
   readonly place: ErrorPlace;
 
   constructor(code: ErrorCode, message: string, { cause, ...place }: ErrorPlace & { cause?: unknown } = {}) {

@@ -16,6 +16,7 @@ import {
 import { type Reliance, stronger, traceReliance } from './reliance.ts';
 import { cutTree } from './stage-tree.ts';
 
+/** What decides how a plan is cut into stages. */
 export interface JobGraphSettings {
   /** By id, the functions that cannot leave the calling thread, each with the reason. */
   readonly pinned?: ReadonlyMap<number, string>;

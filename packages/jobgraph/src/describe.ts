@@ -21,6 +21,7 @@ const COMPILABLE = new Set(['map', 'filter', 'flatMap', 'evaluate']);
 
 type Shuffle = { readonly name: string; readonly reason: string };
 
+/** What the engine knows and the graph does not. @unstable */
 export interface DescribeSettings {
   /** Which shuffle manager an exchange gets, and why. */
   readonly shuffleOf?: (exchange: StageOutput & { kind: 'exchange' }) => Shuffle;

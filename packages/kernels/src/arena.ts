@@ -1,7 +1,7 @@
 import type { Heap } from './heap.ts';
 import type { Kernels } from './module.generated.ts';
 
-/** A set of allocations that are counted together and freed together, with those of its children. */
+/** A set of allocations that are counted together and freed together, with those of its children. @unstable */
 export class Arena {
   readonly heap: Heap;
   readonly kernels: Kernels;

@@ -1,5 +1,6 @@
 import type { LogicalNode, PlanRule, SourceFacts } from '@millrace/core';
 
+/** What is known about the sources and the machine, and which rules to apply. */
 export interface OptimizerSettings {
   /** What binding found out about each source, and about each `cache` node whose records are already held. */
   readonly sources: ReadonlyMap<LogicalNode, SourceFacts>;

@@ -12,6 +12,7 @@ import { attachBudget, type ScopedMemory } from './thread-memory.ts';
 /** How long the pages of a job that ended with tasks still running are kept from other jobs. */
 const QUARANTINE_MS = 5000;
 
+/** How large a budget is, how many threads share it, and where it spills. */
 export interface BudgetOptions {
   /** A number of bytes, or a size such as `'512MiB'`. The default fits the machine. */
   readonly bytes?: number | string;

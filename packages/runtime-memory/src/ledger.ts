@@ -2,7 +2,7 @@ import { MillraceError } from '@millrace/core';
 import { PagePool, type PoolMemory } from './page-pool.ts';
 import { PAGE_BYTES } from './split.ts';
 
-/** All that a thread needs to draw on a budget. It can be sent with `postMessage`. */
+/** All that a thread needs to draw on a budget. It can be sent with `postMessage`. @unstable */
 export interface BudgetHandle {
   /** Marks the job's pages in the pool. It is never 0. */
   readonly job: number;

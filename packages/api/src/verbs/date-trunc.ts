@@ -6,6 +6,7 @@ import { toSelector } from '../selectors.ts';
 import { fieldOfFunction, type Read, readerOf } from './portable.ts';
 
 const UNITS = ['year', 'quarter', 'month', 'week', 'day', 'hour', 'minute', 'second'] as const;
+/** What `dateTrunc` rounds down to. A week starts on Monday. */
 export type DateUnit = (typeof UNITS)[number];
 
 /** Milliseconds since 1970. `Date.parse` alone would take `3/4/2024`, 30 February, and no offset as local time. */

@@ -5,6 +5,7 @@ import { siteOf } from '../call-site.ts';
 import type { Row, Selected, Selector } from '../row-types.ts';
 import { toSelector } from '../selectors.ts';
 
+/** A window function as a plan holds it. @unstable */
 export type PlannedWindow =
   | { readonly kind: 'rowNumber' | 'rank' }
   | { readonly kind: 'lag' | 'lead'; readonly of: plan.Selector; readonly offset: number }

@@ -58,6 +58,7 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
 /**
  * Runs one operator in one task, as an async generator: it pulls batches from its inputs and yields its own, so it
  * pauses when its output is full and stops when nobody wants more. An input that is never iterated is never read.
+ * @unstable
  */
 export type Driver<Kind extends PhysicalNode['kind'], Arena = unknown> = (
   node: NodeOf<Kind>,
@@ -65,5 +66,5 @@ export type Driver<Kind extends PhysicalNode['kind'], Arena = unknown> = (
   context: TaskContext<Arena>,
 ) => Batches;
 
-/** The runtime runs the other kinds itself, or never sees them. */
+/** The runtime runs the other kinds itself, or never sees them. @unstable */
 export type Drivers<Arena = unknown> = { readonly [Kind in PhysicalNode['kind']]?: Driver<Kind, Arena> };

@@ -1,5 +1,6 @@
 import type { Block, Soon } from '../batch.ts';
 
+/** A file as it was when it was listed. */
 export interface FileInfo {
   readonly path: string;
   /** Null for what can only be read once from the start, such as standard input or a pipe. */
@@ -8,6 +9,7 @@ export interface FileInfo {
   readonly version: string;
 }
 
+/** Where files are listed, read and written: the local disk, or the store behind a URL scheme. */
 export interface FileSystem {
   /** The files that a path, a folder or a glob names, by name. */
   list(pattern: string): Promise<FileInfo[]>;
@@ -17,6 +19,7 @@ export interface FileSystem {
   createFolder?(path: string): Soon<OutputFolder>;
 }
 
+/** A file that is open for reading at any position. */
 export interface InputFile {
   /** Returns how many bytes it read, which is 0 only at the end. A file without a size is read in order. */
   read(into: Uint8Array, position: number): Soon<number>;

@@ -49,6 +49,7 @@ export interface Scan<Split = unknown, Receipt = unknown> {
   settle?(split: Split, receipt: Receipt | undefined): Soon<{ redo: Split } | { fail: MillraceError } | undefined>;
 }
 
+/** A source whose files and types are settled, ready to be cut into splits. */
 export interface BoundSource<Split = unknown, Receipt = unknown> {
   readonly facts: SourceFacts;
   scan(request: SplitRequest): Scan<Split, Receipt>;
@@ -83,6 +84,7 @@ export interface FormatWriter<Settings = unknown, Receipt = unknown, Arena = unk
   encode(input: Batches, settings: Settings, workspace: Workspace<Arena>): AsyncGenerator<Block, Receipt>;
 }
 
+/** A kind of file: how to cut it into splits and read them, and perhaps how to write it. */
 export interface Format<Split = unknown, Receipt = unknown, Arena = unknown> {
   /** Runs once, on the coordinator, and settles all that the tasks must agree on. */
   bind(files: readonly FileInfo[], options: object, context: BindContext<Arena>): Promise<BoundSource<Split, Receipt>>;

@@ -28,6 +28,7 @@ export interface KafkaTopic {
 /** What a record's bytes become: text, which must then be UTF-8, or a `Uint8Array`. */
 export type KafkaDecoding = 'string' | 'bytes';
 
+/** Which records of a topic `readKafka` gives, and what their bytes become. */
 export interface KafkaReadOptions extends KafkaTopic {
   /** The first records to read: those at these offsets, or the first at or after this time. The default is the oldest. */
   readonly from?: KafkaOffsets | Date;
@@ -38,6 +39,7 @@ export interface KafkaReadOptions extends KafkaTopic {
   readonly headers?: KafkaDecoding;
 }
 
+/** Where `writeKafka` sends its records, and how it compresses them. */
 export interface KafkaWriteOptions extends KafkaTopic {
   readonly compression?: 'none' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
 }

@@ -82,6 +82,7 @@ export interface Failure {
   readonly operator?: number;
 }
 
+/** What went through one shuffle, and how evenly. */
 export interface ExchangeReport {
   readonly id: number;
   readonly partitioner: string;

@@ -36,6 +36,7 @@ export interface RunOptions {
   readonly onReport?: (report: Report) => void;
 }
 
+/** The run options to plan for, and the form in which `explain` gives the plans. */
 export interface ExplainOptions extends RunOptions {
   readonly format?: 'text' | 'json';
 }

@@ -9,6 +9,7 @@ export interface Partitioner {
   assign?(keys: Keys, n: number, out: Int32Array): void;
 }
 
+/** One run of one map task of one shuffle. A retry has a higher `attempt`. */
 export interface MapAttempt {
   readonly shuffle: number;
   readonly map: number;
@@ -30,6 +31,7 @@ export interface ShuffleManager<Output = unknown> {
   release(maps: Output[]): Soon<void>;
 }
 
+/** Takes the blocks of one attempt at a map task. Readers see them only after `commit`. */
 export interface ShuffleWriter<Output = unknown> {
   /** The block is lent until the call returns, or its promise settles. */
   write(partition: number, block: Block): Soon<void>;
@@ -40,6 +42,7 @@ export interface ShuffleWriter<Output = unknown> {
 /** Each block is lent until the next is asked for. */
 export type ShuffleReader = Iterable<Block> | AsyncIterable<Block>;
 
+/** What a shuffle manager is given on each thread. */
 export interface ShuffleContext {
   readonly memory: MemoryManager;
   /** Whether blocks that go to disk should be compressed. */
@@ -48,4 +51,5 @@ export interface ShuffleContext {
   readonly arena?: unknown;
 }
 
+/** Makes one thread's shuffle manager. */
 export type ShuffleFactory = (context: ShuffleContext) => ShuffleManager;

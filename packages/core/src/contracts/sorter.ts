@@ -23,4 +23,5 @@ export interface SorterContext<Arena = unknown> {
   readonly arena: Arena;
 }
 
+/** Makes a sorter for one sort in one task. */
 export type SorterFactory<Arena = unknown> = (context: SorterContext<Arena>) => Sorter;

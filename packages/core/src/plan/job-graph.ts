@@ -58,7 +58,7 @@ export interface Loop {
 
 export type Step = Stage | Loop;
 
-/** Steps in an order in which they can run. */
+/** Steps in an order in which they can run. @unstable */
 export interface JobGraph {
   readonly steps: readonly Step[];
 }
@@ -97,6 +97,7 @@ export interface TaskPlan {
   readonly decisions: readonly AdaptiveDecision[];
 }
 
+/** Cuts a stage into tasks. @unstable */
 export type TaskPlanner = (
   stage: Stage,
   sizes: (exchange: number) => ExchangeSizes,

@@ -168,7 +168,10 @@ export type LogicalOperator =
       readonly nextWorkset: LogicalNode;
     };
 
-/** What the user asked for. Nodes are compared by identity: a set that is used twice is one node with two readers. */
+/**
+ * What the user asked for. Nodes are compared by identity: a set that is used twice is one node with two readers.
+ * @unstable
+ */
 export type LogicalNode = LogicalOperator & { readonly site: Site; readonly inputs: readonly LogicalNode[] };
 
 /** The nodes that a node's records are made from: its inputs and, for a loop, the results of its body. */

@@ -176,7 +176,7 @@ export interface Estimate {
   readonly bytes: number;
 }
 
-/** How a job runs. It is plain data, and can be sent to another thread. */
+/** How a job runs. It is plain data, and can be sent to another thread. @unstable */
 export type PhysicalNode = PhysicalOperator & {
   readonly id: number;
   readonly site: Site;
@@ -189,6 +189,7 @@ export type PhysicalNode = PhysicalOperator & {
 
 export type NodeOf<Kind extends PhysicalNode['kind']> = PhysicalNode & { readonly kind: Kind };
 
+/** What the optimizer makes of a job. @unstable */
 export interface PhysicalPlan {
   /** One for each root of the logical plan, with the fields of its records where they are known. */
   readonly sinks: readonly {
@@ -199,5 +200,5 @@ export interface PhysicalPlan {
   }[];
 }
 
-/** Unstable. A plug-in's rewrite of the finished plan, which is validated afterwards. */
+/** A plug-in's rewrite of the finished plan, which is validated afterwards. @unstable */
 export type PlanRule = (plan: PhysicalPlan) => PhysicalPlan;

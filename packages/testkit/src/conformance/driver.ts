@@ -11,7 +11,7 @@ import { type Check, demand, demandSame, describe, suite } from './check.ts';
 import { ROOMY, TIGHT, withMemory } from './checked-memory.ts';
 import { type AnyCodec, contextOf, workbench } from './workbench.ts';
 
-/** One task's worth of input for an operator, and what must come of it. */
+/** One task's worth of input for an operator, and what must come of it. @unstable */
 export interface DriverExample<Kind extends PhysicalNode['kind']> {
   /** `@millrace/codec`. */
   readonly codec: AnyCodec;

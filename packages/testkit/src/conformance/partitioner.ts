@@ -3,6 +3,7 @@ import { BATCH_ROWS, compareValues, type Partitioner } from '@millrace/core';
 import { type Check, demand, seeded, suite } from './check.ts';
 import { type AnyCodec, workbench } from './workbench.ts';
 
+/** What a partitioner claims to do, which decides the checks that it has to pass. */
 export interface PartitionerTraits {
   /** Keys that it is meant for. The default has every kind of value. */
   readonly keys?: readonly unknown[];

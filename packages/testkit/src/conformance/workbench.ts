@@ -8,6 +8,7 @@ interface Allocator {
 /**
  * The part of `@millrace/codec` that suites need to make and read batches. Pass the module itself: the test kit does not
  * import it, so that the model shares no code with what it checks.
+ * @unstable
  */
 export interface Codec<Heap = unknown, Arena extends Allocator = Allocator> {
   readonly Heap: new () => Heap;

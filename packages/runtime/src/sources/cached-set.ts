@@ -1,33 +1,37 @@
-import { close, mkdirSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
+import { close, mkdirSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Arena, BlockReader, type Heap, recordsOf } from '@millrace/codec';
-import { type Block, type BoundSource, type Format, MillraceError, type SourceFacts } from '@millrace/core';
-import { doing, ioFailed } from '../files/io-failed.ts';
+import type { Block, BoundSource, Format, SourceFacts } from '@millrace/core';
+import { checksumOf, readFully, verify } from '../files/checksum.ts';
+import { ioFailed } from '../files/io-failed.ts';
 import type { JobSource } from '../schedule/job.ts';
 import type { Task } from '../task/task.ts';
 import { VALUES } from './values-source.ts';
 
 export const CACHE = '(cache)';
 
+/** Position, length and checksum, block after block. An object for each would fill the heap as the set grows. */
+type BlockIndex = readonly number[];
+const ENTRY = 3;
+
 interface CacheSplit {
   /** All threads of a process share its file descriptors. */
   readonly fd: number;
-  readonly blocks: readonly (readonly [position: number, length: number])[];
+  readonly blocks: BlockIndex;
 }
 
 const SAMPLE_ROWS = 1000;
 
 function* blocksOf({ fd, blocks }: CacheSplit): Generator<Block> {
-  const buffer = Buffer.allocUnsafe(blocks.reduce((most, [, length]) => Math.max(most, length), 0));
-  for (const [position, length] of blocks) {
-    for (let done = 0; done < length; ) {
-      const read = doing('read', 'the file behind a cache()', () =>
-        readSync(fd, buffer, done, length - done, position + done),
-      );
-      if (read === 0) throw new MillraceError('IO_FAILED', 'The file behind a cache() was cut short.');
-      done += read;
-    }
-    yield buffer.subarray(0, length);
+  const what = 'the file behind a cache()';
+  let buffer = Buffer.alloc(0);
+  for (let at = 0; at < blocks.length; at += ENTRY) {
+    const [position, length, checksum] = blocks.slice(at, at + ENTRY);
+    if (buffer.length < length) buffer = Buffer.allocUnsafe(length);
+    const block = buffer.subarray(0, length);
+    readFully(what, fd, block, position);
+    verify(what, block, checksum);
+    yield block;
   }
 }
 
@@ -43,7 +47,7 @@ const forgotten = new FinalizationRegistry<number>((fd) => close(fd, () => {}));
 export class CachedSet {
   readonly #fd: number;
   readonly #folder: string;
-  readonly #blocks: [position: number, length: number][] = [];
+  readonly #blocks: number[] = [];
   #bytes = 0;
   #holders = 1;
 
@@ -67,7 +71,7 @@ export class CachedSet {
     } catch (cause) {
       throw ioFailed('keep a cache in', this.#folder, cause);
     }
-    this.#blocks.push([this.#bytes, block.length]);
+    this.#blocks.push(this.#bytes, block.length, checksumOf(block));
     this.#bytes += block.length;
   }
 
@@ -111,7 +115,7 @@ export class CachedSet {
       scan: ({ bytes }) => ({ splits: this.#splits(bytes) }),
       pieces: (_request, count, bytes) => {
         const stride = Math.max(1, Math.floor(this.#bytes / (count * bytes * 8)));
-        return [{ fd, blocks: all.filter((_, i) => i % stride === 0) }];
+        return [{ fd, blocks: all.filter((_, at) => Math.floor(at / ENTRY) % stride === 0) }];
       },
       close: () => this.release(),
     };
@@ -121,7 +125,7 @@ export class CachedSet {
   *#splits(bytes: number): Generator<CacheSplit> {
     const all = this.#blocks;
     for (let from = 0, to = 0; from < all.length; from = to) {
-      while (to < all.length && all[to][0] - all[from][0] < bytes) to++;
+      while (to < all.length && all[to] - all[from] < bytes) to += ENTRY;
       yield { fd: this.#fd, blocks: all.slice(from, to) };
     }
   }
@@ -129,7 +133,7 @@ export class CachedSet {
 
 export const cacheReader: Pick<Format<CacheSplit, unknown, Arena>, 'read'> = {
   read(split, _request, { arena, advance }) {
-    for (const [, length] of split.blocks) advance(length);
+    for (let at = 0; at < split.blocks.length; at += ENTRY) advance(split.blocks[at + 1]);
     return new BlockReader(arena).read(blocksOf(split));
   },
 };

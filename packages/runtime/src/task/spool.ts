@@ -1,6 +1,7 @@
-import { closeSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { copyBytes } from '@millrace/codec';
-import { type Block, type MemoryManager, MiB, MillraceError, type Reservation } from '@millrace/core';
+import type { Block, MemoryManager, Reservation } from '@millrace/core';
+import { checksumOf, readFully, verify } from '../files/checksum.ts';
 import { doing } from '../files/io-failed.ts';
 
 /** A result task's bytes while they wait for their turn: whole pages first, and the rest in a file. */
@@ -10,6 +11,8 @@ export interface Spooled {
   readonly path?: string;
   /** The length of each block. */
   readonly blocks: readonly number[];
+  /** One for each block's part in the file, unless whoever made the file has checked it. */
+  readonly checksums?: readonly number[];
 }
 
 export const NOTHING_SPOOLED: Spooled = { pages: [], pagedBytes: 0, blocks: [] };
@@ -20,6 +23,7 @@ export class Spool {
   readonly #reservation: Reservation;
   readonly #pages: number[] = [];
   readonly #blocks: number[] = [];
+  readonly #checksums: number[] = [];
   #pagedBytes = 0;
   #page: Buffer = Buffer.alloc(0);
   #used = 0;
@@ -46,6 +50,7 @@ export class Spool {
       this.#file = { path, fd: openSync(path, 'wx', 0o600) };
     }
     writeFileSync(this.#file.fd, block.subarray(at));
+    this.#checksums.push(checksumOf(block.subarray(at)));
     this.#memory.countSpill(block.length - at);
   }
 
@@ -53,7 +58,8 @@ export class Spool {
   finish(): Spooled {
     if (this.#file) closeSync(this.#file.fd);
     this.#reservation.close();
-    return { pages: this.#pages, pagedBytes: this.#pagedBytes, path: this.#file?.path, blocks: this.#blocks };
+    const path = this.#file?.path;
+    return { pages: this.#pages, pagedBytes: this.#pagedBytes, path, blocks: this.#blocks, checksums: this.#checksums };
   }
 
   #turnPage(): boolean {
@@ -72,24 +78,35 @@ export function discard(memory: MemoryManager, { pages, path }: Spooled): void {
   if (path !== undefined) rmSync(path, { force: true });
 }
 
+const longest = (blocks: readonly number[]) => blocks.reduce((most, length) => Math.max(most, length), 0);
+
 /** The bytes in order, in pieces of any length. Each is lent until the next is asked for. */
-export function* spooledBytes(memory: MemoryManager, { pages, pagedBytes, path, blocks }: Spooled): Generator<Block> {
-  let left = pagedBytes;
-  for (const page of pages) {
+export function* spooledBytes(memory: MemoryManager, spooled: Spooled): Generator<Block> {
+  let left = spooled.pagedBytes;
+  for (const page of spooled.pages) {
     const piece = memory.view(page).subarray(0, left);
     left -= piece.length;
     yield piece;
   }
-  if (path === undefined) return;
+  if (spooled.path !== undefined) yield* filedBytes(spooled.path, spooled);
+}
+
+function* filedBytes(path: string, { pagedBytes, blocks, checksums }: Spooled): Generator<Block> {
+  const what = `the temporary file ${path}`;
   const fd = doing('read the temporary file', path, () => openSync(path, 'r'));
   try {
-    left = blocks.reduce((sum, length) => sum + length, 0) - pagedBytes;
-    const buffer = Buffer.allocUnsafe(Math.min(left, MiB / 4));
-    while (left > 0) {
-      const length = doing('read the temporary file', path, () => readSync(fd, buffer));
-      if (length === 0) throw new MillraceError('IO_FAILED', `The temporary file ${path} was cut short.`);
-      left -= length;
-      yield buffer.subarray(0, length);
+    const buffer = Buffer.allocUnsafe(longest(blocks));
+    // The file begins where the pages end, which may be inside a block.
+    let end = -pagedBytes;
+    let pieces = 0;
+    for (const length of blocks) {
+      const start = Math.max(0, end);
+      end += length;
+      if (end <= start) continue;
+      const piece = buffer.subarray(0, end - start);
+      readFully(what, fd, piece, start);
+      if (checksums) verify(what, piece, checksums[pieces++]);
+      yield piece;
     }
   } finally {
     closeSync(fd);
@@ -99,7 +116,7 @@ export function* spooledBytes(memory: MemoryManager, { pages, pagedBytes, path, 
 /** The blocks as they were appended. Each is lent until the next is asked for. */
 export function* spooledBlocks(memory: MemoryManager, spooled: Spooled): Generator<Block> {
   const { blocks } = spooled;
-  const joined = Buffer.allocUnsafe(blocks.reduce((most, length) => Math.max(most, length), 0));
+  const joined = Buffer.allocUnsafe(longest(blocks));
   let block = 0;
   let filled = 0;
   for (const piece of spooledBytes(memory, spooled)) {

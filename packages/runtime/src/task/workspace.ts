@@ -1,5 +1,6 @@
 import { Arena } from '@millrace/codec';
 import type { MemoryManager, Sorter, SpillFile, Workspace } from '@millrace/core';
+import { CheckedSpillFile } from '../files/checksum.ts';
 import type { Environment } from './environment.ts';
 
 interface Closable {
@@ -33,7 +34,7 @@ export function watchedMemory(
       };
     },
     spillFile(): SpillFile {
-      const file = memory.spillFile();
+      const file = new CheckedSpillFile(memory.spillFile());
       return {
         get size() {
           return file.size;

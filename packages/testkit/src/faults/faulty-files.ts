@@ -5,6 +5,9 @@ import { mayDie } from './faulty-workers.ts';
 
 type Move = (fd: number, bytes: Uint8Array, offset?: number, length?: number, position?: number) => number;
 
+/** What the engine writes in order to read it back: the files in a job's folder, and those behind `cache()`. */
+const TEMPORARY = /[/\\]millrace-(cache-[^/\\]+|[^/\\]+[/\\]\d[^/\\]*)$/;
+
 function systemError(code: string, syscall: string): Error {
   return Object.assign(new Error(`${code}: an injected fault, ${syscall}`), { code, syscall });
 }
@@ -19,8 +22,8 @@ const someOf = (length: number) => Math.min(length, Math.max(1, Math.floor(draw(
 export function makeFilesFaulty(): void {
   const { openSync, closeSync, fsync, mkdirSync, renameSync } = fs;
   const [readSync, writeSync] = [fs.readSync as Move, fs.writeSync as Move];
-  /** The flags of each exposed file that this thread has open. */
-  const opened = new Map<number, unknown>();
+  /** The exposed files that this thread has open. */
+  const opened = new Map<number, { temporary: boolean }>();
 
   Object.assign(fs, {
     openSync(path: string, flags: string, mode?: number) {
@@ -29,7 +32,7 @@ export function makeFilesFaulty(): void {
       if (strikes('open-error')) throw systemError('EMFILE', 'open');
       if (flags === 'r' && /millrace-[^/]+\/\d+$/.test(path) && strikes('lost-file')) fs.rmSync(path, { force: true });
       const fd = openSync(path, flags, mode);
-      opened.set(fd, flags);
+      opened.set(fd, { temporary: TEMPORARY.test(path) });
       return fd;
     },
     closeSync(fd: number) {
@@ -54,8 +57,7 @@ export function makeFilesFaulty(): void {
         write(wanted, someOf(length));
         throw systemError('ENOSPC', 'write');
       }
-      // Only shuffle files are opened for appending.
-      if (opened.get(fd) !== 'a' || !strikes('damaged-block')) return write(wanted, length);
+      if (!opened.get(fd)?.temporary || !strikes('damaged-block')) return write(wanted, length);
       const damaged = Uint8Array.from(wanted);
       damaged[Math.floor(draw() * length)] ^= 1 << Math.floor(draw() * 8);
       return write(damaged, length);

@@ -139,3 +139,46 @@ it.each(['SIGTERM', 'SIGKILL'])(
     expect(names()).toEqual(['job.mjs', 'out.jsonl']);
   },
 );
+
+/** `seen` keeps the function on the calling thread, where it runs `body` after saying that it has begun. */
+const pinned = (body) => `
+  const { writeSync } = await import('node:fs');
+  const seen = [];
+  await m.range(1e12).map((n) => { if (n === 0) writeSync(1, seen + 'in'); ${body} }).write('out.jsonl');`;
+
+it('ends on Ctrl-C while a function on the calling thread never returns, and the next job clears up', async () => {
+  const { script, file, path, names, tempDir } = sandbox();
+  file('out.jsonl', 'old\n');
+  const running = script(pinned('for (;;);'));
+  await once(running.child.stdout, 'data');
+  const pressing = setInterval(() => running.child.kill('SIGINT'), 100);
+  const ended = await running;
+  clearInterval(pressing);
+  expect(ended).toMatchObject({ signal: 'SIGINT', stderr: '' });
+  expect(readFileSync(path('out.jsonl'), 'utf8')).toBe('old\n');
+  await range(1).write(path('out.jsonl'), { tempDir });
+  expect(names()).toEqual(['out.jsonl']);
+});
+
+it('leaves nothing on Ctrl-C if a function on the calling thread does return', async () => {
+  const { script, names } = sandbox();
+  const running = script(pinned('return n;'));
+  await once(running.child.stdout, 'data');
+  running.child.kill('SIGINT');
+  expect([(await running).signal, names()]).toEqual(['SIGINT', []]);
+});
+
+it("leaves a program's own Ctrl-C listener alone in a stall, and keeps none of its own afterwards", async () => {
+  const { stdout } = await sandbox().script(`
+    let stalled;
+    async function listenersInStall() {
+      stalled = false;
+      process.once('millrace:stalled', () => { stalled = true; });
+      const count = () => { while (!stalled) performance.now(); return process.listenerCount('SIGINT'); };
+      console.log(...(await m.range(1).map(count).collect()), process.listenerCount('SIGINT'));
+    }
+    await listenersInStall();
+    process.on('SIGINT', () => {});
+    await listenersInStall();`);
+  expect(stdout).toBe('0 0\n2 1\n');
+});

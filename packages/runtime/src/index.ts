@@ -27,4 +27,5 @@ export type { Attempt, Executor, Parcel, Submission } from './threads/executor.t
 export { InlineExecutor } from './threads/inline-executor.ts';
 export { type PackedError, packError, unpackError } from './threads/messages.ts';
 export { serveTasks } from './threads/serve-tasks.ts';
+export { watchForStalls } from './threads/stall-watch.ts';
 export { WorkerPool } from './threads/worker-pool.ts';

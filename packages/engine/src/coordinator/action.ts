@@ -32,6 +32,7 @@ import {
   stagesOf,
   TaskHost,
   unlessAborted,
+  watchForStalls,
 } from '@millrace/runtime';
 import { attachBudget, type Budget, createBudget } from '@millrace/runtime-memory';
 import { chooseShuffle } from '@millrace/shuffle/internal';
@@ -281,9 +282,16 @@ export class Action {
     const inline = new InlineExecutor(this.host);
     const total = [...this.#sources.values()].reduce((sum, { bound }) => sum + (bound.facts.bytes ?? Infinity), 0);
     let workers: Executor | undefined;
+    let watched = false;
     return (stage, bytes) => {
-      if (executor === 'inline' || stage.pinned !== undefined || (total < SMALL && bytes < SMALL && isQuick(stage)))
+      if (executor === 'inline' || stage.pinned !== undefined) {
+        if (!watched && stage.functions.length > 0) {
+          watched = true;
+          this.#cleanUps.push(watchForStalls());
+        }
         return inline;
+      }
+      if (total < SMALL && bytes < SMALL && isQuick(stage)) return inline;
       if (!workers) {
         const setup: JobSetup = {
           budget: this.#budget.handle,

@@ -11,8 +11,17 @@ import type { Block, FileAssembly, FormatWriter } from '@millrace/core';
 import { movedBy } from './chunk-offsets.ts';
 import type { ColumnChunk, EncodedColumn, RowGroup } from './row-group.ts';
 
-/** A job that only reads Parquet should not wait for the writing library to load. */
-const loadEncoders = () => import('./row-group.ts');
+let library: Promise<unknown> | undefined;
+
+/**
+ * A job that only reads Parquet should not wait for the writing library to load. It is imported by itself first, which
+ * takes many short turns of the event loop; in a bundle, the encoders would require it in one long one.
+ */
+async function loadEncoders() {
+  library ??= import('hyparquet-writer');
+  await library;
+  return import('./row-group.ts');
+}
 
 interface Group {
   readonly rows: number;

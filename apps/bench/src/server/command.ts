@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { range } from '@millrace/engine';
+import { range, readCsv } from '@millrace/engine';
 import { localMemory } from '@millrace/runtime-memory';
 import { Argument, Command } from 'commander';
 import { writeInput } from '../budget/input.ts';
@@ -43,6 +43,7 @@ export function serverCommand(): Command {
       const input = join(folder, 'input.csv');
       mkdirSync(folder);
       writeInput(input, ROWS);
+      await readCsv(input).write(`${input}.parquet`);
       console.log("The longest hold in ms of CPU (and by the clock), in a process's first job and in its second");
       for (const name of names.length > 0 ? names : Object.keys(JOBS)) {
         const output = execFileSync(process.execPath, [JOB, name, input, folder], { encoding: 'utf8' });

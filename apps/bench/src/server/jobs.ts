@@ -1,4 +1,4 @@
-import { from, type RunOptions, range, readCsv } from '@millrace/engine';
+import { from, type RunOptions, range, readCsv, readParquet } from '@millrace/engine';
 import { OPERATORS } from '../budget/operators.ts';
 
 /** Gets ready, which is not measured, and gives the work that is. */
@@ -18,6 +18,8 @@ export const JOBS: Readonly<Record<string, Job>> = {
   join: operator('join'),
   cache: operator('cache'),
   parquet: operator('parquet'),
+  'parquet-in': (input, _output, options) => () => readParquet(`${input}.parquet`).sortBy('text').count(options),
+  arrow: (input, output, options) => () => readCsv(input).write(`${output}.arrow`, options),
   collect: (input, _output, options) => () => readCsv(input).limit(300_000).collect(options),
   array(_input, _output, options) {
     const records = objects(1_000_000);

@@ -64,20 +64,19 @@ describe('reservations', () => {
     const [first, second] = ['join', 'sort'].map((name) => budget.memory.reserve(name));
     expect([first.resize(8 * MiB + 1), first.resize(8 * MiB)]).toEqual([false, true]);
     expect([second.resize(MiB + 1), second.resize(MiB)]).toEqual([false, true]);
-    expect(budget.memory.holders().map(({ name }) => name)).toEqual(['join', 'sort']);
     expect([first.resize(4 * MiB), second.resize(4 * MiB)]).toEqual([true, true]);
     expect(budget.peak).toBe(9 * MiB);
   });
 
-  test('go with their scope, as do its spill files, but not its pages', () => {
+  test('go with their manager, as do its spill files, but not its pages', () => {
     const budget = open('16MiB');
-    const task = budget.memory.scope();
-    const page = task.scope().reserve('table').page();
-    task.scope().spillFile().append(new Uint8Array(10));
+    const task = budget.memory;
+    const page = task.reserve('table').page();
+    task.spillFile().append(new Uint8Array(10));
     expect(budget.leaks()).toEqual(['reservations: 1', 'pages: 1', 'temporary files: 1']);
     task.close();
     expect(budget.leaks()).toEqual(['pages: 1']);
-    expect([task.spilledBytes, budget.spilledBytes]).toEqual([10, 10]);
+    expect(budget.spilledBytes).toBe(10);
     budget.memory.free(page);
   });
 });

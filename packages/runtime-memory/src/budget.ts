@@ -7,7 +7,7 @@ import { type BudgetHandle, Ledger, newCounts } from './ledger.ts';
 import { borrowPool } from './page-pool.ts';
 import { defaultBudget, PAGE_BYTES, splitBudget } from './split.ts';
 import { clearOrphans, nameFolder, removeFolder, removeFolderNow } from './temp-folder.ts';
-import { attachBudget, type ScopedMemory } from './thread-memory.ts';
+import { attachBudget, type ThreadMemory } from './thread-memory.ts';
 
 /** How long the pages of a job that ended with tasks still running are kept from other jobs. */
 const QUARANTINE_MS = 5000;
@@ -99,7 +99,7 @@ export function createBudget(options: BudgetOptions = {}): Budget {
 
 /** A budget with its only thread's manager. */
 export interface LocalMemory extends Budget {
-  readonly memory: ScopedMemory;
+  readonly memory: ThreadMemory;
 }
 
 /** A budget for the calling thread alone. Closing it closes the manager too. */

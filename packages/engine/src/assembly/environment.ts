@@ -1,7 +1,7 @@
 import type { Arena } from '@millrace/codec';
 import type { Partitioner } from '@millrace/core';
 import type { Environment, PartitionerRequest } from '@millrace/runtime';
-import type { ScopedMemory } from '@millrace/runtime-memory';
+import type { ThreadMemory } from '@millrace/runtime-memory';
 import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '@millrace/shuffle';
 import { threadHeap } from '../threads.ts';
 import { routeFiles } from './file-systems.ts';
@@ -33,7 +33,7 @@ function partitionerFor(parts: Parts, request: PartitionerRequest, arena: Arena)
 /** What tasks run with, on a worker and on the calling thread alike. */
 export function environmentOf(
   parts: Parts,
-  memory: ScopedMemory,
+  memory: ThreadMemory,
   functions: Functions,
   { sorter, compress }: EnvironmentSettings,
 ): Environment {

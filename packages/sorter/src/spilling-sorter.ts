@@ -7,7 +7,7 @@ import { RUN_BLOCK_BYTES, type Run, writeRun } from './runs.ts';
 import { SortBuffer } from './sort-buffer.ts';
 
 const LEAST_FAN_IN = 4;
-const MOST_FAN_IN = 128;
+const MOST_FAN_IN = 512;
 
 /**
  * An external merge sort. Rows gather in a buffer; when the budget refuses more, the buffer is sorted and written out as

@@ -34,14 +34,21 @@ import {
 
 /** A partition of this size is sorted, folded or joined within the processor's cache. */
 const PARTITION_BYTES = 4 * MiB;
-const MOST_PARTITIONS = 1024;
+/**
+ * Past the most partitions, each grows with the input, and so does a task's memory, up to the budget. The coordinator
+ * keeps a size for each map task and partition, and threads bring map tasks, so with few threads there may be more.
+ */
+const mostPartitions = (threads: number) => Math.max(1024, Math.floor(8192 / Math.max(2, threads)));
 const PARTITIONS_A_THREAD = 4;
 /** One task sorts this much in less time than sampling it would take. */
 const TINY_SORT_BYTES = 64 * KiB;
 
 export function partitionsFor(builder: Builder, bytes: number): number {
-  const least = PARTITIONS_A_THREAD * builder.plan.settings.parallelism;
-  return Math.max(least, Math.min(MOST_PARTITIONS, Math.ceil(bytes / PARTITION_BYTES)));
+  const { parallelism } = builder.plan.settings;
+  return Math.max(
+    PARTITIONS_A_THREAD * parallelism,
+    Math.min(mostPartitions(parallelism), Math.ceil(bytes / PARTITION_BYTES)),
+  );
 }
 
 export interface Shipping extends Partial<Omit<Exchange, 'routing'>> {

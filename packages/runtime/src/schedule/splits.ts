@@ -2,7 +2,7 @@ import { KiB, MiB, type SourceFacts, type Stage } from '@millrace/core';
 
 const USUAL = 8 * MiB;
 /** Every map task costs each reader a fetch, so a huge input gets larger tasks and not ever more of them. */
-const MOST_TASKS_A_LANE = 128;
+const MOST_TASKS_A_LANE = 64;
 
 /** About how much of a source one task of `stage` should read. */
 export function splitBytes(stage: Stage, source: SourceFacts, lanes: number, memory: number): number {

@@ -8,7 +8,7 @@ const LONGEST_KEY = 1024;
 /** Takes keys from all over the input, between `wanted` and twice as many if it has enough. */
 export async function sampleKeys(input: Batches, order: Order<Ref>, wanted: number, arena: Arena): Promise<KeySample> {
   const encoder = new KeyEncoder(arena, order);
-  let keys: Uint8Array[] = [];
+  let keys: string[] = [];
   let rows = 0;
   let stride = 1;
   let next = 0;
@@ -16,9 +16,10 @@ export async function sampleKeys(input: Batches, order: Order<Ref>, wanted: numb
   for await (const batch of input) {
     if (next < rows + batch.length) {
       const { data, start, end } = encoder.bytes(batch);
+      const bytes = Buffer.from(data.buffer, data.byteOffset, data.length);
       while (next < rows + batch.length) {
         const row = next - rows;
-        keys.push(new Uint8Array(data.subarray(start[row], Math.min(end[row], start[row] + LONGEST_KEY))));
+        keys.push(bytes.toString('latin1', start[row], Math.min(end[row], start[row] + LONGEST_KEY)));
         if (keys.length >= 2 * wanted) {
           keys = keys.filter((_, i) => i % 2 === 0);
           stride *= 2;
@@ -30,5 +31,6 @@ export async function sampleKeys(input: Batches, order: Order<Ref>, wanted: numb
     }
     rows += batch.length;
   }
-  return { kind: 'sample', rows, keys };
+  // The calling thread is then left with only merging them.
+  return { kind: 'sample', rows, keys: keys.sort() };
 }

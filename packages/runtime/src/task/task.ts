@@ -119,7 +119,8 @@ export interface SinkOutput {
 export interface KeySample {
   readonly kind: 'sample';
   readonly rows: number;
-  readonly keys: readonly Uint8Array[];
+  /** In order, a character for each byte. Such strings compare as the bytes do, and take a fifth of what arrays would. */
+  readonly keys: readonly string[];
 }
 
 export type TaskOutput = MapOutput | SinkOutput | KeySample;

@@ -70,7 +70,7 @@ export class SortWriter implements ShuffleWriter<MapFile> {
 
   #addChunk(least: number): void {
     const size = Math.max(least, 2 * this.#buffers.transfer);
-    const limit = Math.min(LARGEST_BUFFER, this.#context.memory.share / 2);
+    const limit = Math.min(LARGEST_BUFFER, this.#context.memory.share / 3);
     let chunk = this.#buffered + size <= limit ? this.#buffers.tryToTake(size) : null;
     if (chunk === null) {
       if (this.#blocks.length > 0) this.#spillRun();

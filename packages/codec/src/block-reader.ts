@@ -2,7 +2,7 @@ import { BATCH_ROWS, type Batch, type Block, KiB, type ShuffleReader, type Spans
 import { type Arena, Scratch } from '@millrace/kernels';
 import { decodeHeader } from './block-header.ts';
 import { RowCodec } from './row-codec.ts';
-import { copyToHeap } from './spans.ts';
+import { copyBytes } from './spans.ts';
 
 /** Small blocks are gathered into one batch, up to this size. */
 const BATCH_BYTES = 96 * KiB;
@@ -13,12 +13,15 @@ export class BlockReader {
   readonly #arena: Arena;
   readonly #blocks: Scratch;
   readonly #rows: Spans;
-  /** For each layout number in the last header, this reader's own. */
-  readonly #renumbering: Uint8Array;
+  /** The address of a byte for each layout number in the last header: this reader's own number. */
+  readonly #renumbering: number;
+  /** The addresses of `#rows`. Asking an array for its own costs as much as a small block does. */
+  readonly #starts: number;
+  readonly #ends: number;
   #codecArena: Arena;
   #codec: RowCodec;
-  /** A copy of the last header, on the heap. Most blocks begin with the same bytes. */
-  #header: Uint8Array;
+  /** The address of a copy of the last header. Most blocks begin with the same bytes. */
+  #header: number;
   #headerLength = 0;
   #length = 0;
   #bytes = 0;
@@ -27,8 +30,10 @@ export class BlockReader {
     this.#arena = arena;
     this.#blocks = new Scratch(arena);
     this.#rows = { data: arena.heap.bytes, start: arena.i32(BATCH_ROWS), end: arena.i32(BATCH_ROWS) };
-    this.#renumbering = arena.u8(256);
-    this.#header = arena.u8(256);
+    this.#starts = this.#rows.start.byteOffset;
+    this.#ends = this.#rows.end.byteOffset;
+    this.#renumbering = arena.allocate(256);
+    this.#header = arena.allocate(0);
     this.#codecArena = arena.child();
     this.#codec = new RowCodec(this.#codecArena);
   }
@@ -39,10 +44,11 @@ export class BlockReader {
       this.#blocks.reset();
       this.#bytes = 0;
     }
-    const address = this.#blocks.allocate(block.length);
-    const end = address + block.length;
-    copyToHeap(this.#arena, block, address);
-    this.#bytes += block.length;
+    const size = block.length;
+    const address = this.#blocks.allocate(size);
+    const end = address + size;
+    copyBytes(block, this.#arena.heap.bytes, address);
+    this.#bytes += size;
     if (!this.#hasLastHeader(address, end)) return this.#adoptHeader(address, end);
     const at = this.#findRows(address + this.#headerLength, end);
     // Most small blocks complete no batch, and a generator would cost more than their rows do.
@@ -72,17 +78,11 @@ export class BlockReader {
 
   /** Adds rows from `at` until the block ends or the batch is full, and returns where it stopped. */
   #findRows(at: number, end: number): number {
-    const rows = this.#rows;
     const offset = this.#length * 4;
-    this.#length += this.#arena.kernels.unframeRows(
-      at,
-      end,
-      BATCH_ROWS - this.#length,
-      this.#renumbering.byteOffset,
-      rows.start.byteOffset + offset,
-      rows.end.byteOffset + offset,
-    );
-    return rows.end[this.#length - 1];
+    const most = BATCH_ROWS - this.#length;
+    const { kernels } = this.#arena;
+    this.#length += kernels.unframeRows(at, end, most, this.#renumbering, this.#starts + offset, this.#ends + offset);
+    return this.#rows.end[this.#length - 1];
   }
 
   *#fullBatches(from: number, end: number): Generator<Batch> {
@@ -94,7 +94,7 @@ export class BlockReader {
   }
 
   #hasLastHeader(address: number, end: number): boolean {
-    const last = this.#header.byteOffset;
+    const last = this.#header;
     const length = this.#headerLength;
     if (length === 0 || address + length > end) return false;
     return this.#arena.kernels.compareKeyBytes(last, last + length, address, address + length) === 0;
@@ -113,9 +113,10 @@ export class BlockReader {
       this.#codec = new RowCodec(this.#codecArena);
       numbers = renumber();
     }
-    this.#renumbering.set(numbers);
-    this.#header = this.#arena.grown(this.#header, length);
-    this.#header.set(bytes.subarray(address, address + length));
+    bytes.set(numbers, this.#renumbering);
+    this.#arena.free(this.#header);
+    this.#header = this.#arena.allocate(length);
+    bytes.copyWithin(this.#header, address, address + length);
     this.#headerLength = length;
     yield* this.#fullBatches(this.#findRows(address + length, end), end);
   }

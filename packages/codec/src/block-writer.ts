@@ -7,16 +7,29 @@ import { RowStore } from './row-store.ts';
 export const BLOCK_BYTES = 64 * KiB;
 /** What the writer keeps for a row beside its bytes: its span twice, and its partition. */
 const ROW_OVERHEAD = 20;
+/** Small blocks are packed many at a time, until they fill this much. */
+const PACKED_BYTES = 8 * KiB;
+/** The words that the kernel writes for each block, which begins at a multiple of 16. */
+const ENTRY_WORDS = 4;
+const MOST_PACKED = PACKED_BYTES / 16 + 1;
+
+/** A block on its way out, with how many rows it has. */
+interface Packed {
+  readonly partition: number;
+  readonly block: Block;
+  readonly rows: number;
+}
 
 /**
  * How much should wait in a writer before it is flushed, given a thread's `share` of the budget. Rows are scattered on
  * the way out, which is fastest in cache, so this is no more than blocks of a useful size need. Only where thousands
- * of partitions would get a row or two each is it worth half the share.
+ * of partitions would get a few rows each is it worth half the share, and most of it where they would get one or two.
  */
 export function blockBufferBytes(partitions: number, share: number): number {
   const forLargeBlocks = Math.min(partitions * 48 * KiB, 4 * MiB, share / 4);
-  const againstTinyBlocks = Math.min(partitions * 2 * KiB, share / 2);
-  return Math.max(forLargeBlocks, againstTinyBlocks);
+  const againstSmallBlocks = Math.min(partitions * 2 * KiB, share / 2);
+  const againstTinyBlocks = Math.min((partitions * KiB) / 2, (share * 3) / 4);
+  return Math.max(forLargeBlocks, againstSmallBlocks, againstTinyBlocks);
 }
 
 /**
@@ -59,42 +72,60 @@ export class BlockWriter {
   }
 
   /** Gives every waiting row, by ascending partition. Each block is lent until the next is asked for. */
-  *flush(): Generator<{ partition: number; block: Block; rows: number }> {
+  *flush(): Generator<Packed> {
     if (this.#rows.length === 0) return;
-    const { heap, kernels } = this.#arena;
-    this.#scratch.reset();
-    const { rows, bounds } = this.#byPartition();
-    const header = this.#currentHeader();
-    const end = this.#scratch.i32(1);
-    const usual = { size: Math.max(BLOCK_BYTES, header.length * 2), address: 0 };
-    usual.address = this.#scratch.allocate(usual.size);
-    heap.bytes.set(header, usual.address);
-    const [starts, ends, endAt, total] = [
-      rows.start.byteOffset,
-      rows.end.byteOffset,
-      end.byteOffset,
-      this.#rows.length,
-    ];
-    for (let partition = 0, row = 0; partition < bounds.length; partition++) {
-      while (row < bounds[partition]) {
-        const least = header.length + rows.end[row] - rows.start[row] + 5;
-        const oversized = least > usual.size;
-        const address = oversized ? this.#arena.allocate(least) : usual.address;
-        if (oversized) heap.bytes.set(header, address);
-        const first = row;
-        const limit = address + Math.max(least, usual.size);
-        const body = address + header.length;
-        row = kernels.frameRows(starts, ends, row, bounds[partition], total, body, limit, endAt);
-        yield { partition, block: new Uint8Array(heap.buffer, address, end[0] - address), rows: row - first };
-        if (oversized) this.#arena.free(address);
-      }
-    }
+    for (const blocks of this.#pack()) for (let i = 0; i < blocks.length; i++) yield blocks[i];
     this.#rows.clear();
   }
 
-  #byPartition(): { rows: Spans; bounds: ArrayLike<number> } {
+  *#pack(): Generator<Packed[]> {
+    const scratch = this.#scratch;
+    const { heap, kernels } = this.#arena;
+    scratch.reset();
+    const { rows, bounds } = this.#byPartition();
+    const count = this.#rows.length;
+    const header = scratch.u8(this.#currentHeader().length);
+    header.set(this.#header);
+    const made = scratch.i32(MOST_PACKED * ENTRY_WORDS);
+    const usualSize = Math.max(BLOCK_BYTES, header.length * 2);
+    const usual = scratch.allocate(PACKED_BYTES + usualSize);
+    for (let row = 0, partition = 0; row < count; ) {
+      const least = header.length + rows.end[row] - rows.start[row] + 5;
+      const oversized = least > usualSize;
+      const out = oversized ? this.#arena.allocate(least) : usual;
+      const length = kernels.packBlocks(
+        rows.start.byteOffset,
+        rows.end.byteOffset,
+        count,
+        bounds.byteOffset,
+        row,
+        partition,
+        header.byteOffset,
+        header.length,
+        Math.max(least, usualSize),
+        out,
+        oversized ? out : out + PACKED_BYTES,
+        made.byteOffset,
+      );
+      const blocks: Packed[] = [];
+      for (let at = 0; at < length * ENTRY_WORDS; at += ENTRY_WORDS) {
+        partition = made[at];
+        blocks.push({
+          partition,
+          block: new Uint8Array(heap.buffer, made[at + 1], made[at + 2]),
+          rows: made[at + 3] - row,
+        });
+        row = made[at + 3];
+      }
+      yield blocks;
+      if (oversized) this.#arena.free(out);
+    }
+  }
+
+  /** The rows in order of partition, and the place after each partition's last. */
+  #byPartition(): { rows: Spans; bounds: Int32Array } {
     const { spans, length } = this.#rows;
-    if (this.#partitions === 1) return { rows: spans, bounds: [length] };
+    if (this.#partitions === 1) return { rows: spans, bounds: this.#scratch.i32(1).fill(length) };
     const rows = this.#scratch.spans(length);
     const bounds = this.#scratch.i32(this.#partitions);
     this.#arena.kernels.orderByPartition(

@@ -12,7 +12,7 @@ export { columnValues, recordsOf, valueAt } from './records.ts';
 export { columnsAt, nullColumn } from './refs.ts';
 export { RowCodec } from './row-codec.ts';
 export { RowStore } from './row-store.ts';
-export { copyBytes, copyToHeap, onHeap, sliceSpans, spansOf, totalLength } from './spans.ts';
+export { copyBytes, onHeap, sliceSpans, spansOf, totalLength } from './spans.ts';
 export { decodeStrings, encodeStrings } from './strings.ts';
 export type { CellType } from './tables/cell-type.ts';
 export * from './tables/table-reading.ts';

@@ -8,7 +8,7 @@ import {
   BlockReader,
   BlockWriter,
   columnValues,
-  copyToHeap,
+  copyBytes,
   decodeStrings,
   encodeStrings,
   gatherColumn,
@@ -196,7 +196,7 @@ it('blocks of one row each, with headers that take turns, come back in order', (
     expect(readBlocks(arena, blocks)).toEqual(records);
   }));
 
-it('copyToHeap copies from the heap and from elsewhere, at any length and alignment', () =>
+it('copyBytes copies from the heap and from elsewhere, at any length and alignment', () =>
   inArena((arena) => {
     const bytes = Uint8Array.from({ length: 3000 }, (_, i) => (i * 31) % 251);
     const [onHeap, target] = [arena.u8(3000), arena.u8(3100)];
@@ -204,9 +204,9 @@ it('copyToHeap copies from the heap and from elsewhere, at any length and alignm
     for (const source of [bytes, onHeap]) {
       for (const length of [0, 1, 15, 16, 17, 33, 1024, 1025, 2990]) {
         target.fill(255);
-        copyToHeap(arena, source.subarray(3, 3 + length), target.byteOffset + 5);
+        copyBytes(source.subarray(3, 3 + length), arena.heap.bytes, target.byteOffset + 5);
         expect([...target.subarray(4, 5 + length)]).toEqual([255, ...bytes.subarray(3, 3 + length)]);
-        expect(target[5 + length + 16]).toBe(255);
+        expect(target[5 + length]).toBe(255);
       }
     }
   }));

@@ -46,9 +46,3 @@ export function copyBytes(from: Uint8Array, to: Buffer, at: number): void {
   if (from.length <= SMALL_COPY) to.set(from, at);
   else to.fill(from, at, at + from.length);
 }
-
-/** Copies bytes from anywhere to the heap, and may overwrite 16 bytes past the end of the copy. */
-export function copyToHeap({ heap, kernels }: Arena, from: Uint8Array, address: number): void {
-  if (from.buffer === heap.buffer) kernels.copyBlock(address, from.byteOffset, from.length);
-  else copyBytes(from, heap.bytes, address);
-}

@@ -35,32 +35,48 @@ export function orderByPartition(
 }
 
 /**
- * Writes rows from `first` on, each after its length, for as long as they fit before `limit`. Returns the first row that
- * it left, and stores the address after the last at `endOut`. It looks ahead among all `total` rows, past its own
- * `count`, since a block may hold only one or two.
+ * Packs rows that are in order of partition into blocks of at most `size` bytes: the header, then each row after its
+ * length. It begins at row `first`, which is not before `partition`, and starts blocks from `out` up to `lastOut`.
+ *
+ * Returns how many blocks it made, which is 0 if the first row does not fit one. For each it adds to `made`
+ *
+ *   [ partition ][ address ][ length ][ the row after its last ]     each word an i32
  */
-export function frameRows(
+export function packBlocks(
   starts: usize,
   ends: usize,
-  first: i32,
   count: i32,
-  total: i32,
-  out: usize,
-  limit: usize,
-  endOut: usize,
+  bounds: usize,
+  first: i32,
+  partition: i32,
+  header: usize,
+  headerLength: i32,
+  size: i32,
+  out: i32,
+  lastOut: i32,
+  made: usize,
 ): i32 {
-  let i = first;
-  for (; i < count; i++) {
-    if ((i & 63) === 0) touchSpans(starts, ends, i, min(i + 64, total));
-    const start = int(starts, i);
-    const length = int(ends, i) - start;
-    if (out + length + 5 > limit) break;
-    out = putLength(out, length);
-    copy(out, start, length);
-    out += length;
+  let blocks = 0;
+  for (let row = first; row < count && out <= lastOut; blocks++) {
+    while (int(bounds, partition) <= row) partition++;
+    const bound = int(bounds, partition);
+    const block = out;
+    copy(block, header, headerLength);
+    out += headerLength;
+    for (; row < bound; row++) {
+      if ((row & 63) === 0) touchSpans(starts, ends, row, min(row + 64, count));
+      const start = int(starts, row);
+      const length = int(ends, row) - start;
+      if (out - block + length + 5 > size) break;
+      out = <i32>putLength(out, length);
+      copy(out, start, length);
+      out += length;
+    }
+    if (out === block + headerLength) break;
+    v128.store(made + (blocks << 4), i32x4(partition, block, out - block, row));
+    out = (out + 15) & ~15;
   }
-  store<usize>(endOut, out);
-  return i;
+  return blocks;
 }
 
 /** Copies between ranges that do not overlap, and may overwrite 16 bytes past the end of the copy. */

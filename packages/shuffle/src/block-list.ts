@@ -14,33 +14,49 @@ export class BlockList {
   lengths = new Int32Array(FIRST_BLOCKS);
   partitions = new Int32Array(FIRST_BLOCKS);
   length = 0;
+  #capacity = FIRST_BLOCKS;
   /** One flush of a writer's rows comes in order already. */
-  #inOrder = true;
+  inOrder = true;
 
   get full(): boolean {
     return this.length === MOST_BLOCKS;
   }
 
+  /** Whether a block of this partition would leave the list in order. */
+  ascendsTo(partition: number): boolean {
+    return this.inOrder && (this.length === 0 || partition >= this.partitions[this.length - 1]);
+  }
+
   add(partition: number, address: number, length: number): void {
+    this.inOrder = this.ascendsTo(partition);
     const at = this.length++;
-    if (at === this.partitions.length) {
+    if (at === this.#capacity) {
+      this.#capacity *= 2;
       this.addresses = doubled(this.addresses);
       this.lengths = doubled(this.lengths);
       this.partitions = doubled(this.partitions);
     }
-    if (at > 0 && partition < this.partitions[at - 1]) this.#inOrder = false;
     this.partitions[at] = partition;
     this.addresses[at] = address;
     this.lengths[at] = length;
   }
 
-  /** The entries' numbers, by partition and then by order of writing. The two are packed, to sort as plain numbers. */
+  /** The entries' numbers, by partition and then by order of writing. */
   byPartition(): Int32Array {
-    const packed = new Float64Array(this.length);
-    for (let i = 0; i < packed.length; i++) packed[i] = this.partitions[i] * MOST_BLOCKS + i;
-    if (!this.#inOrder) packed.sort();
-    const order = new Int32Array(packed.length);
-    for (let i = 0; i < packed.length; i++) order[i] = packed[i] & (MOST_BLOCKS - 1);
+    const { length, partitions } = this;
+    const order = new Int32Array(length);
+    if (this.inOrder) {
+      for (let i = 0; i < length; i++) order[i] = i;
+      return order;
+    }
+    // Packed as [ number ][ partition ], the two sort as one little-endian integer, with no comparator to call.
+    const packed = new Int32Array(length * 2);
+    for (let i = 0; i < length; i++) {
+      packed[i * 2] = i;
+      packed[i * 2 + 1] = partitions[i];
+    }
+    new BigUint64Array(packed.buffer).sort();
+    for (let i = 0; i < length; i++) order[i] = packed[i * 2];
     return order;
   }
 }

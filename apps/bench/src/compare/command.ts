@@ -6,7 +6,7 @@ import { localMemory } from '@millrace/runtime-memory';
 import { Command, InvalidArgumentError } from 'commander';
 import { SUITES, type SuiteName } from '../suites/index.ts';
 import { drawChart } from './chart.ts';
-import { Contestant } from './contestant.ts';
+import { Contestant, measureInTurns } from './contestant.ts';
 import { loadPlugins } from './plugins.ts';
 import { type Measurement, nameOf } from './suite.ts';
 import { describeGoals, describeTable, disagreements } from './table.ts';
@@ -74,9 +74,8 @@ async function compare(name: SuiteName, flags: Flags, folder: string, command: C
   );
   for (const cell of cells) {
     console.error(`Measuring ${cell}`);
-    for (const contestant of contestants) {
-      const answer = await contestant.measure(cell);
-      if ('fault' in answer) faults.push(`${contestant.name} failed with ${cell}: ${answer.fault}`);
+    for (const [i, answer] of (await measureInTurns(contestants, cell)).entries()) {
+      if ('fault' in answer) faults.push(`${contestants[i].name} failed with ${cell}: ${answer.fault}`);
       else measurements.push(answer);
     }
   }

@@ -1,9 +1,9 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import type { Answer, Assignment } from './measure.ts';
+import type { Answer, Assignment, Unfinished } from './measure.ts';
 
-/** The process of one implementation. They take turns in each cell, so a machine that drifts does so for all alike. */
+/** The process of one implementation. */
 export class Contestant {
   readonly name: string;
   readonly #child: ChildProcess;
@@ -17,8 +17,8 @@ export class Contestant {
     }));
   }
 
-  measure(cell: string): Promise<Answer> {
-    const answered = new Promise<Answer>((resolve) => this.#child.once('message', resolve));
+  takeTurn(cell: string): Promise<Answer | Unfinished> {
+    const answered = new Promise<Answer | Unfinished>((resolve) => this.#child.once('message', resolve));
     // If the process is gone, its end is the answer.
     this.#child.send(cell, () => {});
     return Promise.race([answered, this.#ended]);
@@ -28,4 +28,16 @@ export class Contestant {
     this.#child.kill();
     await this.#ended;
   }
+}
+
+/** Measures one cell. The contestants take short turns, so a machine that drifts does so for all alike. */
+export async function measureInTurns(contestants: readonly Contestant[], cell: string): Promise<Answer[]> {
+  const answers: Answer[] = [];
+  const queue = [...contestants.keys()];
+  for (const next of queue) {
+    const answer = await contestants[next].takeTurn(cell);
+    if (answer === 'unfinished') queue.push(next);
+    else answers[next] = answer;
+  }
+  return answers;
 }

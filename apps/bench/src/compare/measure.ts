@@ -13,15 +13,30 @@ export interface Assignment extends Omit<Setup, 'plugin'> {
   readonly milliseconds: number;
 }
 
-/** The process is sent the name of a cell, and answers with one of these. */
+/** The process is sent the name of a cell for each of its turns. It answers with one of these, the last time. */
 export type Answer = Measurement | { readonly fault: string };
+/** It answers with this while it wants more turns. */
+export type Unfinished = 'unfinished';
 
+/** A turn ends with the first run after this long. */
+const TURN_MS = 40;
 /** A run that takes longer than this has warmed itself up, and is timed only twice. */
 const SLOW_MS = 700;
 
 const assignment: Assignment = JSON.parse(process.argv[2]);
 const { implementation, milliseconds, pluginPaths, folder, rows } = assignment;
 const loading = Promise.all([SUITES[assignment.suite].load(), loadPlugins(pluginPaths, folder)]);
+
+let turnBegan = 0;
+let resume: (() => void) | undefined;
+
+/** Lets the other implementations run, and waits for the next turn. */
+async function giveWay(): Promise<void> {
+  if (performance.now() - turnBegan < TURN_MS) return;
+  process.send?.('unfinished' satisfies Unfinished);
+  await new Promise<void>((resolve) => (resume = resolve));
+  resume = undefined;
+}
 
 async function measure(name: unknown): Promise<Measurement> {
   const [suite, plugin] = await loading;
@@ -32,7 +47,8 @@ async function measure(name: unknown): Promise<Measurement> {
   const slow = performance.now() - began > SLOW_MS;
   const runs = slow ? { iterations: 2, warmup: false } : { iterations: 5, warmupIterations: 1, warmupTime: 0 };
   const bench = new Bench({ time: milliseconds, throws: true, ...runs });
-  const [{ result }] = await bench.add(implementation, async () => void (await trial.run()), { async: true }).run();
+  const run = async () => void (await trial.run());
+  const [{ result }] = await bench.add(implementation, run, { async: true, beforeEach: giveWay }).run();
   if (result.state !== 'completed') throw new Error(`its benchmark was ${result.state}`);
   const { mean, rme, samplesCount } = result.latency;
   return {
@@ -46,6 +62,8 @@ async function measure(name: unknown): Promise<Measurement> {
 }
 
 process.on('message', async (name) => {
+  turnBegan = performance.now();
+  if (resume) return resume();
   const answer: Answer = await measure(name).catch((error) => ({ fault: messageOf(error) }));
   process.send?.(answer);
 });

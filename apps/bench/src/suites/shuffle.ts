@@ -57,11 +57,14 @@ export const suite: Suite<(typeof cells)[number]> = {
         const sizes = new Float64Array(partitions);
         const buffer = blockBufferBytes(partitions, budget.memory.share);
         const outputs: unknown[] = [];
+        const waiting = budget.memory.reserve('rows that wait for the shuffle');
+        waiting.resize(Math.min(buffer, (rows * ROW_BYTES) / MAPS));
         for (let map = 0, each = Math.ceil(batches.length / MAPS); map < MAPS; map++) {
           const writer = manager.writer({ shuffle: 0, map, attempt: 0 }, partitions);
           const input = batches.slice(map * each, (map + 1) * each);
           outputs.push(await writeMap(arena.child(), input, writer, sizes, buffer));
         }
+        waiting.close();
         const reader = new BlockReader(arena);
         for (const [from, to] of coalesced(sizes)) {
           for await (const batch of reader.read(manager.reader(structuredClone(outputs), from, to))) {

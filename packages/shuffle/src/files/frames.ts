@@ -1,4 +1,4 @@
-import { copyToHeap } from '@millrace/codec';
+import { copyBytes } from '@millrace/codec';
 import type { Block } from '@millrace/core';
 import { type Buffers, Damaged, readExactly } from './disk.ts';
 
@@ -14,18 +14,20 @@ const zlib = () => process.getBuiltinModule('node:zlib');
 
 /** What to store for a block. One that deflating does not shrink is kept as it is. */
 export function payloadOf(block: Block, compress: boolean | undefined): Block {
-  const deflated = compress ? zlib().deflateRawSync(block, { level: 1 }) : block;
+  if (!compress) return block;
+  const deflated = zlib().deflateRawSync(block, { level: 1 });
   return deflated.length < block.length ? deflated : block;
 }
 
-/** What follows the frame must be free, since the copy may run a little past its end. */
+/** Writes a frame to the heap at `at`. */
 export function putFrame(buffers: Buffers, at: number, partition: number, payload: Block, deflated: boolean): void {
-  const { words } = buffers;
-  words.setInt32(at + LENGTH, payload.length, true);
+  const { bytes, words } = buffers;
+  const { length } = payload;
+  words.setInt32(at + LENGTH, length, true);
   words.setInt32(at + PARTITION, partition, true);
-  words.setInt32(at + DEFLATED, Number(deflated), true);
-  copyToHeap(buffers.arena, payload, at + FRAME_HEADER);
-  words.setInt32(at, checksumOf(buffers, at, FRAME_HEADER + payload.length), true);
+  words.setInt32(at + DEFLATED, deflated ? 1 : 0, true);
+  copyBytes(payload, bytes, at + FRAME_HEADER);
+  words.setInt32(at, checksumOf(buffers, at, FRAME_HEADER + length), true);
 }
 
 function checksumOf({ arena }: Buffers, frame: number, size: number): number {

@@ -55,6 +55,7 @@ export class MapFileReader {
   readonly buffers: Buffers;
   readonly #cursor: FrameCursor;
   readonly #entries: number;
+  #open: { fd: number; path: string; map: number; from: number; to: number } | undefined;
 
   constructor(context: ShuffleContext) {
     this.buffers = new Buffers(context, 'shuffle reader');
@@ -62,35 +63,49 @@ export class MapFileReader {
     this.#entries = this.buffers.take(2 * ENTRY);
   }
 
-  /** `map` is the file's place in the reader's list, for the error. */
-  *blocks(file: MapFile, map: number, from: number, to: number): Generator<Block> {
+  /** Turns to a range of partitions in a file. `map` is the file's place in the reader's list, for the error. */
+  seek(file: MapFile, map: number, from: number, to: number): void {
+    this.#closeFile();
     if (file === null || from >= to) return;
-    let fd: number | undefined;
     try {
-      fd = openSync(file.path, 'r');
-      const cursor = this.#seek(fd, file.indexAt, from, to);
-      while (cursor.next()) {
-        if (cursor.partition < from || cursor.partition >= to) throw new Damaged('a block is out of its place');
-        yield cursor.block();
-      }
+      this.#open = { fd: openSync(file.path, 'r'), path: file.path, map, from, to };
+      this.#lookUp(this.#open.fd, file.indexAt, from, to);
     } catch (error) {
       throw readFailure(error, file.path, map);
-    } finally {
-      if (fd !== undefined) closeSync(fd);
+    }
+  }
+
+  /** The next block, which is lent until the one after is asked for. */
+  next(): Block | undefined {
+    if (!this.#open) return undefined;
+    const { path, map, from, to } = this.#open;
+    const cursor = this.#cursor;
+    try {
+      if (!cursor.next()) return this.#closeFile();
+      if (cursor.partition < from || cursor.partition >= to) throw new Damaged('a block is out of its place');
+      return cursor.block();
+    } catch (error) {
+      throw readFailure(error, path, map);
     }
   }
 
   close(): void {
+    this.#closeFile();
     this.buffers.close();
   }
 
-  #seek(fd: number, indexAt: number, from: number, to: number): FrameCursor {
+  #closeFile(): undefined {
+    if (this.#open) closeSync(this.#open.fd);
+    this.#open = undefined;
+  }
+
+  #lookUp(fd: number, indexAt: number, from: number, to: number): void {
     const { bytes } = this.buffers;
     const [first, last] = [this.#entries, this.#entries + ENTRY];
     const adjacent = to === from + 1;
     readExactly(fd, bytes, first, adjacent ? 2 * ENTRY : ENTRY, indexAt + from * ENTRY);
     if (!adjacent) readExactly(fd, bytes, last, ENTRY, indexAt + to * ENTRY);
-    return this.#cursor.seek(fd, this.#startOf(from, first), this.#startOf(to, last));
+    this.#cursor.seek(fd, this.#startOf(from, first), this.#startOf(to, last));
   }
 
   #startOf(partition: number, entry: number): number {
@@ -114,7 +129,10 @@ function readFailure(cause: unknown, file: string, map: number): unknown {
 export function* readMapFiles(context: ShuffleContext, files: MapFile[], from: number, to: number): Generator<Block> {
   const reader = new MapFileReader(context);
   try {
-    for (let map = 0; map < files.length; map++) yield* reader.blocks(files[map], map, from, to);
+    for (let map = 0; map < files.length; map++) {
+      reader.seek(files[map], map, from, to);
+      for (let block = reader.next(); block; block = reader.next()) yield block;
+    }
   } finally {
     reader.close();
   }

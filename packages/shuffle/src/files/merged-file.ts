@@ -52,7 +52,7 @@ export class MergedFileReader {
   open(path: string): void {
     const { arena, words } = this.#buffers;
     this.close();
-    unlessUnreadable(() => {
+    isReadable(() => {
       this.#fd = openSync(path, 'r');
       this.#size = fstatSync(this.#fd).size;
       for (let position = 0; position < this.#size; ) {
@@ -65,15 +65,20 @@ export class MergedFileReader {
     });
   }
 
-  /** The attempt's blocks, if its whole chunk is here and intact. All are checked before the first is given. */
-  blocksOf(token: number): Iterable<Block> | undefined {
+  /** Turns to an attempt's chunk, if all of it is here and intact. Its blocks are checked before the first is given. */
+  seek(token: number): boolean {
     const chunk = this.#chunks.get(token);
-    if (!chunk) return undefined;
-    return unlessUnreadable(() => {
+    if (!chunk) return false;
+    return isReadable(() => {
       const address = this.#load(chunk.position, chunk.length, true);
       for (this.#cursor.over(address, chunk.length); this.#cursor.next(); );
-      return blocksAt(this.#cursor.over(address, chunk.length));
+      this.#cursor.over(address, chunk.length);
     });
+  }
+
+  /** The next block, which is lent until the one after is asked for. */
+  next(): Block | undefined {
+    return this.#cursor.next() ? this.#cursor.block() : undefined;
   }
 
   close(): void {
@@ -101,16 +106,13 @@ export class MergedFileReader {
   }
 }
 
-function* blocksAt(cursor: FrameCursor): Generator<Block> {
-  while (cursor.next()) yield cursor.block();
-}
-
 /** A merged file is only a copy, so what cannot be read from it is read from the original. */
-function unlessUnreadable<T>(read: () => T): T | undefined {
+function isReadable(read: () => void): boolean {
   try {
-    return read();
+    read();
+    return true;
   } catch (error) {
-    if (error instanceof Damaged || (error as NodeJS.ErrnoException).syscall) return undefined;
+    if (error instanceof Damaged || (error as NodeJS.ErrnoException).syscall) return false;
     throw error;
   }
 }

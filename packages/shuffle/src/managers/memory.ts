@@ -69,10 +69,14 @@ function* read(context: ShuffleContext, maps: PagedOutput[], from: number, to: n
   let files: MapFileReader | undefined;
   try {
     for (const [map, { segments, overflow }] of maps.entries()) {
-      for (const segment of segments) yield* pages.blocks(segment, from, to);
+      for (const segment of segments) {
+        pages.seek(segment, from, to);
+        for (let block = pages.next(); block; block = pages.next()) yield block;
+      }
       if (overflow === null) continue;
       files ??= new MapFileReader(context);
-      yield* files.blocks(overflow, map, from, to);
+      files.seek(overflow, map, from, to);
+      for (let block = files.next(); block; block = files.next()) yield block;
     }
   } finally {
     files?.close();

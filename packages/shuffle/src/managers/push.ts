@@ -57,7 +57,9 @@ function* read(context: ShuffleContext, maps: (Pushed | null)[], from: number, t
         if (!output || !(output.filled[p >> 3] & (1 << (p & 7)))) continue;
         if (output.folder !== folder) merged.open(join(output.folder, String(p)));
         folder = output.folder;
-        yield* merged.blocksOf(output.token) ?? originals.blocks(output.original, map, p, p + 1);
+        const source = merged.seek(output.token) ? merged : originals;
+        if (source === originals) originals.seek(output.original, map, p, p + 1);
+        for (let block = source.next(); block; block = source.next()) yield block;
       }
     }
   } finally {

@@ -1,10 +1,9 @@
 import { type Block, MiB, type ShuffleContext, type ShuffleManager, type ShuffleWriter } from '@millrace/core';
 import { BlockList, checkPartition } from '../block-list.ts';
-import { Appender } from '../files/appender.ts';
-import { Buffers, remove, writing } from '../files/disk.ts';
+import { Buffers, remove } from '../files/disk.ts';
 import { FRAME_HEADER, payloadOf, putFrame } from '../files/frames.ts';
 import { type MapFile, MapFileWriter, readMapFiles, removeMapFiles } from '../files/map-file.ts';
-import { type FrameSink, mergeRuns, type Run } from '../files/merge-runs.ts';
+import { type FrameSink, RunFile } from '../files/runs.ts';
 
 /** Enough for a usual map task to need no merge. More would mostly be memory that is touched once. */
 const LARGEST_BUFFER = 32 * MiB;
@@ -19,13 +18,12 @@ export class SortWriter implements ShuffleWriter<MapFile> {
   readonly #context: ShuffleContext;
   readonly #partitions: number;
   readonly #buffers: Buffers;
-  readonly #runs: Run[] = [];
   readonly #chunks: number[] = [];
   #blocks = new BlockList();
   #buffered = 0;
   #next = 0;
   #end = 0;
-  #spill: { readonly path: string; readonly out: Appender } | undefined;
+  #runs: RunFile | undefined;
   #path: string | undefined;
 
   constructor(context: ShuffleContext, partitions: number) {
@@ -38,7 +36,7 @@ export class SortWriter implements ShuffleWriter<MapFile> {
     checkPartition(partition, this.#partitions);
     const payload = payloadOf(block, this.#context.compress);
     const size = FRAME_HEADER + payload.length;
-    if (this.#blocks.full) this.#spillRun();
+    if (this.#blocks.full || this.#endsRun(partition)) this.#spill();
     if (this.#next + size > this.#end) this.#addChunk(size);
     putFrame(this.#buffers, this.#next, partition, payload, payload !== block);
     this.#blocks.add(partition, this.#next, size);
@@ -49,13 +47,10 @@ export class SortWriter implements ShuffleWriter<MapFile> {
     try {
       if (this.#blocks.length === 0) return null;
       this.#path = this.#context.memory.tempPath();
-      if (this.#spill) this.#spillRun();
+      if (this.#runs) this.#spill();
       const file = new MapFileWriter(this.#buffers, this.#path);
-      const sink: FrameSink = (partition, address, size) => file.add(partition, address, size);
-      const spill = this.#spill?.path;
-      // No output has been committed yet, so a damaged run fails this task and loses no block.
-      if (spill) writing(spill, () => mergeRuns(this.#buffers, spill, this.#runs, sink));
-      else this.#drain(sink);
+      if (this.#runs) this.#runs.mergeInto(file);
+      else this.#drain(file);
       this.starts = file.starts;
       return file.finish(this.#partitions);
     } finally {
@@ -68,12 +63,21 @@ export class SortWriter implements ShuffleWriter<MapFile> {
     if (this.#path) remove(this.#path);
   }
 
+  /**
+   * Blocks come in sweeps of ascending partitions. Where the buffer holds only the end of a sweep whose start has been
+   * spilled, spilling that too makes the sweep one run, with nothing to sort.
+   */
+  #endsRun(partition: number): boolean {
+    const blocks = this.#blocks;
+    return blocks.inOrder && !blocks.ascendsTo(partition) && this.#runs?.continuesWith(blocks.partitions[0]) === true;
+  }
+
   #addChunk(least: number): void {
     const size = Math.max(least, 2 * this.#buffers.transfer);
     const limit = Math.min(LARGEST_BUFFER, this.#context.memory.share / 3);
     let chunk = this.#buffered + size <= limit ? this.#buffers.tryToTake(size) : null;
     if (chunk === null) {
-      if (this.#blocks.length > 0) this.#spillRun();
+      if (this.#blocks.length > 0) this.#spill();
       chunk = this.#buffers.take(size);
     }
     this.#chunks.push(chunk);
@@ -82,23 +86,17 @@ export class SortWriter implements ShuffleWriter<MapFile> {
     this.#end = chunk + size;
   }
 
-  #spillRun(): void {
-    if (!this.#spill) {
-      const path = this.#context.memory.tempPath();
-      this.#spill = { path, out: new Appender(this.#buffers, path) };
-    }
-    const { out } = this.#spill;
-    const start = out.size;
-    this.#drain((_partition, address, size) => out.append(address, size));
-    out.flush();
-    this.#runs.push([start, out.size]);
-    this.#context.memory.countSpill(out.size - start);
+  #spill(): void {
+    this.#runs ??= new RunFile(this.#buffers, this.#context.memory.tempPath());
+    const before = this.#runs.size;
+    this.#drain(this.#runs);
+    this.#context.memory.countSpill(this.#runs.size - before);
   }
 
   #drain(sink: FrameSink): void {
     const { partitions, addresses, lengths } = this.#blocks;
     const order = this.#blocks.byPartition();
-    for (let at = 0; at < order.length; at++) sink(partitions[order[at]], addresses[order[at]], lengths[order[at]]);
+    for (let at = 0; at < order.length; at++) sink.add(partitions[order[at]], addresses[order[at]], lengths[order[at]]);
     for (const chunk of this.#chunks.splice(0)) this.#buffers.free(chunk);
     this.#blocks = new BlockList();
     this.#buffered = this.#next = this.#end = 0;
@@ -106,7 +104,7 @@ export class SortWriter implements ShuffleWriter<MapFile> {
 
   #close(): void {
     this.#buffers.close();
-    if (this.#spill) remove(this.#spill.path);
+    this.#runs?.remove();
   }
 }
 

@@ -18,9 +18,11 @@ export interface Segment {
 
 const ENTRY = 16;
 
+/** Appends blocks to pages as they come, and ends with their index. */
 export class SegmentWriter {
   readonly pages: number[] = [];
   readonly #memory: MemoryManager;
+  readonly #pageSize: number;
   readonly #takePage: Reservation['page'];
   readonly #views: Buffer[] = [];
   readonly #blocks = new BlockList();
@@ -28,6 +30,7 @@ export class SegmentWriter {
 
   constructor(memory: MemoryManager, takePage: () => number | null) {
     this.#memory = memory;
+    this.#pageSize = memory.pageSize;
     this.#takePage = takePage;
   }
 
@@ -38,16 +41,17 @@ export class SegmentWriter {
 
   /** Returns false if the pages for the block, and for the index with it, were refused. */
   add(partition: number, block: Block): boolean {
-    const end = this.#size + Math.ceil(block.length / ENTRY) * ENTRY;
-    while (this.pages.length * this.#memory.pageSize < end + (this.#blocks.length + 1) * ENTRY) {
+    const size = block.length;
+    const end = this.#size + Math.ceil(size / ENTRY) * ENTRY;
+    while (this.pages.length * this.#pageSize < end + (this.#blocks.length + 1) * ENTRY) {
       const page = this.#takePage();
       if (page === null) return false;
       const { buffer, byteOffset, length } = this.#memory.view(page);
       this.pages.push(page);
       this.#views.push(Buffer.from(buffer, byteOffset, length));
     }
-    this.#blocks.add(partition, this.#size, block.length);
-    this.#put(block, this.#size);
+    this.#blocks.add(partition, this.#size, size);
+    this.#append(block, size);
     this.#size = end;
     return true;
   }
@@ -55,87 +59,110 @@ export class SegmentWriter {
   finish(): Segment {
     const { partitions, addresses, lengths, length } = this.#blocks;
     const index = new Int32Array(length * 4);
-    let at = 0;
-    for (const i of this.#blocks.byPartition()) {
+    const order = this.#blocks.byPartition();
+    for (let at = 0; at < length * 4; at += 4) {
+      const i = order[at >> 2];
       index[at] = partitions[i];
       index[at + 1] = addresses[i];
       index[at + 2] = lengths[i];
-      at += 4;
     }
-    this.#put(new Uint8Array(index.buffer), this.#size);
-    const used = Math.ceil((this.#size + index.byteLength) / this.#memory.pageSize);
+    this.#append(new Uint8Array(index.buffer), index.byteLength);
+    const used = Math.ceil((this.#size + index.byteLength) / this.#pageSize);
     for (const page of this.pages.splice(used)) this.#memory.free(page);
     return { pages: this.pages, indexAt: this.#size, blocks: length };
   }
 
-  #put(bytes: Uint8Array, position: number): void {
-    const { pageSize } = this.#memory;
-    for (let done = 0; done < bytes.length; ) {
-      const page = this.#views[Math.floor((position + done) / pageSize)];
-      const offset = (position + done) % pageSize;
-      const length = Math.min(bytes.length - done, pageSize - offset);
-      const piece = length === bytes.length ? bytes : bytes.subarray(done, done + length);
-      copyBytes(piece, page, offset);
+  #append(bytes: Uint8Array, size: number): void {
+    let page = Math.floor(this.#size / this.#pageSize);
+    let offset = this.#size - page * this.#pageSize;
+    for (let done = 0; done < size; page++, offset = 0) {
+      const length = Math.min(size - done, this.#pageSize - offset);
+      copyBytes(length === size ? bytes : bytes.subarray(done, done + length), this.#views[page], offset);
       done += length;
     }
   }
 }
 
-/** Hands out blocks where they lie. Only one that lies across pages is copied. */
+/** Steps through a segment's blocks in a range of partitions, where they lie. Only one that lies across pages is copied. */
 export class SegmentReader {
   readonly #memory: MemoryManager;
+  readonly #pageSize: number;
+  #segment: Segment = { pages: [], indexAt: 0, blocks: 0 };
+  /** The entries that are left to give. */
+  #entry = 0;
+  #endEntry = 0;
+  /** The last page that an entry was in, and the last that a block was in. Their neighbours mostly are too. */
+  #indexPage = -1;
+  #index: Int32Array = new Int32Array(0);
+  #blockPage = -1;
+  #buffer: ArrayBufferLike = new ArrayBuffer(0);
+  #byteOffset = 0;
   #joined = Buffer.alloc(0);
-  /** The last page that a block was in. Its neighbours mostly are too. */
-  #last: { page: number; buffer: ArrayBufferLike; byteOffset: number } | undefined;
 
   constructor(memory: MemoryManager) {
     this.#memory = memory;
+    this.#pageSize = memory.pageSize;
   }
 
-  *blocks(segment: Segment, from: number, to: number): Generator<Block> {
-    let [low, high] = [0, segment.blocks];
+  seek(segment: Segment, from: number, to: number): void {
+    this.#segment = segment;
+    this.#indexPage = this.#blockPage = -1;
+    this.#entry = this.#firstEntryFrom(from);
+    this.#endEntry = this.#firstEntryFrom(to);
+  }
+
+  /** The next block, which is lent until the one after is asked for. */
+  next(): Block | undefined {
+    if (this.#entry >= this.#endEntry) return undefined;
+    const at = this.#turnTo(this.#entry++);
+    const position = this.#index[at + 1];
+    const length = this.#index[at + 2];
+    const page = Math.floor(position / this.#pageSize);
+    const offset = position - page * this.#pageSize;
+    if (offset + length > this.#pageSize) return this.#join(page, offset, length);
+    if (page !== this.#blockPage) {
+      ({ buffer: this.#buffer, byteOffset: this.#byteOffset } = this.#view(page));
+      this.#blockPage = page;
+    }
+    return new Uint8Array(this.#buffer, this.#byteOffset + offset, length);
+  }
+
+  #firstEntryFrom(partition: number): number {
+    let [low, high] = [0, this.#segment.blocks];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if (this.#entries(segment, middle)[0] < from) low = middle + 1;
+      const at = this.#turnTo(middle);
+      if (this.#index[at] < partition) low = middle + 1;
       else high = middle;
     }
-    for (let i = low; i < segment.blocks; ) {
-      const entries = this.#entries(segment, i);
-      for (let at = 0; at < entries.length && i < segment.blocks; at += 4, i++) {
-        if (entries[at] >= to) return;
-        yield this.#bytes(segment, entries[at + 1], entries[at + 2]);
-      }
-    }
+    return low;
   }
 
-  /** The index from entry `i` to the end of that entry's page. */
-  #entries({ pages, indexAt }: Segment, i: number): Int32Array {
-    const { pageSize } = this.#memory;
-    const position = indexAt + i * ENTRY;
-    const page = this.#memory.view(pages[Math.floor(position / pageSize)]);
-    const offset = position % pageSize;
-    return new Int32Array(page.buffer, page.byteOffset + offset, (pageSize - offset) / 4);
+  /** Makes `#index` the page that has an entry, and returns the entry's place in it. */
+  #turnTo(entry: number): number {
+    const position = this.#segment.indexAt + entry * ENTRY;
+    const page = Math.floor(position / this.#pageSize);
+    if (page !== this.#indexPage) {
+      const { buffer, byteOffset } = this.#view(page);
+      this.#index = new Int32Array(buffer, byteOffset, this.#pageSize / 4);
+      this.#indexPage = page;
+    }
+    return (position - page * this.#pageSize) >> 2;
   }
 
-  #bytes({ pages }: Segment, position: number, length: number): Block {
-    const { pageSize } = this.#memory;
-    let page = Math.floor(position / pageSize);
-    const offset = position % pageSize;
-    if (this.#last?.page !== pages[page]) {
-      const { buffer, byteOffset } = this.#memory.view(pages[page]);
-      this.#last = { page: pages[page], buffer, byteOffset };
-    }
-    const first = new Uint8Array(
-      this.#last.buffer,
-      this.#last.byteOffset + offset,
-      Math.min(length, pageSize - offset),
-    );
-    if (first.length === length) return first;
+  #join(first: number, offset: number, length: number): Block {
     if (this.#joined.length < length) this.#joined = Buffer.allocUnsafeSlow(length);
-    copyBytes(first, this.#joined, 0);
-    for (let done = first.length; done < length; done += pageSize) {
-      copyBytes(this.#memory.view(pages[++page]).subarray(0, length - done), this.#joined, done);
+    for (let page = first, done = 0; done < length; page++) {
+      const from = page === first ? offset : 0;
+      const piece = this.#view(page).subarray(from, from + length - done);
+      copyBytes(piece, this.#joined, done);
+      done += piece.length;
     }
-    return this.#joined.subarray(0, length);
+    // A `Buffer` among plain arrays would slow every function that takes a block.
+    return new Uint8Array(this.#joined.buffer, 0, length);
+  }
+
+  #view(page: number): Uint8Array {
+    return this.#memory.view(this.#segment.pages[page]);
   }
 }

@@ -1,8 +1,8 @@
 import { float, int, setFloat } from './inline/bytes';
-import { longDecimal, shortDecimal } from './inline/decimal';
+import { fours, HUNDREDS, longDecimal, MYRIADS, shortDecimal, shortDecimalWith, TENS } from './inline/decimal';
 import { findByte, repeated, repeatedByte } from './inline/text';
 
-// A column of decimals is parsed in two passes: a tight one for the shortest, and one for those that it leaves as NaN.
+// A column of decimals is parsed in two passes: a tight one that suits most of its cells, and one for those that it leaves as NaN.
 
 const ZEROS: u64 = 0x3030303030303030;
 const FIRST_BYTES = memory.data<u64>([
@@ -11,14 +11,11 @@ const FIRST_BYTES = memory.data<u64>([
 const FOUND_EMPTY = 1;
 const FOUND_HARD = 2;
 
-/** Each 64-bit lane's eight digits, first digit lowest, as two numbers of four digits. */
-function fours(digits: v128, tens: v128, hundreds: v128): v128 {
-  return i32x4.dot_i16x8_s(i16x8.shr_u(i16x8.mul(digits, tens), 8), hundreds);
-}
+/** How many cells show which tight pass suits a column. */
+const SAMPLED = 8;
 
 /**
- * Parses numbers of up to eight characters, two at a time and with no branch, and returns whether it left any. Cell `i`
- * starts `lead` bytes after the address at `starts + i * step`. Each lies right-aligned in a 64-bit lane:
+ * Parses numbers of up to eight characters, two at a time and with no branch. Each lies right-aligned in a 64-bit lane:
  *
  *     text      . . . - 1 2 . 5
  *     digits    0 0 0 0 0 1 2 5      the sign is cleared, and what is before the point moves up over it
@@ -26,28 +23,15 @@ function fours(digits: v128, tens: v128, hundreds: v128): v128 {
  *
  * Both are exact, so their quotient rounds as `Number` does.
  */
-export function parseTinyNumbers(
-  starts: usize,
-  ends: usize,
-  step: usize,
-  lead: i32,
-  count: i32,
-  point: i32,
-  values: usize,
-): bool {
-  const second = count > 1 ? step : 0;
-  if (int(ends, 0) - int(starts, 0) - lead > 8 && int(ends + second, 0) - int(starts + second, 0) - lead > 8) {
-    memory.fill(values, 0xff, count << 3);
-    return true;
-  }
+function parseTiny(starts: usize, ends: usize, step: usize, lead: i32, count: i32, point: i32, values: usize): bool {
   const minuses = repeatedByte(0x2d ^ 0x30);
   const points = repeatedByte(point ^ 0x30);
   const nines = repeatedByte(9);
   const topBits = repeatedByte(0x80);
   const lastByte = repeated(0xff00000000000000);
-  const tens = repeated(0x0a010a010a010a01);
-  const hundreds = repeated(0x0001006400010064);
-  const myriads = repeated(0x0001271000012710);
+  const tens = repeated(TENS);
+  const hundreds = repeated(HUNDREDS);
+  const myriads = repeated(MYRIADS);
   const zero = i64x2.splat(0);
   let anyLeft = zero;
   for (let left = count; left > 0; left -= 2, starts += step << 1, ends += step << 1, values += 16) {
@@ -91,6 +75,43 @@ export function parseTinyNumbers(
     anyLeft = v128.or(anyLeft, bad);
   }
   return v128.any_true(anyLeft);
+}
+
+function parseShort(starts: usize, ends: usize, step: usize, lead: i32, count: i32, point: i32, values: usize): bool {
+  const points = repeatedByte(point);
+  const zeros = repeatedByte(0x30);
+  const nines = repeatedByte(9);
+  const tens = repeated(TENS);
+  const hundreds = repeated(HUNDREDS);
+  const myriads = repeated(MYRIADS);
+  let sum: f64 = 0;
+  for (const last = values + ((<usize>count) << 3); values < last; values += 8, starts += step, ends += step) {
+    const value = shortDecimalWith(int(starts, 0) + lead, int(ends, 0), points, zeros, nines, tens, hundreds, myriads);
+    store<f64>(values, value);
+    sum += value;
+  }
+  return isNaN(sum);
+}
+
+/**
+ * The first pass, which returns whether it left any. Cell `i` starts `lead` bytes after the address at
+ * `starts + i * step`, and ends at the address at `ends + i * step`.
+ */
+export function parsePlainNumbers(
+  starts: usize,
+  ends: usize,
+  step: usize,
+  lead: i32,
+  count: i32,
+  point: i32,
+  values: usize,
+): bool {
+  let long = 0;
+  for (let i = 0; i < min(count, SAMPLED); i++)
+    long += <i32>(int(ends + <usize>i * step, 0) - int(starts + <usize>i * step, 0) - lead > 8);
+  return long > 1
+    ? parseShort(starts, ends, step, lead, count, point, values)
+    : parseTiny(starts, ends, step, lead, count, point, values);
 }
 
 /**

@@ -6,7 +6,7 @@ import type { Dialect } from './dialect.ts';
 export type Grammar = Pick<Dialect, 'delimiter' | 'quote' | 'width' | 'trailing'>;
 
 /** Few enough for the marks and their text to stay in cache. */
-const BATCH_CELLS = 32 * 1024;
+const BATCH_CELLS = 64 * 1024;
 /** The kernel marks a whole block of separators at a time. */
 const SPARE_MARKS = 80;
 // As in `assembly/csv-cells.ts`.
@@ -129,11 +129,11 @@ export class CellGrid {
       nullWords.length === 0 &&
       heap.bytes[this.#marks[column] + 1] >= MINUS &&
       heap.bytes[this.#marks[column + 1] - 1] >= MINUS;
-    if (bare && !kernels.parseTinyNumbers(marks, marks + 4, this.#stride * 4, 1, ...into))
+    if (bare && !kernels.parsePlainNumbers(marks, marks + 4, this.#stride * 4, 1, ...into))
       return { values, hard: false };
     const { spans, nulls, hasNulls } = this.text(column, trim, nullWords);
     const where = [spans.start.byteOffset, spans.end.byteOffset] as const;
-    const left = bare || kernels.parseTinyNumbers(...where, 4, 0, ...into);
+    const left = bare || kernels.parsePlainNumbers(...where, 4, 0, ...into);
     const found = left ? kernels.parseOtherNumbers(...where, ...into, nulls.byteOffset) : 0;
     return {
       values,

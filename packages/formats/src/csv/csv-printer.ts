@@ -65,7 +65,7 @@ function withDecimal(
   const reread = scratch.f64(length);
   const where = [text.start.byteOffset, text.end.byteOffset] as const;
   const into = [length, decimal.charCodeAt(0), reread.byteOffset] as const;
-  if (kernels.parseTinyNumbers(...where, 4, 0, ...into)) kernels.parseOtherNumbers(...where, ...into, 0);
+  if (kernels.parsePlainNumbers(...where, 4, 0, ...into)) kernels.parseOtherNumbers(...where, ...into, 0);
   const doubtful = scratch.i32(length);
   let count = 0;
   for (let row = 0; row < length; row++) if (reread[row] !== values[row] && !nulls?.[row]) doubtful[count++] = row;

@@ -42,7 +42,7 @@ export function jsonColumn(scratch: Scratch, { rows, stride, ...cells }: JsonCel
     const values = scratch.f64(rows);
     const texts = [spans.start.byteOffset, spans.end.byteOffset] as const;
     const into = [rows, POINT, values.byteOffset] as const;
-    const hard = kernels.parseTinyNumbers(...texts, 4, 0, ...into) && kernels.parseOtherNumbers(...texts, ...into, 0);
+    const hard = kernels.parsePlainNumbers(...texts, 4, 0, ...into) && kernels.parseOtherNumbers(...texts, ...into, 0);
     if (!hard || finishNumbers(bytes, spans, values)) return { kind: 'f64', values, nulls };
   } else if ((kinds & ~(IS_STRING | IS_ESCAPED)) === 0) {
     if (kinds & IS_ESCAPED) kernels.jsonUnescape(...where, scratch.allocate(totalLength(arena, spans, rows)));

@@ -7,6 +7,45 @@ const POWERS_OF_TEN = memory.data<f64>([
   1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20,
   1e21, 1e22,
 ]);
+/** By how many digits follow the point; 16 stands for no point. */
+const DIVISORS = memory.data<f64>([
+  NaN,
+  1e1,
+  1e2,
+  1e3,
+  1e4,
+  1e5,
+  1e6,
+  1e7,
+  1e8,
+  1e9,
+  1e10,
+  1e11,
+  1e12,
+  1e13,
+  1e14,
+  1e15,
+  1,
+]);
+/** By how many digits come before the point, the least value that has no leading zero. */
+const LEAST_VALUES = memory.data<f64>([
+  NaN,
+  0,
+  1e1,
+  1e2,
+  1e3,
+  1e4,
+  1e5,
+  1e6,
+  1e7,
+  1e8,
+  1e9,
+  1e10,
+  1e11,
+  1e12,
+  1e13,
+  1e14,
+]);
 const ZEROS_THEN_ONES = memory.data<i64>([0, 0, -1, -1]);
 export const LARGEST_SAFE_INTEGER: u64 = 9007199254740991;
 
@@ -31,31 +70,59 @@ function lastLanes(count: i32): v128 {
   return v128.load(ZEROS_THEN_ONES + count);
 }
 
+/** Each 64-bit lane's eight digits, first digit lowest, as two numbers of four digits. */
+export function fours(digits: v128, tens: v128, hundreds: v128): v128 {
+  return i32x4.dot_i16x8_s(i16x8.shr_u(i16x8.mul(digits, tens), 8), hundreds);
+}
+
+export const TENS: u64 = 0x0a010a010a010a01;
+export const HUNDREDS: u64 = 0x0001006400010064;
+export const MYRIADS: u64 = 0x0001271000012710;
+
 /**
  * Reads `-12.5` and its like, of up to 15 characters after the sign, with no branch on its length or its point. The
  * digits are right-aligned in a vector, those before the point move up over it, and neighbours are summed in pairs.
- * Both sides of the one division are exact, so it rounds as `Number` does.
+ * Both sides of the one division are exact, so it rounds as `Number` does. The caller keeps the vectors in registers.
  */
-export function shortDecimal(start: usize, end: usize, point: v128): f64 {
+export function shortDecimalWith(
+  start: usize,
+  end: usize,
+  point: v128,
+  zeros: v128,
+  nines: v128,
+  tens: v128,
+  hundreds: v128,
+  myriads: v128,
+): f64 {
   const negative = <i32>(load<u8>(start) === 0x2d);
   const length = <i32>(end - start) - negative;
   if (<u32>(length - 1) >= 15) return NaN;
   const text = v128.load(end - 16);
-  const points = i8x16.bitmask(i8x16.eq(text, point)) & (0x10000 - (0x10000 >> length));
-  const hasPoint = <i32>(points !== 0);
-  const afterPoint = clz(points) - 16;
+  const afterPoint = clz(i8x16.bitmask(v128.and(i8x16.eq(text, point), lastLanes(length)))) - 16;
+  const count = length - 1 + (afterPoint >> 4);
   const joined = v128.bitselect(text, v128.load(end - 17), lastLanes(afterPoint));
-  const digits = v128.and(i8x16.sub(joined, i8x16.splat(0x30)), lastLanes(length - hasPoint));
-  const decimals = afterPoint & 15;
-  const whole = length - hasPoint - decimals;
-  const padded = <i32>(load<u8>(start + negative) === 0x30) & <i32>(whole > 1);
-  const strays = <i32>v128.any_true(i8x16.sub_sat_u(digits, i8x16.splat(9)));
-  if ((strays | padded | <i32>(whole === 0) | <i32>(afterPoint === 0)) !== 0) return NaN;
-  const twos = i16x8.shr_u(i16x8.mul(digits, i16x8.splat(0x0a01)), 8);
-  const fours = i32x4.dot_i16x8_s(twos, i32x4.splat(0x00010064));
-  const eights = i32x4.dot_i16x8_s(i16x8.narrow_i32x4_s(fours, fours), i32x4.splat(0x00012710));
-  const scaled = <i64>i32x4.extract_lane(eights, 0) * 100000000 + <i64>i32x4.extract_lane(eights, 1);
-  return reinterpret<f64>(reinterpret<i64>(<f64>scaled / powerOfTen(decimals)) | ((<i64>negative) << 63));
+  const digits = v128.and(i8x16.sub(joined, zeros), lastLanes(count));
+  if (v128.any_true(i8x16.sub_sat_u(digits, nines))) return NaN;
+  const quarters = fours(digits, tens, hundreds);
+  const halves = i64x2.extract_lane(i32x4.dot_i16x8_s(i16x8.narrow_i32x4_s(quarters, quarters), myriads), 0);
+  const size = <f64>(<i64>(<u32>halves) * 100000000 + (halves >> 32)) / float(DIVISORS, afterPoint);
+  if (!(size >= float(LEAST_VALUES, count - (afterPoint & 15)))) return NaN;
+  return reinterpret<f64>(reinterpret<i64>(size) | ((<i64>negative) << 63));
+}
+
+export function shortDecimal(start: usize, end: usize, point: v128): f64 {
+  const zeros = i8x16.splat(0x30);
+  const nines = i8x16.splat(9);
+  return shortDecimalWith(
+    start,
+    end,
+    point,
+    zeros,
+    nines,
+    i64x2.splat(TENS),
+    i64x2.splat(HUNDREDS),
+    i64x2.splat(MYRIADS),
+  );
 }
 
 /** Divides more digits than a double holds, and corrects by the exact remainder. NaN if that is too near a tie. */

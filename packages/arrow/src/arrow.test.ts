@@ -123,8 +123,8 @@ describe('a written file', () => {
   });
 
   test("has its tasks' rows end to end, and is a stream too after its first eight bytes", async () => {
-    const rows = times(15_000, (i) => ({ i, text: `t${i}` }));
-    const bytes = readFileSync(await write([[], rows.slice(0, 9000), [], rows.slice(9000)], SMALL));
+    const rows = times(40_000, (i) => ({ i, text: `t${i}` }));
+    const bytes = readFileSync(await write([[], rows.slice(0, 25_000), [], rows.slice(25_000)], SMALL));
     for (const table of [tableFromIPC(bytes), new Table([...library.RecordBatchReader.from(bytes.subarray(8))])]) {
       expect(table.batches.length).toBeGreaterThan(3);
       expect(JSON.stringify(table.toArray())).toBe(JSON.stringify(rows));
@@ -141,7 +141,7 @@ describe('a written file', () => {
   });
 
   test('names a field or a type that shows late, unless it was declared', async () => {
-    const early = times(7000, () => ({ a: 1 }));
+    const early = times(20_000, () => ({ a: 1 }));
     for (const [late, column] of [
       [{ a: 1, b: 2 }, 'b'],
       [{ a: 'x' }, 'a'],

@@ -44,8 +44,8 @@ export type Shape =
 
 export const VALUE_SHAPE: Shape = { kind: 'value' };
 
-/** The most rows in a batch: few enough for its columns to stay in cache. */
-export const BATCH_ROWS = 2048;
+/** The most rows in a batch: enough to hide the JavaScript that runs for each, and few enough to stay in cache. */
+export const BATCH_ROWS = 8192;
 
 /** A longer array is more likely a list than a tuple, and is stored as one value and not as columns. */
 export const WIDEST_TUPLE = 64;

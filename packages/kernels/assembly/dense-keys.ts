@@ -1,10 +1,11 @@
 import { float, int, setInt } from './inline/bytes';
 
-// Whole numbers that lie close together need no hash table: the key itself says where to look.
+// Whole numbers that lie close together need no hash table. A key's number is how many smaller keys there are, which a
+// bitmap tells, and that is small enough to stay in cache:
 //
-//   table[key - least]   the key's number, or -1
-//   table[range]         always -1: where every key outside the range looks
-//   table[range + 1]     the number that null keys share, which no look-up reaches
+//   table[(key - least) / 32]   [ a bit for each of 32 keys u32 | how many keys come before them i32 ]
+//
+// The bit at `range` is never set, and every key outside the range looks there. Null keys share the last number.
 
 const NULL_KEY = i32.MIN_VALUE;
 
@@ -35,23 +36,42 @@ function wholePart(value: f64): i32 {
   return <i32>reinterpret<i64>(value + 6755399441055744.0);
 }
 
-/** Fills the table, replaces each key with its number, counting from 0 as they come, and returns how many there are. */
-export function numberDenseKeys(keys: usize, count: i32, least: i32, range: i32, table: usize): i32 {
-  memory.fill(table, 0xff, (<usize>(range + 2)) << 2);
-  let size = 0;
-  for (let i = 0; i < count; i++) {
-    const place = int(keys, i) === NULL_KEY ? range + 1 : int(keys, i) - least;
-    if (int(table, place) < 0) setInt(table, place, size++);
-    setInt(keys, i, int(table, place));
-  }
-  return size;
+function wordOf(table: usize, place: i32): usize {
+  return table + ((<usize>(place >>> 5)) << 3);
 }
 
-/** Writes the number of each value's key, or -1. The loads have a loop to themselves, so that their misses overlap. */
+/** The number of the key at a place, or -1. Shifts count modulo 32. */
+function numberAt(table: usize, place: i32): i32 {
+  const word = wordOf(table, place);
+  const upToKey = load<i32>(word) << ~place;
+  return (load<i32>(word, 4) + popcnt(upToKey) - 1) | (~upToKey >> 31);
+}
+
+/** Fills the table, which has `range / 32 + 1` words, replaces each key with its number, and returns how many there are. */
+export function numberDenseKeys(keys: usize, count: i32, least: i32, range: i32, table: usize): i32 {
+  const end = wordOf(table, range) + 8;
+  memory.fill(table, 0, end - table);
+  let nulls = 0;
+  for (let i = 0; i < count; i++) {
+    const place = int(keys, i) - least;
+    if (int(keys, i) === NULL_KEY) nulls = 1;
+    else store<i32>(wordOf(table, place), load<i32>(wordOf(table, place)) | (1 << place));
+  }
+  let size = 0;
+  for (let word = table; word < end; word += 8) {
+    store<i32>(word, size, 4);
+    size += popcnt(load<i32>(word));
+  }
+  for (let i = 0; i < count; i++)
+    setInt(keys, i, int(keys, i) === NULL_KEY ? size : numberAt(table, int(keys, i) - least));
+  return size + nulls;
+}
+
+/** Writes the number of each value's key, or -1. */
 export function findDenseKeys(values: usize, count: i32, least: i32, range: i32, table: usize, numbers: usize): void {
   for (let i = 0; i < count; i++) {
     const key = wholePart(float(values, i));
     setInt(numbers, i, <f64>key === float(values, i) ? <i32>min(<u32>(key - least), <u32>range) : range);
   }
-  for (let i = 0; i < count; i++) setInt(numbers, i, int(table, int(numbers, i)));
+  for (let i = 0; i < count; i++) setInt(numbers, i, numberAt(table, int(numbers, i)));
 }

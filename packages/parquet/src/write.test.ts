@@ -27,11 +27,11 @@ test('DuckDB reads back every type, and so does the reader here', async () => {
 });
 
 test('tasks go end to end, in row groups that fit the budget', async () => {
-  const rows = times(15_000, (i) => ({ i, text: i % 7 ? `t${i % 50}` : null }));
-  const path = await write([[], rows.slice(0, 9000), [], rows.slice(9000)], SMALL);
+  const rows = times(40_000, (i) => ({ i, text: i % 7 ? `t${i % 50}` : null }));
+  const path = await write([[], rows.slice(0, 25_000), [], rows.slice(25_000)], SMALL);
   expect((await readByDuckDb(path)).rows).toEqual(rows);
   expect((await readFiles(parquet, path, { bytes: 1, members: [] })).splits).toBeGreaterThan(3);
-  expect((await readFiles(parquet, path, { conditions: [{ field: 'i', op: '>', value: 15_000 }] })).splits).toBe(0);
+  expect((await readFiles(parquet, path, { conditions: [{ field: 'i', op: '>', value: 40_000 }] })).splits).toBe(0);
 });
 
 test('text is kept whether it repeats or not, is long or not, and is ASCII or not', async () => {
@@ -58,7 +58,7 @@ test('-0 and NaN survive dictionaries and statistics', async () => {
 });
 
 test('a field that shows late, or has only nulls at first, is kept', async () => {
-  const early = times(7000, (a) => ({ a, gap: null }));
+  const early = times(20_000, (a) => ({ a, gap: null }));
   const late = { a: 1, gap: 2, b: [{ c: 'x' }] };
   const expected = [...early.map((row) => ({ ...row, b: null })), late];
   for (const tasks of [[[...early, late]], [early, [late]]]) {
@@ -69,7 +69,7 @@ test('a field that shows late, or has only nulls at first, is kept', async () =>
 });
 
 test('a type that shows late is an error that names the field, and the option that mends it', async () => {
-  const [early, late] = [times(7000, () => ({ a: 1 })), { a: 'x', b: 2 }];
+  const [early, late] = [times(20_000, () => ({ a: 1 })), { a: 'x', b: 2 }];
   for (const tasks of [[[...early, late]], [early, [late]], [[early[0], late]]]) {
     await expect(write(tasks, SMALL)).rejects.toMatchObject({
       code: 'BAD_VALUE',

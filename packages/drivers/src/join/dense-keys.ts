@@ -1,12 +1,12 @@
 import { type Arena, columnValues } from '@millrace/codec';
 import { BATCH_ROWS, type Column } from '@millrace/core';
 
-/** A sparser array than this would take more memory than a hash table. */
-const MOST_PLACES_FOR_ROW = 12;
+/** A sparser bitmap than this would take as much memory as a hash table. */
+const MOST_PLACES_FOR_ROW = 96;
 
 /**
- * Numbers keys that are whole numbers close together, as ids mostly are, with a plain array. Against a hash table, it
- * saves encoding and hashing each key, and one of two cache misses. `assembly/dense-keys.ts` draws the array.
+ * Numbers keys that are whole numbers close together, as ids mostly are, in ascending order. Against a hash table, it
+ * saves encoding and hashing each key, and both cache misses. `assembly/dense-keys.ts` draws the bitmap that it uses.
  */
 export class DenseKeys {
   size = 0;
@@ -35,8 +35,8 @@ export class DenseKeys {
   number(keys: Int32Array, length: number): boolean {
     const [least, greatest] = this.#extent;
     this.#range = Math.max(0, greatest - least + 1);
-    if (this.#range > length * MOST_PLACES_FOR_ROW) return false;
-    this.#table = this.#arena.allocate((this.#range + 2) * 4);
+    if (this.#range > Math.min(length * MOST_PLACES_FOR_ROW, 2 ** 31 - 1)) return false;
+    this.#table = this.#arena.allocate(((this.#range >> 5) + 1) * 8);
     this.size = this.#arena.kernels.numberDenseKeys(keys.byteOffset, length, least, this.#range, this.#table);
     return true;
   }

@@ -4,6 +4,7 @@ import type { Space } from '../context.ts';
 import { DenseKeys } from './dense-keys.ts';
 import type { JoinKeys } from './join-keys.ts';
 import type { BuildRows } from './matcher.ts';
+import { PackedRows } from './packed-rows.ts';
 
 /** What indexing a row's key, or the next doubling of the table's arrays, may take. It is claimed ahead of time. */
 const GROWTH_FOR_ROW = 48;
@@ -18,8 +19,8 @@ export interface Table extends BuildRows {
 
 /**
  * The build side of a hash join, in memory. Keys are taken to be dense whole numbers until they prove otherwise, and
- * then go to a hash table. Rows stay in the order in which they came. If keys repeat, `seal` sorts the rows' numbers by
- * key, so that the matches of a key lie side by side and no chain has to be followed.
+ * then go to a hash table. `seal` gives the rows places in the order of their keys' numbers, so that the matches of a
+ * key lie side by side and no chain has to be followed.
  */
 export class JoinTable implements Table {
   bounds: Int32Array | undefined;
@@ -32,8 +33,10 @@ export class JoinTable implements Table {
   #index: DenseKeys | KeyTable;
   /** Each row's key, as its number; but until dense keys are numbered, as itself. */
   #keyOf: Int32Array;
-  /** The row at each place, if keys repeat. */
+  /** The row at each place, unless those are the same. */
   #rows: Int32Array | undefined;
+  /** The rows themselves at their places, if they are narrow. */
+  #packed: PackedRows | undefined;
 
   /** With `keysOnly` it is only asked whether a key is there, so it may drop the rows of one that it has already. */
   constructor(space: Space, name: string, buildKeys: JoinKeys, keysOnly: boolean) {
@@ -81,13 +84,9 @@ export class JoinTable implements Table {
     const arena = this.#arena;
     const { length } = this.#store;
     if (this.#index instanceof DenseKeys && !this.#index.number(this.#keyOf, length)) this.#hashed();
-    if (length > this.keyCount && !this.#keysOnly) {
-      this.bounds = arena.i32(this.keyCount + 1);
-      this.#rows = arena.i32(length);
-      const [bounds, rows] = [this.bounds.byteOffset, this.#rows.byteOffset];
-      arena.kernels.orderRowsByKey(this.#keyOf.byteOffset, length, this.keyCount, bounds, rows);
-    }
+    if (!this.#keysOnly && (length > this.keyCount || this.#index instanceof DenseKeys)) this.#orderByKey();
     arena.free(this.#keyOf.byteOffset);
+    if (!this.#keysOnly) this.#pack();
     this.#reservation.resize(arena.bytes);
     return this;
   }
@@ -100,11 +99,13 @@ export class JoinTable implements Table {
   }
 
   take(places: Int32Array, count: number): Batch {
+    if (this.#packed) return this.#packed.take(places, count);
     const { kernels } = this.#arena;
     if (this.#rows) kernels.gatherInts(this.#rows.byteOffset, places.byteOffset, count, places.byteOffset);
     return this.#store.take(places, count);
   }
 
+  /** The rows so far, of a table that is not sealed. */
   batches(): Iterable<Batch> {
     return this.#store.batches();
   }
@@ -112,6 +113,31 @@ export class JoinTable implements Table {
   close(): void {
     this.#arena.close();
     this.#reservation.close();
+  }
+
+  #orderByKey(): void {
+    const arena = this.#arena;
+    const { length } = this.#store;
+    const bounds = arena.i32(this.keyCount + 1);
+    this.#rows = arena.i32(length);
+    arena.kernels.orderRowsByKey(
+      this.#keyOf.byteOffset,
+      length,
+      this.keyCount,
+      bounds.byteOffset,
+      this.#rows.byteOffset,
+    );
+    if (length > this.keyCount) this.bounds = bounds;
+    else arena.free(bounds.byteOffset);
+  }
+
+  #pack(): void {
+    const arena = this.#arena;
+    const stride = PackedRows.strideFor(arena, this.#store);
+    if (!stride || !this.#reservation.resize(arena.bytes + this.#store.length * stride)) return;
+    this.#packed = new PackedRows(arena, this.#store, stride, this.#rows);
+    this.#store.clear();
+    if (this.#rows) arena.free(this.#rows.byteOffset);
   }
 
   /** Gives up on dense keys, if it has not yet. */

@@ -1,5 +1,5 @@
 import { decodeStrings, KeyEncoder, recordsOf, Scratch, spansOf } from '@millrace/codec';
-import { MiB } from '@millrace/core';
+import { BATCH_ROWS, MiB } from '@millrace/core';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { called, field, nodeOf, runDriver } from '../harness.fixture.ts';
 import { cross } from './cross.ts';
@@ -105,8 +105,14 @@ describe('a hash join', () => {
     expect(run.peakHeap).toBeLessThan(3 * MiB);
   });
 
+  test.each([0, 12, 30, 60])('keeps build rows whole whose text has up to %i bytes', async (widest) => {
+    const rights = times(3000, (b) => ({ k: (b * 37) % 2500, b: 'abcdefg'.repeat(9).slice(0, b % (widest + 1)) }));
+    const lefts = times(BATCH_ROWS + 500, (a) => ({ k: (a * 7) % 4000, a }));
+    for (const build of [rights, rights.slice(0, 2500)]) await expectNaiveResult('hash', 'full', 'right', lefts, build);
+  });
+
   test('splits partitions again when they are still too large', async () => {
-    const rights = times(250_000, (k) => ({ k, b: k }));
+    const rights = times(40 * BATCH_ROWS, (k) => ({ k, b: k }));
     const lefts = times(300, (a) => ({ k: a * 997, a }));
     const run = await expectNaiveResult('hash', 'inner', 'right', lefts, rights, { memory: '512KiB' });
     // A row takes 12 bytes in a block, so each must have been written more than once.

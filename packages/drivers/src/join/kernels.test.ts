@@ -41,11 +41,11 @@ test('pickMatched, markMatched and forgetNullKeys agree with plain loops', () =>
   });
 });
 
-test('the dense key kernels agree with a list of keys', () => {
-  const key = fc.oneof(fc.integer({ min: -9, max: 9 }), fc.constant(null));
+test('the dense key kernels agree with a sorted list of keys', () => {
+  const key = fc.oneof(fc.integer({ min: -70, max: 70 }), fc.constant(null));
   check(
     fc.array(key, { minLength: 1 }),
-    fc.array(fc.oneof(fc.integer({ min: -12, max: 12 }), fc.double())),
+    fc.array(fc.oneof(fc.integer({ min: -80, max: 80 }), fc.double())),
     (keys, probes) => {
       const floats = (values) => at(Object.assign(scratch.f64(values.length), values));
       const nulls = Object.assign(
@@ -55,7 +55,8 @@ test('the dense key kernels agree with a list of keys', () => {
       const [numbers, extent, table, found] = [room(keys.length), ints([0, 0]), room(21), room(probes.length)];
       expect(kernels.toWholeKeys(floats(keys), at(nulls), keys.length, at(numbers), at(extent))).toBe(1);
       expect([...extent]).toEqual([Math.min(0, ...keys), Math.max(0, ...keys)]);
-      const [distinct, range] = [[...new Set(keys)], extent[1] - extent[0] + 1];
+      const distinct = [...new Set(keys)].sort((a, b) => (a ?? Infinity) - (b ?? Infinity));
+      const range = extent[1] - extent[0] + 1;
       expect(kernels.numberDenseKeys(at(numbers), keys.length, extent[0], range, at(table))).toBe(distinct.length);
       expect([...numbers]).toEqual(keys.map((key) => distinct.indexOf(key)));
       kernels.findDenseKeys(floats(probes), probes.length, extent[0], range, at(table), at(found));

@@ -1,5 +1,5 @@
 import { compareBytes, copy, int, setInt, touchSpans } from './inline/bytes';
-import { compareRecords, entryAt, prefixOfKey, RECORD_HEADER, recordEnd } from './inline/sort-entry';
+import { compareRecords, entryAt, prefixOfKey, RECORD_HEADER, recordEnd, touchRecords } from './inline/sort-entry';
 
 /** Writes a record for each row, and an entry with its key's first prefix. Returns the address after the last record. */
 export function writeSortRecords(
@@ -35,6 +35,7 @@ export function spanSortRecords(
   keyEnds: usize,
   rowEnds: usize,
 ): void {
+  touchRecords(addresses, stride, count);
   for (let i = 0; i < count; i++) {
     const record = load<i32>(addresses + i * stride);
     setInt(keyStarts, i, record + RECORD_HEADER);

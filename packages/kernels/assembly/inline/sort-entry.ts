@@ -1,4 +1,4 @@
-import { compareBytes, swapBytes } from './bytes';
+import { compareBytes, keepTouched, swapBytes } from './bytes';
 
 // What is sorted is a record, which stays where it is, by way of an entry, which moves:
 //
@@ -29,10 +29,19 @@ export function compareRecords(a: usize, b: usize, depth: i32): i32 {
   return compareBytes(a + skip, load<i32>(a) - depth, b + skip, load<i32>(b) - depth);
 }
 
+/** Brings into cache the start of each record. Their addresses lie `stride` bytes apart. */
+export function touchRecords(addresses: usize, stride: usize, count: i32): void {
+  let sum = 0;
+  for (const end = addresses + <usize>count * stride; addresses < end; addresses += stride)
+    sum += load<i32>(load<usize>(addresses));
+  keepTouched(sum);
+}
+
 /** Steps over the bytes from `depth` on that all these keys share, loads the prefixes there, and returns that depth. */
 export function loadPrefixes(entries: usize, from: i32, to: i32, depth: i32): i32 {
   const model = load<usize>(entryAt(entries, from), 8);
   let shared = load<i32>(model);
+  touchRecords(entryAt(entries, from) + 8, 16, to - from);
   for (let i = from + 1; i < to && shared > depth; i++) {
     const record = load<usize>(entryAt(entries, i), 8);
     shared = min(shared, load<i32>(record));

@@ -1,19 +1,21 @@
 import { BATCH_ROWS, type Keys } from '@millrace/core';
 import { type Arena, Scratch } from '@millrace/kernels';
+import { Entries } from './entries.ts';
 import { totalLength } from './spans.ts';
 
 // The words of the header that the kernel reads. `assembly/key-table.ts` draws the table.
 const SLOTS = 0;
 const MASK = 1;
 const ENTRIES = 2;
-const SIZE = 3;
-const LONG_KEYS = 4;
-const HASHES = 5;
+const STRIDE = 3;
+const SIZE = 4;
+const LONG_KEYS = 5;
+const HASHES = 6;
 
 const ENTRY_BYTES = 16;
 /** An entry that matches nothing: it reads as a long key of no length. */
 const NO_KEY = new Uint8Array(ENTRY_BYTES).fill(0xff, 0, 4);
-const FIRST_SLOTS = 4 * BATCH_ROWS;
+const FIRST_SLOTS = 2 ** 10;
 const LONG_KEY_CHUNK = 2 ** 17;
 
 /** What a look-up found, lent until the next. */
@@ -27,6 +29,8 @@ export interface Lookup {
 
 /** Gives each distinct key a number, counting from 0 in the order in which they come. */
 export class KeyTable {
+  /** A row for each key, by its number, in which others may claim room. */
+  readonly entries: Entries;
   readonly #arena: Arena;
   readonly #header: Int32Array;
   readonly #numbers: Int32Array;
@@ -34,18 +38,18 @@ export class KeyTable {
   readonly #longKeys: Scratch;
   #longKeysEnd = 0;
   #slots: Int32Array;
-  #entries: Uint8Array;
   #hashes: Int32Array;
 
   constructor(arena: Arena) {
     this.#arena = arena;
-    this.#header = arena.i32(6).fill(0);
+    this.#header = arena.i32(7).fill(0);
     this.#numbers = arena.i32(BATCH_ROWS);
     this.#newRows = arena.i32(BATCH_ROWS);
     this.#longKeys = new Scratch(arena);
-    this.#slots = this.#newSlots(FIRST_SLOTS);
-    this.#entries = arena.u8(BATCH_ROWS * ENTRY_BYTES);
-    this.#entries.set(NO_KEY);
+    this.#slots = arena.i32(FIRST_SLOTS).fill(0);
+    this.entries = new Entries(arena);
+    this.entries.claim(ENTRY_BYTES);
+    arena.heap.bytes.set(NO_KEY, this.entries.address - this.entries.stride);
     this.#hashes = arena.i32(BATCH_ROWS);
   }
 
@@ -71,21 +75,13 @@ export class KeyTable {
   /** Makes room for `size` keys in all, keeping the slots at most half full. */
   reserve(size: number): void {
     const arena = this.#arena;
-    this.#entries = arena.grown(this.#entries, (size + 1) * ENTRY_BYTES);
+    this.entries.reserve(size);
     this.#hashes = arena.grown(this.#hashes, size);
     if (size * 2 <= this.#slots.length) return;
     const count = 2 ** Math.ceil(Math.log2(size * 2));
     arena.free(this.#slots.byteOffset);
-    this.#slots = this.#newSlots(count);
+    this.#slots = arena.i32(count).fill(0);
     arena.kernels.fillSlots(this.#hashes.byteOffset, this.size, this.#slots.byteOffset, count - 1);
-  }
-
-  /** There is one more slot than shows, which stays free. */
-  #newSlots(count: number): Int32Array {
-    return this.#arena
-      .i32(count + 1)
-      .fill(0)
-      .subarray(0, count);
   }
 
   #lookUp({ bytes, hashes, length }: Keys, adding: number): Lookup {
@@ -93,7 +89,8 @@ export class KeyTable {
     header[SLOTS] = this.#slots.byteOffset;
     header[MASK] = this.#slots.length - 1;
     header[HASHES] = this.#hashes.byteOffset;
-    header[ENTRIES] = this.#entries.byteOffset;
+    header[ENTRIES] = this.entries.address - this.entries.stride;
+    header[STRIDE] = this.entries.stride;
     const newCount = this.#arena.kernels.lookUpKeys(
       header.byteOffset,
       bytes.start.byteOffset,

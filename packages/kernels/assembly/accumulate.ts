@@ -1,4 +1,4 @@
-import { setFloat } from './inline/bytes';
+import { float, setFloat } from './inline/bytes';
 
 // One loop for each way of folding a column of numbers into its groups' states. Row `i` belongs to the group `groups[i]`.
 // States lie `stride` bytes apart. `nulls` is 0 when no value is null.
@@ -71,6 +71,46 @@ export function finishSums(states: usize, stride: usize, count: i32, isMean: boo
   return anyNull;
 }
 
+/**
+ * A state is a count, a mean, and the sum of squared distances from it. This is Chan's formula for joining a sample to
+ * that, which for a sample of one is Welford's update.
+ */
+function absorb(state: usize, count: f64, mean: f64, squares: f64): void {
+  const before = load<f64>(state);
+  const distance = mean - load<f64>(state, 8);
+  const step = distance * (count / (before + count));
+  store<f64>(state, before + count);
+  store<f64>(state, load<f64>(state, 8) + step, 8);
+  store<f64>(state, load<f64>(state, 16) + (squares + before * distance * step), 16);
+}
+
+export function accumulateSpread(
+  states: usize,
+  stride: usize,
+  groups: usize,
+  values: usize,
+  nulls: usize,
+  count: i32,
+): void {
+  for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4)
+    if (!isNull(nulls, at)) absorb(stateOf(states, groups, at, stride), 1, load<f64>(values + (at << 1)), 0);
+}
+
+export function mergeSpreads(
+  states: usize,
+  stride: usize,
+  groups: usize,
+  counts: usize,
+  means: usize,
+  squares: usize,
+  count: i32,
+): void {
+  for (let i = 0; i < count; i++) {
+    if (float(counts, i) > 0)
+      absorb(stateOf(states, groups, (<usize>i) << 2, stride), float(counts, i), float(means, i), float(squares, i));
+  }
+}
+
 /** Copies one number from the states of neighbouring groups. */
 export function copyStates(states: usize, stride: usize, count: i32, values: usize): void {
   for (let i = 0; i < count; i++, states += stride) setFloat(values, i, load<f64>(states));
@@ -79,14 +119,6 @@ export function copyStates(states: usize, stride: usize, count: i32, values: usi
 /** Sets one number in the states of neighbouring groups. */
 export function fillStates(states: usize, stride: usize, count: i32, value: f64): void {
   for (let i = 0; i < count; i++, states += stride) store<f64>(states, value);
-}
-
-/** Reads each row's state and does nothing else, so that the cache misses of a large table overlap. */
-export function touchStates(states: usize, stride: usize, groups: usize, count: i32): i32 {
-  let sum = 0;
-  for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4)
-    sum += load<i32>(stateOf(states, groups, at, stride));
-  return sum;
 }
 
 // For the least and the greatest, a state is the value, and 1 once there is one. Until then the value is NaN, so one

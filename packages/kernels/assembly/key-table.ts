@@ -1,6 +1,7 @@
 import { compareBytes, copy, int, keepTouched, loadPadded, setInt } from './inline/bytes';
+import { repeated } from './inline/text';
 
-// An open-addressed table from keys to dense numbers, with linear probing.
+// An open-addressed table from keys to dense numbers, with linear probing from the first slot of a bucket of four.
 //
 //   slots[hash & mask]   [ the hash's other bits | number + 1 ]           32 bits; 0 when free
 //   entries[number + 1]  [ a key of up to 16 bytes, then zeros ]          or, for a longer one,
@@ -14,6 +15,8 @@ class Table {
   slots: usize;
   mask: i32;
   entries: usize;
+  /** The bytes from one entry to the next. Those after the first 16 are not the table's. */
+  stride: usize;
   size: i32;
   /** Where the next long key goes. */
   longKeys: usize;
@@ -21,13 +24,17 @@ class Table {
   hashes: usize;
 }
 
-/** A table with more keys than this does not stay in a core's own cache. */
-const CACHED_KEYS = 16384;
+function bucketOf(hash: i32, mask: i32): i32 {
+  return hash & mask & ~3;
+}
 
-function touch(array: usize, indexes: usize, last: usize, mask: i32, shift: usize): void {
+/** A table with more keys than this does not stay in a core's own cache. */
+const CACHED_KEYS = 8192;
+
+function touch(array: usize, stride: usize, indexes: usize, last: usize, mask: i32): void {
   let sum = 0;
   for (let at: usize = 0; at < last; at += 4)
-    sum += load<i32>(array + ((<usize>(load<i32>(indexes + at) & mask)) << shift));
+    sum += load<i32>(array + <usize>(load<i32>(indexes + at) & mask) * stride);
   keepTouched(sum);
 }
 
@@ -39,14 +46,14 @@ function holds(entry: usize, start: usize, length: i32): bool {
 /** Returns the key's number; for a new key, the one it is given with `adding`, and otherwise -1. */
 function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool): i32 {
   let slot: usize = 0;
-  for (let place = hash; ; place++) {
+  for (let place = bucketOf(hash, table.mask); ; place++) {
     slot = table.slots + ((<usize>(place & table.mask)) << 2);
     if (load<i32>(slot) === 0) break;
     const found = <u32>(load<i32>(slot) ^ (hash & ~table.mask));
-    if (found <= <u32>table.mask && holds(table.entries + ((<usize>found) << 4), start, length)) return found - 1;
+    if (found <= <u32>table.mask && holds(table.entries + <usize>found * table.stride, start, length)) return found - 1;
   }
   if (!adding) return -1;
-  const entry = table.entries + ((<usize>++table.size) << 4);
+  const entry = table.entries + <usize>++table.size * table.stride;
   if (length <= 16) {
     v128.store(entry, loadPadded(start, length));
   } else {
@@ -63,8 +70,8 @@ function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool)
  * Writes each key's number to `numbers`. With `adding`, new keys get the next numbers; without, they get -1. Either way
  * their rows are listed in `newRows`, and it returns how many those are.
  *
- * A first loop guesses each number from two slots without a branch, a second checks the guesses, which are nearly always
- * right, and a third probes for the rest.
+ * A first loop guesses each number from its bucket, a second checks the guesses, which are nearly always right, and a
+ * third probes for the rest.
  */
 export function lookUpKeys(
   header: usize,
@@ -80,23 +87,25 @@ export function lookUpKeys(
   const slots = table.slots;
   const mask = table.mask;
   const entries = table.entries;
+  const stride = table.stride;
   const last = (<usize>count) << 2;
+  const otherBits = repeated(<u64>(<u32>~mask) * 0x100000001);
+  const zero = repeated(0);
   const large = table.size > CACHED_KEYS;
-  if (large) touch(slots, hashes, last, mask, 2);
+  if (large) touch(slots, 4, hashes, last, mask);
   for (let at: usize = 0; at < last; at += 4) {
-    const hash = load<i32>(hashes + at);
-    const slot = slots + ((<usize>(hash & mask)) << 2);
-    // The slot after the last is always free, so the second guess need not wrap round.
-    const isOther = <u32>(load<i32>(slot) ^ hash) > <u32>mask;
-    store<i32>(numbers + at, load<i32>(slot + ((<usize>isOther) << 2)) & mask);
+    const bucket = slots + ((<usize>bucketOf(load<i32>(hashes + at), mask)) << 2);
+    const differing = v128.and(v128.xor(v128.load(bucket), v128.load32_splat(hashes + at)), otherBits);
+    const alike = i32x4.bitmask(i32x4.eq(differing, zero));
+    store<i32>(numbers + at, int(bucket, ctz(alike | 8)) & mask);
   }
-  if (large) touch(entries, numbers, last, -1, 4);
+  if (large) touch(entries, stride, numbers, last, -1);
   let doubts = 0;
   for (let at: usize = 0; at < last; at += 4) {
     const guess = load<i32>(numbers + at);
     const start = load<usize>(starts + at);
     store<i32>(numbers + at, guess - 1);
-    if (!holds(entries + ((<usize>guess) << 4), start, load<i32>(ends + at) - <i32>start))
+    if (!holds(entries + <usize>guess * stride, start, load<i32>(ends + at) - <i32>start))
       setInt(newRows, doubts++, <i32>(at >> 2));
   }
   let added = 0;
@@ -115,8 +124,14 @@ export function lookUpKeys(
 export function fillSlots(hashes: usize, count: i32, slots: usize, mask: i32): void {
   for (let i = 0; i < count; i++) {
     const hash = int(hashes, i);
-    let place = hash & mask;
+    let place = bucketOf(hash, mask);
     while (int(slots, place) !== 0) place = (place + 1) & mask;
     setInt(slots, place, (hash & ~mask) | (i + 1));
   }
+}
+
+/** Moves entries to where they lie further apart. Strides are multiples of eight. */
+export function copyEntries(from: usize, stride: usize, to: usize, wider: usize, count: i32): void {
+  for (let i = 0; i < count; i++, from += stride, to += wider)
+    for (let at: usize = 0; at < stride; at += 8) store<u64>(to + at, load<u64>(from + at));
 }

@@ -1,4 +1,4 @@
-import { type Arena, columnOf, columnsAt, type Lookup, recordsOf, Scratch } from '@millrace/codec';
+import { columnOf, columnsAt, type Entries, type Lookup, recordsOf, Scratch } from '@millrace/codec';
 import {
   BATCH_ROWS,
   type Batch,
@@ -28,10 +28,11 @@ export class AggregateFolder implements Folder {
   readonly #keys: FirstRows;
   readonly #scratch: Scratch;
 
-  constructor(arena: Arena, node: NodeOf<'fold'>, fold: Fold & { kind: 'aggregate' }, context: Context) {
+  constructor(entries: Entries, node: NodeOf<'fold'>, fold: Fold & { kind: 'aggregate' }, context: Context) {
+    const { arena } = entries;
     this.#node = node;
     this.#fold = fold;
-    this.#numbers = new GroupStates(arena);
+    this.#numbers = new GroupStates(entries);
     this.#accumulators = fold.aggregators.map((named) =>
       createAccumulator(named, this.#numbers, context, describeOperator(node.site)),
     );
@@ -82,7 +83,6 @@ export class AggregateFolder implements Folder {
   }
 
   #accumulate(batch: Batch, groups: Int32Array): void {
-    this.#numbers.touch(groups, batch.length);
     if (this.#node.phase === 'final') {
       const states = [...batch.columns];
       for (const accumulator of this.#accumulators)

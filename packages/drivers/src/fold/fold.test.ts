@@ -143,6 +143,23 @@ it('refuses to sum text, and shows the cell that is no number', async () => {
   );
 });
 
+it.each([
+  ['only numbers', 7, '64MiB'],
+  ['a late NaN', Number.NaN, '64MiB'],
+  ['a late -0', -0, '64MiB'],
+  ['a late bigint', 3n, '64MiB'],
+  ['more numbers than fit', 7, '2MiB'],
+])('lists and counts the values of each group, with %s', async (_, late, memory) => {
+  const input = rows.map(({ n }, i) => ({ k: i % 9, x: i === 29_000 ? late : i % 11 ? n : null }));
+  const how = aggregate({ all: ['list', 'x'], kinds: ['countDistinct', 'x'], least: ['quantile', 'x', { q: 0 }] });
+  const { records } = await runFold(how, input, { memory });
+  const expected = Array.from({ length: 9 }, (_, k) => {
+    const all = input.filter((row) => row.k === k && row.x !== null).map(({ x }) => x);
+    return { k, all, kinds: new Set(all.map(Number)).size, least: -40 };
+  });
+  expect(records).toEqual(expected);
+});
+
 it('spills the values of one hot key for a quantile and a distinct count', async () => {
   const values = Array.from({ length: 200_000 }, (_, i) => ({ k: 'hot', x: (i * 7919) % 100_000 }));
   const how = aggregate({ median: ['quantile', 'x', { q: 0.5 }], kinds: ['countDistinct', 'x'] });

@@ -1,4 +1,4 @@
-import type { Arena, Lookup } from '@millrace/codec';
+import type { Entries, Lookup } from '@millrace/codec';
 import type { Batch } from '@millrace/core';
 
 /** What is kept for each group of one table. Groups are numbered from 0, in the order in which they came. */
@@ -16,4 +16,5 @@ export interface Folder {
   alone(batch: Batch): Batch;
 }
 
-export type FolderFactory = (arena: Arena) => Folder;
+/** A folder lives in the arena of its table's entries, and may claim room in them. */
+export type FolderFactory = (entries: Entries) => Folder;

@@ -13,7 +13,7 @@ export class GroupTable {
   constructor(parent: Arena, createFolder: FolderFactory) {
     this.#arena = parent.child();
     this.#numbers = new KeyTable(this.#arena);
-    this.#folder = createFolder(this.#arena);
+    this.#folder = createFolder(this.#numbers.entries);
   }
 
   get size(): number {

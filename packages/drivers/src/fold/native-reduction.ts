@@ -1,4 +1,4 @@
-import { type Arena, type Lookup, Scratch } from '@millrace/codec';
+import { type Arena, type Entries, type Lookup, Scratch } from '@millrace/codec';
 import { BATCH_ROWS, type Batch, type Column, hasMissing, type NativeReduce, sameShape } from '@millrace/core';
 import { FirstRows } from './first-rows.ts';
 import { GroupStates } from './group-states.ts';
@@ -30,10 +30,11 @@ export class NativeReduction {
   readonly #lasts: WinningRows;
   #size = 0;
 
-  constructor(arena: Arena, reduce: NativeReduce) {
+  constructor(entries: Entries, reduce: NativeReduce) {
+    const { arena } = entries;
     this.#arena = arena;
     this.#reduce = reduce;
-    this.#states = new GroupStates(arena);
+    this.#states = new GroupStates(entries);
     this.#places = reduce.columns.map((how) => (ARITHMETIC[how] ? this.#states.claim(ARITHMETIC[how].identity) : -1));
     this.#firsts = new FirstRows(arena, reduce.columns.filter((how) => how === 'left').length);
     this.#lasts = new WinningRows(arena, 'last');
@@ -57,7 +58,6 @@ export class NativeReduction {
     if (slots.length > 0)
       this.#lasts.offer({ length, shape: { kind: 'array', length: 0 }, columns: [], slots }, groups.numbers, size);
     this.#states.resize(size);
-    this.#states.touch(groups.numbers, length);
     columns.forEach((column, i) => {
       const arithmetic = ARITHMETIC[this.#reduce.columns[i]];
       if (!arithmetic) return;

@@ -1,4 +1,4 @@
-import { type Arena, gatherBatch, KeyEncoder, type Lookup, Scratch } from '@millrace/codec';
+import { type Arena, type Entries, gatherBatch, KeyEncoder, type Lookup, Scratch } from '@millrace/codec';
 import { BATCH_ROWS, type Batch, type Fold, type Order, type Ref } from '@millrace/core';
 import type { Folder } from './folder.ts';
 import { GroupStates } from './group-states.ts';
@@ -59,25 +59,32 @@ export class ContendersFolder implements Folder {
   readonly #count: number;
   readonly #ranks: KeyEncoder | undefined;
   readonly #scores: GroupStates;
+  readonly #place: number;
   readonly #scratch: Scratch;
 
-  constructor(arena: Arena, order: Order<Ref>, count: number) {
+  constructor(entries: Entries, order: Order<Ref>, count: number) {
+    const { arena } = entries;
     this.#count = count;
     this.#ranks = order.length > 0 ? new KeyEncoder(arena, order) : undefined;
-    this.#scores = new GroupStates(arena);
-    this.#scores.claim(...new Array(count).fill(0));
+    this.#scores = new GroupStates(entries);
+    this.#place = this.#scores.claim(...new Array(count).fill(0));
     this.#scratch = new Scratch(arena);
   }
 
   add(batch: Batch, { numbers }: Lookup, size: number): Batch | undefined {
     this.#scratch.reset();
     this.#scores.resize(size);
-    this.#scores.touch(numbers, batch.length);
     const ranks = this.#ranks?.bytes(batch);
     const rows = this.#scratch.i32(batch.length);
     const spans = [ranks?.start.byteOffset ?? 0, ranks?.end.byteOffset ?? 0] as const;
     const { listContenders } = this.#scratch.arena.kernels;
-    const passed = listContenders(...this.#scores.at(0, numbers), ...spans, batch.length, this.#count, rows.byteOffset);
+    const passed = listContenders(
+      ...this.#scores.at(this.#place, numbers),
+      ...spans,
+      batch.length,
+      this.#count,
+      rows.byteOffset,
+    );
     return passed > 0 ? gatherBatch(this.#scratch, batch, rows, passed) : undefined;
   }
 

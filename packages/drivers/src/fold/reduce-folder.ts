@@ -1,4 +1,13 @@
-import { type Arena, BatchBuilder, columnsAt, gatherBatch, type Lookup, Scratch, totalLength } from '@millrace/codec';
+import {
+  type Arena,
+  BatchBuilder,
+  columnsAt,
+  type Entries,
+  gatherBatch,
+  type Lookup,
+  Scratch,
+  totalLength,
+} from '@millrace/codec';
 import { reduceOver } from '@millrace/compiler';
 import {
   type Batch,
@@ -35,6 +44,7 @@ function keepingKeysFromLeft(reduce: NativeReduce, key: readonly Ref[]): NativeR
 export class ReduceFolder implements Folder {
   heapBytes = 0;
   readonly #arena: Arena;
+  readonly #entries: Entries;
   readonly #node: NodeOf<'fold'>;
   readonly #fn: () => UserFunction;
   readonly #scratch: Scratch;
@@ -46,8 +56,10 @@ export class ReduceFolder implements Folder {
   #compiled: NativeReduce | undefined;
   #native: NativeReduction | undefined;
 
-  constructor(arena: Arena, node: NodeOf<'fold'>, fn: PlannedFunction, context: Context) {
+  constructor(entries: Entries, node: NodeOf<'fold'>, fn: PlannedFunction, context: Context) {
+    const { arena } = entries;
     this.#arena = arena;
+    this.#entries = entries;
     this.#node = node;
     this.#fn = () => context.fn(fn.id);
     this.#scratch = new Scratch(arena);
@@ -62,7 +74,7 @@ export class ReduceFolder implements Folder {
     if (groups.newCount > 0) this.#keys?.add(columnsAt(this.#scratch, batch, this.#node.key.parts), groups);
     const reduce = this.#compiled && reduceOver(this.#compiled, batch.shape);
     this.#compiled = undefined;
-    if (reduce) this.#native = new NativeReduction(this.#arena, keepingKeysFromLeft(reduce, this.#node.key.parts));
+    if (reduce) this.#native = new NativeReduction(this.#entries, keepingKeysFromLeft(reduce, this.#node.key.parts));
     if (this.#native?.takes(batch)) {
       this.#native.add(batch, groups, size);
       return;

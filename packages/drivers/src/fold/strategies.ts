@@ -1,4 +1,4 @@
-import { gatherBatch, KeyEncoder, type Lookup, Scratch, sliceBatch } from '@millrace/codec';
+import { Entries, gatherBatch, KeyEncoder, type Lookup, Scratch, sliceBatch } from '@millrace/codec';
 import { ascending, type Batch, type Batches, type Ref } from '@millrace/core';
 import type { Context } from '../context.ts';
 import { BatchSorter } from '../rows/batch-sorter.ts';
@@ -27,7 +27,7 @@ export async function* combineByHash(input: Batches, { key, createFolder, contex
   const encoder = new KeyEncoder(arena, ascending(key));
   const reservation = memory.reserve('combiner');
   let table: GroupTable | undefined = new GroupTable(arena, createFolder);
-  const passing = createFolder(arena);
+  const passing = createFolder(new Entries(arena));
   for await (const batch of input) {
     const ready = table ? table.add(batch, encoder.keys(batch)) : passing.alone(batch);
     if (ready) yield ready;

@@ -69,4 +69,4 @@ class RepeatFolder implements Folder {
 
 /** Gives the numbers of the rows that share a key with another. It spills as any fold does. */
 export const repeats: DriverOf<'repeats'> = ({ key, spare }, [input], context) =>
-  foldByHash(input, { key, createFolder: (arena) => new RepeatFolder(arena, spare), context });
+  foldByHash(input, { key, createFolder: ({ arena }) => new RepeatFolder(arena, spare), context });

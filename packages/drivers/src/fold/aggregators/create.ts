@@ -5,9 +5,10 @@ import type { Accumulator } from './accumulator.ts';
 import { Chosen } from './chosen.ts';
 import { Count } from './count.ts';
 import { Custom } from './custom.ts';
-import { countDistinct, Holistic, list, quantile } from './holistic.ts';
+import { Holistic } from './holistic.ts';
 import { Stddev } from './stddev.ts';
 import { Sum } from './sum.ts';
+import { countDistinct, list, quantile } from './summaries.ts';
 
 export function createAccumulator(
   { name: field, aggregator }: NamedAggregators<Ref, PlannedFunction>[number],

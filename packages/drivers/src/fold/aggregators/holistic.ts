@@ -1,68 +1,24 @@
 import { type Arena, ColumnBuilder, columnValues, gatherBatch, Scratch } from '@millrace/codec';
-import { ascending, type Batch, type Column, compareValues, type Ref, VALUE_SHAPE, type Value } from '@millrace/core';
+import { ascending, type Batch, type Column, type Ref, VALUE_SHAPE, type Value } from '@millrace/core';
 import type { Space } from '../../context.ts';
 import { BatchSorter } from '../../rows/batch-sorter.ts';
 import type { GroupStates } from '../group-states.ts';
 import type { Accumulator, AggregatorName } from './accumulator.ts';
+import { GroupedNumbers } from './grouped-numbers.ts';
 import { checkedNumbers } from './numbers.ts';
-
-/** A result that needs all of a group's values. */
-export interface Summary {
-  /** The values come in ascending order, and not in input order. */
-  readonly sorted: boolean;
-  readonly numeric: boolean;
-  /** Must call `next` exactly `count` times. */
-  of(count: number, next: () => Value): Value;
-}
-
-/** Interpolates between the two values on either side of the place that `q` gives. */
-export function quantile(q: number): Summary {
-  const of = (count: number, next: () => Value) => {
-    const place = q * (count - 1);
-    let below = 0;
-    let above = 0;
-    for (let i = 0; i < count; i++) {
-      const value = next();
-      if (i === Math.floor(place)) below = Number(value);
-      if (i === Math.ceil(place)) above = Number(value);
-    }
-    if (count === 0) return null;
-    const fraction = place - Math.floor(place);
-    if (below === above) return below;
-    return Number.isFinite(above - below)
-      ? below + (above - below) * fraction
-      : below * (1 - fraction) + above * fraction;
-  };
-  return { sorted: true, numeric: true, of };
-}
-
-export const countDistinct: Summary = {
-  sorted: true,
-  numeric: false,
-  of(count, next) {
-    let distinct = 0;
-    for (let i = 0, previous: Value = null; i < count; i++) {
-      const value = next();
-      if (value !== previous && compareValues(value, previous) !== 0) distinct++;
-      previous = value;
-    }
-    return distinct;
-  },
-};
-
-export const list: Summary = {
-  sorted: false,
-  numeric: false,
-  of: (count, next) => (count === 0 ? null : Array.from({ length: count }, next)),
-};
+import type { Summary } from './summaries.ts';
 
 const GROUP: Ref = { kind: 'slot', slot: 0 };
 /** A batch of results ends once its groups have this many values, so that long lists do not add up. */
 const VALUES_IN_RANGE = 2 ** 15;
 
+/** Starts on the next group, which has `count` values, and gives a function for the next of those. */
+type GroupReader = (count: number) => () => Value;
+
 /**
- * Keeps every value, in a sorter, under its group's number. So one hot key spills like any other data, and at the end
- * each group's values stream past in order. It has no state that a combiner could pass on.
+ * Keeps every value under its group's number: in plain arrays while they are all numbers and fit, and from then on in a
+ * sorter, so that one hot key spills like any other data. At the end each group's values stream past in order. It has no
+ * state that a combiner could pass on.
  */
 export class Holistic implements Accumulator {
   readonly stateWidth = 0;
@@ -73,8 +29,9 @@ export class Holistic implements Accumulator {
   readonly #states: GroupStates;
   readonly #count: number;
   readonly #scratch: Scratch;
-  #sorter: BatchSorter | undefined;
-  #next: (() => Value) | undefined;
+  #kept: GroupedNumbers | BatchSorter | undefined;
+  #size = 0;
+  #reader: GroupReader | undefined;
 
   constructor(space: Space, states: GroupStates, name: AggregatorName, summary: Summary) {
     this.#space = space;
@@ -85,27 +42,20 @@ export class Holistic implements Accumulator {
     this.#scratch = new Scratch(space.arena);
   }
 
+  resize(size: number): void {
+    this.#size = size;
+  }
+
   add(input: Column, groups: Int32Array, { length }: Batch): void {
-    if (this.#summary.numeric && input.kind !== 'f64') checkedNumbers(this.#space.arena, input, length, this.#name);
-    const scratch = this.#scratch;
-    scratch.reset();
-    const numbers = scratch.f64(length);
-    const present = scratch.i32(length);
-    let count = 0;
-    for (let row = 0; row < length; row++) {
-      numbers[row] = groups[row];
-      if (input.nulls?.[row]) continue;
-      this.#states.add(groups[row], this.#count, 1);
-      present[count++] = row;
+    const { arena } = this.#space;
+    if (this.#summary.numeric && input.kind !== 'f64') checkedNumbers(arena, input, length, this.#name);
+    arena.kernels.accumulateCount(...this.#states.at(this.#count, groups), input.nulls?.byteOffset ?? 0, length);
+    this.#kept ??= new GroupedNumbers(this.#space, this.#name.operator);
+    if (this.#kept instanceof GroupedNumbers) {
+      if (input.kind === 'f64' && this.#kept.add(input, groups, length)) return;
+      this.#kept = this.#moveToSorter(this.#kept);
     }
-    if (count === 0) return;
-    const columns = [{ ...input, text: undefined }];
-    const values: Batch = { length, shape: VALUE_SHAPE, columns, slots: [{ kind: 'f64', values: numbers }] };
-    this.#sorter ??= new BatchSorter(
-      this.#space,
-      ascending(this.#summary.sorted ? [GROUP, { kind: 'record' }] : [GROUP]),
-    );
-    this.#sorter.add(count === length ? values : gatherBatch(scratch, values, present, count));
+    this.#sort(this.#kept, input, groups, length);
   }
 
   merge(): never {
@@ -123,11 +73,55 @@ export class Holistic implements Accumulator {
   }
 
   results(scratch: Scratch, from: number, to: number): Column {
-    this.#next ??= valuesOf(this.#space.arena, this.#sorter?.sorted() ?? []);
+    this.#reader ??= this.#read();
     const builder = new ColumnBuilder(this.#name.operator, this.#name.field);
-    for (let group = from; group < to; group++)
-      builder.push(this.#summary.of(this.#states.get(group, this.#count), this.#next));
+    for (let group = from; group < to; group++) {
+      const count = this.#states.get(group, this.#count);
+      builder.push(this.#summary.of(count, this.#reader(count)));
+    }
+    if (to === this.#size && this.#kept instanceof GroupedNumbers) this.#kept.close();
     return builder.finish(scratch);
+  }
+
+  #moveToSorter(numbers: GroupedNumbers): BatchSorter {
+    const sorter = new BatchSorter(
+      this.#space,
+      ascending(this.#summary.sorted ? [GROUP, { kind: 'record' }] : [GROUP]),
+    );
+    for (const { groups, values } of numbers.parts())
+      this.#sort(sorter, { kind: 'f64', values }, groups, groups.length);
+    numbers.close();
+    return sorter;
+  }
+
+  #sort(sorter: BatchSorter, input: Column, groups: Int32Array, length: number): void {
+    const scratch = this.#scratch;
+    scratch.reset();
+    const numbers = scratch.f64(length);
+    const present = scratch.i32(length);
+    let count = 0;
+    for (let row = 0; row < length; row++) {
+      numbers[row] = groups[row];
+      if (!input.nulls?.[row]) present[count++] = row;
+    }
+    if (count === 0) return;
+    const columns = [{ ...input, text: undefined }];
+    const values: Batch = { length, shape: VALUE_SHAPE, columns, slots: [{ kind: 'f64', values: numbers }] };
+    sorter.add(count === length ? values : gatherBatch(scratch, values, present, count));
+  }
+
+  #read(): GroupReader {
+    if (!(this.#kept instanceof GroupedNumbers)) {
+      const next = valuesOf(this.#space.arena, this.#kept?.sorted() ?? []);
+      return () => next;
+    }
+    const numbers = this.#kept.byGroup(this.#size);
+    let at = 0;
+    const next = () => numbers[at++];
+    return (count) => {
+      if (this.#summary.sorted && count > 1) numbers.subarray(at, at + count).sort();
+      return next;
+    };
   }
 }
 

@@ -27,16 +27,15 @@ export class Stddev implements Accumulator {
   }
 
   add(input: Column, groups: Int32Array, { length }: Batch): void {
-    const { nulls } = input;
-    const values = input.kind === 'f64' ? input.values : checkedNumbers(this.#arena, input, length, this.#name);
-    for (let row = 0; row < length; row++) if (!nulls?.[row]) this.#absorb(groups[row], 1, Number(values[row]), 0);
+    const numbers = input.kind === 'f64' ? input.values : this.#asNumbers(input, length);
+    const nulls = input.nulls?.byteOffset ?? 0;
+    this.#arena.kernels.accumulateSpread(...this.#states.at(this.#place, groups), numbers.byteOffset, nulls, length);
+    if (input.kind !== 'f64') this.#arena.free(numbers.byteOffset);
   }
 
   merge(states: readonly Column[], groups: Int32Array, length: number): void {
-    const [counts, means, squares] = states.map((column) => column.values as Float64Array);
-    for (let row = 0; row < length; row++) {
-      if (counts[row] > 0) this.#absorb(groups[row], counts[row], means[row], squares[row]);
-    }
+    const [counts, means, squares] = states.map((column) => (column.values as Float64Array).byteOffset);
+    this.#arena.kernels.mergeSpreads(...this.#states.at(this.#place, groups), counts, means, squares, length);
   }
 
   states(scratch: Scratch, from: number, to: number): Column[] {
@@ -53,14 +52,10 @@ export class Stddev implements Accumulator {
     });
   }
 
-  /** Chan's formula for joining two samples, which for a sample of one is Welford's update. */
-  #absorb(group: number, count: number, mean: number, squares: number): void {
-    const states = this.#states;
-    const before = states.get(group, this.#place + COUNT);
-    const distance = mean - states.get(group, this.#place + MEAN);
-    const step = distance * (count / (before + count));
-    states.add(group, this.#place + COUNT, count);
-    states.add(group, this.#place + MEAN, step);
-    states.add(group, this.#place + SQUARES, squares + before * distance * step);
+  #asNumbers(input: Column, length: number): Float64Array {
+    const values = checkedNumbers(this.#arena, input, length, this.#name);
+    const numbers = this.#arena.f64(length);
+    for (let row = 0; row < length; row++) numbers[row] = Number(values[row]);
+    return numbers;
   }
 }

@@ -11,6 +11,7 @@ const DIST = join(ROOT, 'dist');
 const ENGINE_FROM_CLI = new Map([
   ['@millrace/engine', '../../engine/index.js'],
   ['@millrace/engine/internal', '../../engine/internal.js'],
+  ['@millrace/engine/spawn-worker', '../../engine/spawn-worker.js'],
 ]);
 
 export function assemble() {

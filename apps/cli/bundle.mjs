@@ -5,7 +5,7 @@ import { build } from 'esbuild';
 rmSync(new URL('dist', import.meta.url), { recursive: true, force: true });
 await build({
   absWorkingDir: import.meta.dirname,
-  entryPoints: ['src/index.ts'],
+  entryPoints: ['src/launch.ts'],
   outdir: 'dist',
   bundle: true,
   splitting: true,

@@ -5,6 +5,7 @@
 //   worker.js
 //   engine-HASH.cjs         all of the engine; a module in it still runs only when it is first imported
 //   engine-HASH.cache       its bytecode, which another version of V8 ignores
+//   spawn-worker.js         starts a worker, without loading the script
 //   spark-task.cjs, java/   what is sent to Spark
 import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
@@ -41,7 +42,7 @@ function bundle(options) {
 
 const ENTRIES = ['index', 'internal', 'worker'];
 
-const [script, entries, sparkTask] = await Promise.all([
+const [script, entries, spawner, sparkTask] = await Promise.all([
   bundle({
     stdin: {
       contents: ENTRIES.map((entry) => `exports.${entry} = () => require('./${entry}.ts');`).join('\n'),
@@ -51,12 +52,15 @@ const [script, entries, sparkTask] = await Promise.all([
     define: { 'import.meta': 'importMeta' },
   }),
   bundle({ entryPoints: ENTRIES.map((entry) => `src/${entry}.ts`), outdir: '.', format: 'esm', metafile: true }),
+  bundle({ entryPoints: ['src/spawn-worker.ts'], format: 'esm' }),
   bundle({ entryPoints: ['src/spark/task-process.ts'], format: 'cjs', define: { 'import.meta': 'importMeta' } }),
 ]);
 
 // A script has no `import()` of its own that survives being cached, so it borrows the loader's.
 const body = script.outputFiles[0].text.replace(/(?<![\w$.'"`])import\(/g, 'importModule(');
-const source = `(function (exports, require, importMeta, importModule) { 'use strict';\n${body}\n})`;
+// As ASCII it takes half the memory, and needs no decoding.
+const ascii = body.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+const source = `(function (exports, require, importMeta, importModule) { 'use strict';\n${ascii}\n})`;
 const name = `engine-${createHash('sha256').update(source).digest('hex').slice(0, 12)}`;
 
 // V8 caches only the functions that it has compiled, and accepts a cache only under the flags that it was saved with.
@@ -73,6 +77,7 @@ function entryModule(entry) {
 const files = {
   [`${name}.cjs`]: source,
   [`${name}.cache`]: compiled.createCachedData(),
+  'spawn-worker.js': spawner.outputFiles[0].text,
   'spark-task.cjs': sparkTask.outputFiles[0].text,
   'load.js': readFileSync(join(import.meta.dirname, 'load.js')),
   ...Object.fromEntries(ENTRIES.map((entry) => [`${entry}.js`, entryModule(entry)])),

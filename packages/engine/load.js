@@ -14,7 +14,7 @@ export function load(name) {
   if (engine) return engine;
   const filename = join(import.meta.dirname, `${name}.cjs`);
   const cachedData = readFileSync(join(import.meta.dirname, `${name}.cache`));
-  const run = new Script(readFileSync(filename, 'utf8'), { filename, cachedData }).runInThisContext();
+  const run = new Script(readFileSync(filename, 'latin1'), { filename, cachedData }).runInThisContext();
   engine = {};
   run(engine, require, import.meta, (specifier) => import(specifier));
   return engine;

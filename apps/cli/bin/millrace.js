@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { main } from '../dist/index.js';
+import { launch } from '../dist/launch.js';
 
 // A job may leave a timer or a connection open, and must not keep the command alive.
-process.exit(await main(process.argv.slice(2)));
+process.exit(await launch(process.argv.slice(2)));

@@ -12,4 +12,4 @@ export type {
 } from '@millrace/core';
 export { formatSize, isMillraceError, matchColumn, suggestNames } from '@millrace/core';
 export { describeSource, listFiles, type SourceDescription } from './runner.ts';
-export { startWorkers } from './threads.ts';
+export { adoptWorker, startWorkers } from './threads.ts';

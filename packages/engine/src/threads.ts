@@ -1,23 +1,30 @@
+import type { Worker } from 'node:worker_threads';
 import { compileKernels, Heap } from '@millrace/codec';
 import { WorkerPool } from '@millrace/runtime';
 import { machineCores } from '@millrace/runtime-memory/internal';
+import { spawnWorker } from './spawn-worker.ts';
 
-/** The bundle keeps all its files in one folder, so these hold from any of them. */
+/** The bundle keeps all its files in one folder, so this holds from any of them. */
 export const ENGINE_URL = new URL('./index.js', import.meta.url).href;
-const WORKER_URL = new URL('./worker.js', import.meta.url);
 
 export const MOST_THREADS = 256;
 
 let kernels: object | undefined;
 let heap: Heap | undefined;
 let inWorker = false;
+const spares: Worker[] = [];
 
 function kernelModule(): object {
   kernels ??= compileKernels();
   return kernels;
 }
 
-export const pool = new WorkerPool(WORKER_URL, kernelModule);
+export const pool = new WorkerPool(() => spares.pop() ?? spawnWorker(), kernelModule);
+
+/** Has the pool use a thread from `spawnWorker` when it next needs one. */
+export function adoptWorker(worker: Worker): void {
+  spares.push(worker);
+}
 
 /** This thread's one WebAssembly heap, which all its jobs share. */
 export function threadHeap(): Heap {

@@ -1,4 +1,4 @@
-import { type ChildProcessWithoutNullStreams as ChildProcess, spawn } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams as ChildProcess } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { type Arena, Scratch } from '@millrace/codec';
@@ -35,7 +35,8 @@ function notStarted(node: NodeOf<'pipe'>, cause: unknown): MillraceError {
   return commandFailed(node, why, cause);
 }
 
-function start(node: NodeOf<'pipe'>, task: number): Promise<ChildProcess> {
+async function start(node: NodeOf<'pipe'>, task: number): Promise<ChildProcess> {
+  const { spawn } = await import('node:child_process');
   const { env, cwd, taskVariables = [] } = node.how ?? {};
   const numbered = Object.fromEntries(taskVariables.map((name) => [name, String(task)]));
   return new Promise<ChildProcess>((resolve, reject) => {

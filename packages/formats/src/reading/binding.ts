@@ -17,7 +17,7 @@ import { Window } from './window.ts';
 
 const MOST_OTHER_HEADS = 16;
 const GLIMPSE_BYTES = 16 * KiB;
-const SAMPLE_ROWS = 1000;
+const SAMPLE_ROWS = 2000;
 
 function describe(files: readonly FileInfo[]): string {
   if (files.length === 1) return fileName(files[0].path);
@@ -51,7 +51,8 @@ function recordsIn<Settings, Layout>({ syntax, settings, arena: parent }: Source
     for (let at = start + preamble.bytes; at < end && (head.isAll || records.length < SAMPLE_ROWS); ) {
       const { batch, next } = parser.parse(at, end, end);
       if (next === at) break;
-      if (batch) records.push(...recordsOf(arena, batch));
+      const wanted = head.isAll ? Infinity : SAMPLE_ROWS - records.length;
+      if (batch) records.push(...recordsOf(arena, { ...batch, length: Math.min(batch.length, wanted) }));
       at = next;
     }
     return records;

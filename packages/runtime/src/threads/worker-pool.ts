@@ -1,3 +1,4 @@
+import type { Worker } from 'node:worker_threads';
 import { aborted } from '../task/pacer.ts';
 import type { TaskOutcome } from '../task/task.ts';
 import { type Attempt, type Executor, GRACE_MS, type Submission } from './executor.ts';
@@ -10,7 +11,7 @@ const IDLE_MS = 3000;
 
 /** The worker threads of a process, which all its jobs share. An idle worker does not keep the process alive. */
 export class WorkerPool {
-  readonly #entry: URL;
+  readonly #spawn: () => Worker;
   readonly #shared: () => unknown;
   /** By lane. */
   readonly #threads: (WorkerThread | undefined)[] = [];
@@ -19,9 +20,9 @@ export class WorkerPool {
   #ids = 0;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  /** `entry` is a module that calls `serveTasks`, which gets what `shared` returns. */
-  constructor(entry: URL, shared: () => unknown) {
-    this.#entry = entry;
+  /** `spawn` gives a thread that calls `serveTasks`, which gets what `shared` returns. */
+  constructor(spawn: () => Worker, shared: () => unknown) {
+    this.#spawn = spawn;
     this.#shared = shared;
   }
 
@@ -135,7 +136,7 @@ export class WorkerPool {
   }
 
   #threadAt(lane: number): WorkerThread {
-    this.#threads[lane] ??= new WorkerThread(this.#entry, this.#shared, {
+    this.#threads[lane] ??= new WorkerThread(this.#spawn(), this.#shared, {
       onRoom: () => this.#dispatch(),
       onExit: (thread, blameless) => {
         if (this.#threads[lane] === thread) this.#threads[lane] = undefined;

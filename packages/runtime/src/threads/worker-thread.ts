@@ -1,12 +1,9 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { MillraceError, messageOf } from '@millrace/core';
 import { clockMs } from '../measure/timeline.ts';
 import type { ParcelId, TaskOutcome } from '../task/task.ts';
 import type { Submission } from './executor.ts';
 import { type FromWorker, type PackedError, QUEUED, type ToWorker, unpackError, WITHDRAWN } from './messages.ts';
-
-/** V8 grows the nursery to its limit over a long job, outside the budget. Larger ones measured no faster. */
-const YOUNG_GENERATION_MB = 24;
 
 /** One attempt, from its submission until it settles. */
 export interface Ticket extends Submission {
@@ -46,12 +43,8 @@ export class WorkerThread {
   readonly #known = new Map<number, Set<ParcelId>>();
   #killed = false;
 
-  constructor(entry: URL, shared: () => unknown, events: ThreadEvents) {
-    this.#worker = new Worker(entry, {
-      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
-      // A worker that inherits `--input-type` from `node -e` refuses to load a file.
-      execArgv: inheritedFlags(),
-    });
+  constructor(worker: Worker, shared: () => unknown, events: ThreadEvents) {
+    this.#worker = worker;
     this.#post({ kind: 'start', shared: shared() });
     let failure: unknown;
     this.#worker.on('error', (error) => {
@@ -152,13 +145,4 @@ export class WorkerThread {
   #post(message: ToWorker): void {
     this.#worker.postMessage(message);
   }
-}
-
-/** Undefined inherits all of them, which is the only way to pass on V8's own flags without an error. */
-function inheritedFlags(): string[] | undefined {
-  const flags = process.execArgv;
-  if (!flags.some((flag) => flag.startsWith('--input-type'))) return undefined;
-  const wanted = /^(--(import|require|conditions|enable-source-maps|no-warnings)|-r|-C)(=|$)/;
-  const takesValue = /^(--(import|require|conditions)|-r|-C)$/;
-  return flags.filter((flag, i) => wanted.test(flag) || takesValue.test(flags[i - 1] ?? ''));
 }

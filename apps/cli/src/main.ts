@@ -1,3 +1,5 @@
+import type { Worker } from 'node:worker_threads';
+import { adoptWorker } from '@millrace/engine/internal';
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { convertCommand } from './commands/convert.ts';
@@ -14,8 +16,9 @@ import { ExitStatus, reportFailure } from './failure.ts';
 import { listenForInterrupts } from './interrupt.ts';
 import { optimizeOnlyHotCode } from './tune-v8.ts';
 
-/** Carries out a command line, and gives its exit status. */
-export async function main(argv: readonly string[]): Promise<number> {
+/** Carries out a command line, and gives its exit status. `worker` is one that has been started for it. */
+export async function main(argv: readonly string[], worker?: Worker): Promise<number> {
+  if (worker) adoptWorker(worker);
   listenForInterrupts();
   optimizeOnlyHotCode();
   const program = new Command('millrace')

@@ -4,7 +4,7 @@
 //   dist/types    the declarations that the engine's exports reach, a folder for each package
 // Nothing there may name a `@millrace/` package, since none is installed beside it.
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, join, relative, sep } from 'node:path';
 import { IMPORT, ROOT } from './workspace.mjs';
 
 const DIST = join(ROOT, 'dist');
@@ -16,9 +16,12 @@ const ENGINE_FROM_CLI = new Map([
 
 export function assemble() {
   rmSync(DIST, { recursive: true, force: true });
+  // The engine's build keeps its earlier scripts for a while, for jobs that are still running.
+  const [current] = /engine-\w+/.exec(readFileSync(join(ROOT, 'packages/engine/dist/index.js'), 'utf8'));
+  const isEarlier = (name) => name.startsWith('engine-') && !name.startsWith(current);
   cpSync(join(ROOT, 'packages/engine/dist'), join(DIST, 'engine'), {
     recursive: true,
-    filter: (path) => !path.endsWith('.d.ts'),
+    filter: (path) => !path.endsWith('.d.ts') && !isEarlier(basename(path)),
   });
   cpSync(join(ROOT, 'apps/cli/bin'), join(DIST, 'cli/bin'), { recursive: true });
   for (const name of readdirSync(join(ROOT, 'apps/cli/dist'))) {

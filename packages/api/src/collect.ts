@@ -2,15 +2,25 @@ import { describeOperator, formatSize, MiB, MillraceError, type Site } from '@mi
 
 /** V8 ends the process, with no exception, when an array grows much past this. */
 const MOST_RECORDS = 100_000_000;
-/** The part of V8's limit that is for new objects, and cannot hold records for long. */
+/** The part of V8's limit that is for new objects, and cannot hold records for long, on Node 20. */
 const YOUNG_GENERATION = 48 * MiB;
 /** An array that grows is copied into one that is half as long again, at eight bytes an element. */
 const GROWTH_PER_RECORD = 12;
 
+/**
+ * V8 gives only the sum of both generations, and the young one is larger in later versions. The difference is small
+ * beside a default heap, but not beside one that a flag has made small.
+ */
+function oldGeneration(heapLimit: number): number {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
+  const given = [...flags.matchAll(/--max[-_]old[-_]space[-_]size=([1-9]\d*)/g)].at(-1);
+  return Math.min(heapLimit - YOUNG_GENERATION, given ? Number(given[1]) * MiB : Infinity);
+}
+
 /** Gathers all records in one array, and gives up while there is still heap left in which to say why. */
 export async function collect<T>(site: Site, chunks: AsyncIterable<unknown[]>): Promise<T[]> {
   const { getHeapStatistics } = await import('node:v8');
-  const limit = getHeapStatistics().heap_size_limit - YOUNG_GENERATION;
+  const limit = oldGeneration(getHeapStatistics().heap_size_limit);
   const records: T[] = [];
   let leastUsed = Infinity;
   for await (const chunk of chunks) {

@@ -32,6 +32,11 @@ describe('a function that is sent to another thread', () => {
     expect(await sent(functionOf('async (n) => await n'))(1)).toBe(1);
   });
 
+  it('may be sent before a constant near it has been reached', () => {
+    const around = 'const result = send((n) => Math.abs(n)); const later = 1; const keep = () => later; return result';
+    expect(new Function('send', around)(sent)(-2)).toBe(2);
+  });
+
   it('stays sloppy or strict', () => {
     const source = 'function (text) { text.x = 1; return text; }';
     expect(sent(functionOf(source))('a')).toBe('a');

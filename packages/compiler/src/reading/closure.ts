@@ -28,10 +28,18 @@ export function closureOf(fn: UserFunction): Map<string, unknown> | undefined {
   if (scopes.some(({ description }) => description.startsWith('With'))) return undefined;
   const variables = new Map<string, unknown>();
   for (const { object } of scopes.reverse()) {
-    for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(object)))
-      variables.set(name, value);
+    for (const name of Object.getOwnPropertyNames(object)) variables.set(name, valueIn(object, name));
   }
   return variables;
+}
+
+/** A `const` or `let` that has not been reached yet is `undefined` on Node 20, and throws on later versions. */
+function valueIn(scope: object, name: string): unknown {
+  try {
+    return Reflect.get(scope, name);
+  } catch {
+    return undefined;
+  }
 }
 
 /** A session with its own thread answers before `post` returns. No value is serialized, however large it is. */

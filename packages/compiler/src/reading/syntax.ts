@@ -26,11 +26,20 @@ function parseExpression(source: string, strict: boolean): Node | undefined {
   }
 }
 
+/** Reading `caller` throws for everything but a sloppy `function`. Only older Nodes make it an own property. */
+function isSloppyFunction(fn: UserFunction): boolean {
+  try {
+    return fn.caller !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /** Gives nothing for a native or bound function, a class, or text that means nothing away from its class. */
 export function parseFunction(fn: UserFunction): Parsed | undefined {
   const text = Function.prototype.toString.call(fn);
-  // Only a sloppy `function` has its own `caller`. Any other counts as strict, unless its text is not valid so.
-  for (const strict of Object.hasOwn(fn, 'caller') ? [false] : [true, false]) {
+  // Arrows and methods do not show their mode. They count as strict, unless their text is not valid so.
+  for (const strict of isSloppyFunction(fn) ? [false] : [true, false]) {
     const plain = parseExpression(`(${text})`, strict);
     if (plain) return isFunction(plain) ? { node: plain, source: `(${text})`, strict } : undefined;
     const holder = parseExpression(`({${text}})`, strict);

@@ -5,7 +5,7 @@ import { RowCodec } from './row-codec.ts';
 import { copyBytes } from './spans.ts';
 
 /** Small blocks are gathered into one batch, up to this size. */
-const BATCH_BYTES = 96 * KiB;
+const BATCH_BYTES = 256 * KiB;
 const NONE: readonly Batch[] = [];
 
 /** Turns blocks, from any writers, back into batches. Each batch is lent until the next is asked for. */

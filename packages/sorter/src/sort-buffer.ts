@@ -6,7 +6,7 @@ import { RECORD_HEADER, RecordSpans, type SortedRecords } from './record-spans.t
 /** Where in an entry its record's address is. */
 const ADDRESS_IN_ENTRY = 8;
 /** Sorted records are handed on in parts of about this size, so that whoever takes them finds them in cache. */
-const PART_BYTES = 128 * KiB;
+const PART_BYTES = 256 * KiB;
 
 /** The rows that are in memory: records in chunks, and an array of entries that point at them. */
 export class SortBuffer {

@@ -38,7 +38,7 @@ export class SplitReader<Settings, Layout> {
     this.#context = context;
     this.#arena = context.arena.child();
     this.#reservation = context.memory.reserve(`reading ${syntax.name}`);
-    this.#window = new Window(this.#arena, syntax, split.options.maxRecordSize);
+    this.#window = new Window(this.#arena, syntax, split.options.maxRecordSize, context.memory.share);
     this.#parser = syntax.parser(this.#arena, split.settings, members);
   }
 

@@ -6,8 +6,9 @@ import type { Syntax } from './syntax.ts';
 const LF = 0x0a;
 const CR = 0x0d;
 const SPACE = 0x20;
-/** Few enough bytes to stay in cache from the read until they are parsed. */
-const WINDOW_BYTES = 256 * KiB;
+const NARROW = 256 * KiB;
+/** Enough for a full batch of ordinary rows, and few enough to stay in cache from the read until they are parsed. */
+const WIDE = 512 * KiB;
 const CRLF_BYTES = 2;
 
 type LineRules = Pick<Syntax<unknown, unknown>, 'loneCr' | 'recoding'>;
@@ -26,6 +27,7 @@ export class Window {
   readonly arena: Arena;
   readonly maxRecordSize: number;
   readonly #rules: LineRules;
+  readonly #step: number;
   #source: ByteSource | undefined;
   #address: number;
   #capacity: number;
@@ -33,11 +35,13 @@ export class Window {
   /** The place in the source of the buffer's first byte. */
   #origin = 0;
 
-  constructor(arena: Arena, rules: LineRules, maxRecordSize: number) {
+  /** `share` is the memory of the task that reads through it. With plenty, it takes longer steps. */
+  constructor(arena: Arena, rules: LineRules, maxRecordSize: number, share = 0) {
+    this.#step = share >= 32 * WIDE ? WIDE : NARROW;
     this.arena = arena;
     this.maxRecordSize = maxRecordSize;
     this.#rules = rules;
-    this.#capacity = Math.min(WINDOW_BYTES, maxRecordSize + CRLF_BYTES);
+    this.#capacity = Math.min(this.#step, maxRecordSize + CRLF_BYTES);
     this.#address = arena.allocate(this.#capacity + 1);
   }
 
@@ -91,7 +95,7 @@ export class Window {
   }
 
   /** Drops what is consumed and reads about `wanted` more. Gives false if what is left is over the size of a record. */
-  async fill(wanted = WINDOW_BYTES): Promise<boolean> {
+  async fill(wanted = this.#step): Promise<boolean> {
     const { arena } = this;
     const { bytes } = arena.heap;
     const kept = this.#filled - this.at;
@@ -107,7 +111,7 @@ export class Window {
     if (former !== this.#address) arena.free(former);
     this.at = this.#address;
     let filled = this.at + kept;
-    const full = this.at + Math.min(this.#capacity, kept + Math.max(Math.min(wanted, WINDOW_BYTES), kept));
+    const full = this.at + Math.min(this.#capacity, kept + Math.max(Math.min(wanted, this.#step), kept));
     while (filled < full && !this.done) {
       const count = await (this.#source as ByteSource).read(bytes.subarray(filled, full));
       this.done = count === 0;

@@ -1,3 +1,5 @@
+import { createRequire } from 'node:module';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Arena } from '@millrace/codec';
 import { type Format, MillraceError } from '@millrace/core';
 import { formatOfPath } from '@millrace/formats';
@@ -6,13 +8,20 @@ import { named, type Parts } from './parts.ts';
 
 type AnyFormat = Format<unknown, unknown, Arena>;
 
+/** Requiring Arrow's library at once would hold the event loop for a tenth of a second, so its base comes in steps. */
+async function loadArrow(): Promise<AnyFormat> {
+  const require = createRequire(import.meta.url);
+  for (const part of ['util/buffer', 'type', 'data', 'ipc/message', 'factories']) {
+    require(`apache-arrow/${part}`);
+    await nextTurn();
+  }
+  return (await import('@millrace/arrow')).arrow;
+}
+
 /** The formats that bring large libraries, which only a job that names them should have to load. */
 const LAZY = new Map<string, { extensions: readonly string[]; load(): Promise<AnyFormat> }>([
   ['parquet', { extensions: ['parquet', 'pq'], load: async () => (await import('@millrace/parquet')).parquet }],
-  [
-    'arrow',
-    { extensions: ['arrow', 'arrows', 'feather', 'ipc'], load: async () => (await import('@millrace/arrow')).arrow },
-  ],
+  ['arrow', { extensions: ['arrow', 'arrows', 'feather', 'ipc'], load: loadArrow }],
 ]);
 
 /** What reads a topic's splits, under a name that no format can have. */

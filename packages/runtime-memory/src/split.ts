@@ -9,7 +9,7 @@ const LARGEST_SHARE = GiB;
 const NODE_BYTES = 256 * MiB;
 
 /** The machine's memory, or its cgroup's limit if that is lower. Without a limit, Node reports 0 or 2^64. */
-export function machineMemory(): number {
+function machineMemory(): number {
   return Math.min(totalmem(), process.constrainedMemory() || Infinity);
 }
 
@@ -18,17 +18,12 @@ export function defaultBudget(limit: number = machineMemory()): number {
   return Math.max(16 * MiB, Math.floor((limit - NODE_BYTES) / 2 / MiB) * MiB);
 }
 
-/** The smallest budget that `threads` can work in. */
-export function leastBudget(threads: number): number {
-  return 2 * threads * LEAST_SHARE;
-}
-
 /**
  * Divides a budget into each thread's working memory and the bytes of shared pages. The split is fixed, because a
  * private heap never gives back what it has touched: memory that one thread has used cannot later serve another.
  */
 export function splitBudget(bytes: number, threads: number, pages = true): { share: number; pageBytes: number } {
-  const least = leastBudget(threads);
+  const least = 2 * threads * LEAST_SHARE;
   if (!(bytes >= least)) {
     throw new MillraceError(
       'BAD_OPTION',

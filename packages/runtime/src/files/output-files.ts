@@ -1,6 +1,5 @@
 import {
   closeSync,
-  constants,
   fchmodSync,
   fchownSync,
   fsync,
@@ -12,14 +11,12 @@ import {
   renameSync,
   statSync,
   writeFileSync,
-  writeSync,
 } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import type { Block, OutputFile } from '@millrace/core';
-import { codeOf, doing, ioFailed } from './io-failed.ts';
+import type { OutputFile } from '@millrace/core';
+import { directFile, openDevice, standardStream } from './direct-files.ts';
+import { doing, ioFailed } from './io-failed.ts';
 import { stageBeside } from './staging.ts';
 
 const MOST_LINKS = 40;
@@ -37,49 +34,6 @@ export function followLinks(path: string): string {
 function descriptorOf(path: string): number | undefined {
   const number = /^\/(?:dev|proc\/self)\/fd\/(\d+)$/.exec(path)?.[1];
   return number === undefined ? { '/dev/stdout': 1, '/dev/stderr': 2 }[path] : Number(number);
-}
-
-/** Through the process's own stream, so that it stays in order with `console.log` and never blocks on a full pipe. */
-function standardStream(stream: NodeJS.WriteStream, path: string): OutputFile {
-  const ignore = () => {};
-  let failed = false;
-  // A failed write tells its callback first, and emits the error later.
-  stream.on('error', ignore);
-  return {
-    direct: true,
-    append: (block) =>
-      new Promise((done, fail) => {
-        stream.write(Buffer.from(block), (cause) => {
-          failed ||= Boolean(cause);
-          if (cause) fail(ioFailed('write', path, cause));
-          else done();
-        });
-      }),
-    commit: () => void stream.off('error', ignore),
-    abort() {
-      if (!failed) stream.off('error', ignore);
-    },
-  };
-}
-
-/** A pipe, a device or an inherited descriptor is written to as it is, and never replaced or truncated. */
-function directFile(path: string, fd: number, close: () => Promise<void> | void): OutputFile {
-  let closed = false;
-  const end = () => {
-    closed = true;
-    return close();
-  };
-  async function append(block: Block): Promise<void> {
-    for (let done = 0; done < block.length && !closed; ) {
-      try {
-        done += writeSync(fd, block, done);
-      } catch (cause) {
-        if (codeOf(cause) !== 'EAGAIN') throw ioFailed('write', path, cause);
-        await sleep(1);
-      }
-    }
-  }
-  return { direct: true, append, commit: end, abort: end };
 }
 
 /** A new file at exactly `at`. With `durable`, its bytes are on the disk once it is committed. */
@@ -109,6 +63,7 @@ export function plainFile(path: string, at: string, durable: boolean, mode = 0o6
   };
 }
 
+/** A file that appears at `path` when it is committed; or, if a pipe or a device is there, that itself. */
 export async function createFile(path: string): Promise<OutputFile> {
   const target = path === '-' ? '/dev/stdout' : doing('write', path, () => followLinks(path));
   const fd = descriptorOf(target);
@@ -141,33 +96,4 @@ export async function createFile(path: string): Promise<OutputFile> {
     staging.clear();
     throw error;
   }
-}
-
-/** A named pipe opens only when it has a reader. Asking without blocking keeps the job able to stop meanwhile. */
-function openDevice(path: string, target: string): OutputFile {
-  let stopped = false;
-  let file: OutputFile | undefined;
-  async function opened(): Promise<OutputFile | undefined> {
-    while (!file && !stopped) {
-      try {
-        const handle = await open(target, constants.O_WRONLY | constants.O_APPEND | constants.O_NONBLOCK);
-        file = directFile(path, handle.fd, () => handle.close());
-        if (stopped) await file.abort();
-      } catch (cause) {
-        if (codeOf(cause) !== 'ENXIO' || !statSync(target).isFIFO()) throw ioFailed('write', path, cause);
-        await sleep(10);
-      }
-    }
-    return file;
-  }
-  if (statSync(target).isDirectory()) throw ioFailed('write', path, { code: 'EISDIR' });
-  return {
-    direct: true,
-    append: async (block) => (await opened())?.append(block),
-    commit: async () => (await opened())?.commit(),
-    abort() {
-      stopped = true;
-      return file?.abort();
-    },
-  };
 }

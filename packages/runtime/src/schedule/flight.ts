@@ -1,5 +1,5 @@
 import { type ErrorCode, isMillraceError, type Scan, type TaskTemplate } from '@millrace/core';
-import { unlessAborted } from '../task/pacer.ts';
+import { unlessAborted } from '../task/abort.ts';
 import { discard } from '../task/spool.ts';
 import type { LostOutput, TaskMetrics, TaskOutput } from '../task/task.ts';
 import type { Attempt } from '../threads/executor.ts';

@@ -11,6 +11,7 @@ export interface JobSource {
   readonly bound: BoundSource;
 }
 
+/** The run options that the scheduler heeds. */
 export interface JobSettings {
   readonly parallelism: number;
   /** The budget, in bytes. */

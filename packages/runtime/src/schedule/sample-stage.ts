@@ -1,5 +1,5 @@
 import { KiB } from '@millrace/core';
-import { unlessAborted } from '../task/pacer.ts';
+import { unlessAborted } from '../task/abort.ts';
 import type { Attempt } from '../threads/executor.ts';
 import type { Work } from './flight.ts';
 import { inOrder } from './in-order.ts';

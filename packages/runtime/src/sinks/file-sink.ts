@@ -1,5 +1,6 @@
 import type { Block, FileAssembly, MemoryManager, OutputFile, Soon } from '@millrace/core';
-import { pace, unlessAborted } from '../task/pacer.ts';
+import { unlessAborted } from '../task/abort.ts';
+import { pace } from '../task/pacer.ts';
 import { spooledBytes } from '../task/spool.ts';
 import type { SinkOutput, SinkTarget } from '../task/task.ts';
 import type { Sink } from './sink.ts';

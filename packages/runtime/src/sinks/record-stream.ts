@@ -1,6 +1,6 @@
 import { Arena, BlockReader, type Heap, recordsOf } from '@millrace/codec';
 import type { Block } from '@millrace/core';
-import { aborted, unlessAborted } from '../task/pacer.ts';
+import { aborted, unlessAborted } from '../task/abort.ts';
 
 /** Runs a job whose result goes to `take`, until `signal` says that nobody wants more. */
 export type BlockProducer = (

@@ -24,6 +24,7 @@ export interface Sink {
   abort(): Soon<void>;
 }
 
+/** Keeps only the number of rows. */
 export class CountSink implements Sink {
   readonly path = null;
   readonly bytes = 0;

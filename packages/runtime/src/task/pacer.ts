@@ -1,5 +1,4 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { MillraceError } from '@millrace/core';
 
 /** How long the calling thread's event loop is held at a time. */
 const TURN_MS = 8;
@@ -25,20 +24,4 @@ export const pace = pacer(TURN_MS);
 export async function inTurn<T>(step: () => T | Promise<T>): Promise<T> {
   for (let turning = pace(); turning; turning = pace()) await turning;
   return step();
-}
-
-export function aborted(cause?: unknown): MillraceError {
-  return new MillraceError('ABORTED', 'The job was stopped before it ended.', { cause });
-}
-
-/** Settles as `work` does, or rejects with the signal's reason as soon as there is one. */
-export function unlessAborted<T>(work: T | Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const stop = () => reject(signal.reason);
-    if (signal.aborted) stop();
-    signal.addEventListener('abort', stop, { once: true });
-    Promise.resolve(work)
-      .then(resolve, reject)
-      .finally(() => signal.removeEventListener('abort', stop));
-  });
 }

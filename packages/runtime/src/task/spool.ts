@@ -73,6 +73,7 @@ export class Spool {
   }
 }
 
+/** Gives back the pages, and removes the file. */
 export function discard(memory: MemoryManager, { pages, path }: Spooled): void {
   for (const page of pages) memory.free(page);
   if (path !== undefined) rmSync(path, { force: true });

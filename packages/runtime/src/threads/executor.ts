@@ -13,6 +13,7 @@ export function parcelOf<T>(value: T): Parcel<T> {
   return { id: ++parcels, value };
 }
 
+/** A task, with what an executor needs in order to run it. */
 export interface Submission {
   readonly task: Task;
   /** All that the task names. */
@@ -23,6 +24,7 @@ export interface Submission {
   readonly meter?: Meter;
 }
 
+/** One run of a task, which may still be waiting for a thread. */
 export interface Attempt {
   /** Never rejects. It settles soon after `cancel`, even if a function never returns. */
   readonly outcome: Promise<TaskOutcome>;

@@ -1,5 +1,6 @@
 import { clockMs } from '../measure/timeline.ts';
-import { aborted, inTurn, pace } from '../task/pacer.ts';
+import { aborted } from '../task/abort.ts';
+import { inTurn, pace } from '../task/pacer.ts';
 import { runTask } from '../task/run-task.ts';
 import type { TaskOutcome } from '../task/task.ts';
 import type { TaskHost } from '../task/task-host.ts';

@@ -1,11 +1,13 @@
 import type { MessagePort } from 'node:worker_threads';
 import { clockMs } from '../measure/timeline.ts';
+import { aborted } from '../task/abort.ts';
 import type { Environment } from '../task/environment.ts';
-import { aborted, pacer } from '../task/pacer.ts';
+import { pacer } from '../task/pacer.ts';
 import { runTask } from '../task/run-task.ts';
 import type { TaskOutcome } from '../task/task.ts';
 import { TaskHost } from '../task/task-host.ts';
-import { type FromWorker, packError, QUEUED, RUNNING, type TaskMessage, type ToWorker, WITHDRAWN } from './messages.ts';
+import { type FromWorker, QUEUED, RUNNING, type TaskMessage, type ToWorker, WITHDRAWN } from './messages.ts';
+import { packError } from './packed-error.ts';
 
 /** Nobody waits for a worker's event loop but timers and `console.log` in functions. */
 const WORKER_TURN_MS = 100;

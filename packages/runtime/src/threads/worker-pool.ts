@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads';
-import { aborted } from '../task/pacer.ts';
+import { aborted } from '../task/abort.ts';
 import type { TaskOutcome } from '../task/task.ts';
 import { type Attempt, type Executor, GRACE_MS, type Submission } from './executor.ts';
 import { type Ticket, WorkerThread } from './worker-thread.ts';

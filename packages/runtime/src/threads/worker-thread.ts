@@ -3,7 +3,8 @@ import { MillraceError, messageOf } from '@millrace/core';
 import { clockMs } from '../measure/timeline.ts';
 import type { ParcelId, TaskOutcome } from '../task/task.ts';
 import type { Submission } from './executor.ts';
-import { type FromWorker, type PackedError, QUEUED, type ToWorker, unpackError, WITHDRAWN } from './messages.ts';
+import { type FromWorker, QUEUED, type ToWorker, WITHDRAWN } from './messages.ts';
+import { type PackedError, unpackError } from './packed-error.ts';
 
 /** One attempt, from its submission until it settles. */
 export interface Ticket extends Submission {

@@ -2,8 +2,11 @@ import { type Kernels, MODULE_BASE64 } from './module.generated.ts';
 import { Instance, Memory, Module } from './webassembly.ts';
 
 const PAGE = 2 ** 16;
-/** Addresses must fit an `Int32Array`. */
-const LARGEST = 2 ** 31 - PAGE;
+/**
+ * Addresses must fit an `Int32Array`. The last 64 MiB are left off because V8 stops a thread for a full collection when
+ * its buffers grow by half of its heap limit, which is mostly 4 GiB. Below that it collects in short steps.
+ */
+const LARGEST = 2 ** 31 - 2 ** 26;
 /** The first page holds the kernels' constants. */
 const FIRST_ADDRESS = PAGE;
 /** Kernels work in whole vectors, and may touch this much past the end of what they were given. */

@@ -31,6 +31,9 @@ function bucketOf(hash: i32, mask: i32): i32 {
 /** A table with more keys than this does not stay in a core's own cache. */
 const CACHED_KEYS = 8192;
 
+/** Rows are looked up 256 at a time, so that what has been touched is still in the nearest cache. */
+const STRETCH: usize = 256 * 4;
+
 function touch(array: usize, stride: usize, indexes: usize, last: usize, mask: i32): void {
   let sum = 0;
   for (let at: usize = 0; at < last; at += 4)
@@ -88,25 +91,27 @@ export function lookUpKeys(
   const mask = table.mask;
   const entries = table.entries;
   const stride = table.stride;
-  const last = (<usize>count) << 2;
   const otherBits = repeated(<u64>(<u32>~mask) * 0x100000001);
   const zero = repeated(0);
   const large = table.size > CACHED_KEYS;
-  if (large) touch(slots, 4, hashes, last, mask);
-  for (let at: usize = 0; at < last; at += 4) {
-    const bucket = slots + ((<usize>bucketOf(load<i32>(hashes + at), mask)) << 2);
-    const differing = v128.and(v128.xor(v128.load(bucket), v128.load32_splat(hashes + at)), otherBits);
-    const alike = i32x4.bitmask(i32x4.eq(differing, zero));
-    store<i32>(numbers + at, int(bucket, ctz(alike | 8)) & mask);
-  }
-  if (large) touch(entries, stride, numbers, last, -1);
   let doubts = 0;
-  for (let at: usize = 0; at < last; at += 4) {
-    const guess = load<i32>(numbers + at);
-    const start = load<usize>(starts + at);
-    store<i32>(numbers + at, guess - 1);
-    if (!holds(entries + <usize>guess * stride, start, load<i32>(ends + at) - <i32>start))
-      setInt(newRows, doubts++, <i32>(at >> 2));
+  for (let first: usize = 0, end = (<usize>count) << 2; first < end; first += STRETCH) {
+    const last = min(first + STRETCH, end);
+    if (large) touch(slots, 4, hashes + first, last - first, mask);
+    for (let at = first; at < last; at += 4) {
+      const bucket = slots + ((<usize>bucketOf(load<i32>(hashes + at), mask)) << 2);
+      const differing = v128.and(v128.xor(v128.load(bucket), v128.load32_splat(hashes + at)), otherBits);
+      const alike = i32x4.bitmask(i32x4.eq(differing, zero));
+      store<i32>(numbers + at, int(bucket, ctz(alike | 8)) & mask);
+    }
+    if (large) touch(entries, stride, numbers + first, last - first, -1);
+    for (let at = first; at < last; at += 4) {
+      const guess = load<i32>(numbers + at);
+      const start = load<usize>(starts + at);
+      store<i32>(numbers + at, guess - 1);
+      if (!holds(entries + <usize>guess * stride, start, load<i32>(ends + at) - <i32>start))
+        setInt(newRows, doubts++, <i32>(at >> 2));
+    }
   }
   let added = 0;
   for (let doubt = 0; doubt < doubts; doubt++) {

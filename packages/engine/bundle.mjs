@@ -1,8 +1,8 @@
 // Builds dist/, in the form that starts fastest. Every thread of every job loads the engine, and finding, parsing and
 // compiling it as modules took a fifth of a second. So it is one script, with V8's bytecode for it beside it:
 //
-//   index.js, internal.js,  ES modules of a few lines, which all get one running copy of the script from load.js
-//   worker.js
+//   index.js, internal.js,  modules of a few lines, which all get one running copy of the script from load.cjs
+//   worker.cjs
 //   engine-HASH.cjs         all of the engine; a module in it still runs only when it is first imported
 //   engine-HASH.cache       its bytecode, which another version of V8 ignores
 //   spawn-worker.js         starts a worker, without loading the script
@@ -40,12 +40,12 @@ function bundle(options) {
   }).catch(() => process.exit(1));
 }
 
-const ENTRIES = ['index', 'internal', 'worker'];
+const ENTRIES = ['index', 'internal'];
 
 const [script, entries, spawner, sparkTask] = await Promise.all([
   bundle({
     stdin: {
-      contents: ENTRIES.map((entry) => `exports.${entry} = () => require('./${entry}.ts');`).join('\n'),
+      contents: [...ENTRIES, 'worker'].map((entry) => `exports.${entry} = () => require('./${entry}.ts');`).join('\n'),
       resolveDir: join(import.meta.dirname, 'src'),
     },
     format: 'cjs',
@@ -68,10 +68,13 @@ setFlagsFromString('--no-lazy');
 const compiled = new Script(source, { filename: `${name}.cjs` });
 setFlagsFromString('--lazy');
 
+const loading = (entry) => `require('./load.cjs').load(${JSON.stringify(name)}).${entry}();\n`;
+
+/** Importing CommonJS would start a parser to find its exports, which requiring it does not. */
 function entryModule(entry) {
-  const names = entries.metafile.outputs[`${entry}.js`].exports;
-  const exported = names.length > 0 ? `export const { ${names.join(', ')} } = ` : '';
-  return `import { load } from './load.js';\n\n${exported}load(${JSON.stringify(name)}).${entry}();\n`;
+  const names = entries.metafile.outputs[`${entry}.js`].exports.join(', ');
+  const require = "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);";
+  return `${require}\n\nexport const { ${names} } = ${loading(entry)}`;
 }
 
 const files = {
@@ -79,7 +82,8 @@ const files = {
   [`${name}.cache`]: compiled.createCachedData(),
   'spawn-worker.js': spawner.outputFiles[0].text,
   'spark-task.cjs': sparkTask.outputFiles[0].text,
-  'load.js': readFileSync(join(import.meta.dirname, 'load.js')),
+  'load.cjs': readFileSync(join(import.meta.dirname, 'load.cjs')),
+  'worker.cjs': loading('worker'),
   ...Object.fromEntries(ENTRIES.map((entry) => [`${entry}.js`, entryModule(entry)])),
 };
 

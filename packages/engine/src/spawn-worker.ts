@@ -6,7 +6,7 @@ const YOUNG_GENERATION_MB = 24;
 
 /** Starts a thread that loads the engine and waits for a pool to give it work. It keeps no process alive. */
 export function spawnWorker(): Worker {
-  const worker = new Worker(new URL('./worker.js', import.meta.url), {
+  const worker = new Worker(new URL('./worker.cjs', import.meta.url), {
     resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     // A worker that inherits `--input-type` from `node -e` refuses to load a file.
     execArgv: inheritedFlags(),

@@ -1,7 +1,9 @@
+export type Memory = { readonly buffer: ArrayBuffer };
+
 /** The little of the `WebAssembly` global that is used here. TypeScript has it only in its DOM library. */
 interface WebAssemblyGlobal {
   Module: new (bytes: Uint8Array) => object;
-  Memory: new (pages: { initial: number; maximum: number }) => { readonly buffer: ArrayBuffer };
+  Memory: new (pages: { initial: number; maximum: number }) => Memory;
   Instance: new (module: object, imports: object) => { readonly exports: unknown };
 }
 

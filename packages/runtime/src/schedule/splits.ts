@@ -1,8 +1,21 @@
-import { KiB, MiB, type SourceFacts, type Stage } from '@millrace/core';
+import { type Estimate, KiB, MiB, type SourceFacts, type Stage } from '@millrace/core';
 
 const USUAL = 8 * MiB;
 /** Every map task costs each reader a fetch, so a huge input gets larger tasks and not ever more of them. */
 const MOST_TASKS_A_LANE = 64;
+/** With this many, a slow core leaves its last tasks to the others. */
+const BALANCING_TASKS = 12;
+/** A combiner has done all that it can once it reads this many rows for each that it sends. */
+const AMPLE_FOLDING = 1000;
+
+/**
+ * The longer a combiner runs, the more rows it folds into each one that it sends; but only while its table fits, and
+ * with few keys a part of a lane's `share` is long enough.
+ */
+function combinedBytes({ estimate }: { estimate?: Estimate }, { rows }: SourceFacts, share: number, memory: number) {
+  const tasks = rows && estimate ? Math.floor(rows / estimate.rows / AMPLE_FOLDING) : 1;
+  return Math.min(memory * 2, Math.ceil(share / Math.max(1, Math.min(tasks, BALANCING_TASKS))));
+}
 
 /** About how much of a source one task of `stage` should read. */
 export function splitBytes(stage: Stage, source: SourceFacts, lanes: number, memory: number): number {
@@ -13,8 +26,7 @@ export function splitBytes(stage: Stage, source: SourceFacts, lanes: number, mem
   const { output } = stage;
   let most = Math.max(USUAL, total / lanes / MOST_TASKS_A_LANE);
   if (!source.seekable || output.kind === 'sink' || output.enough !== undefined) most = held;
-  // The longer a combiner runs, the more rows it folds into each one that it sends; but only while its table fits.
-  else if (stage.combines) most = Math.max(most, memory * 2);
+  else if (stage.combines) most = Math.max(most, combinedBytes(output, source, total / lanes, memory));
   const tasks = Math.ceil(total / most / lanes) * lanes;
   return Math.max(1, Math.ceil(total / Math.max(1, tasks)));
 }

@@ -113,6 +113,17 @@ test('a thousand inputs are sorted with 64 open files', async () => {
   expect((await script(code, { openFiles: 64 })).stdout).toBe('1000\n');
 });
 
+test.each(['auto', 'memory', 'bypass', 'sort', 'push'])(
+  'the %s shuffle fills 600 partitions with 256 open files',
+  async (shuffle) => {
+    const code = `const ids = m.range(30000).map((id) => ({ id, pad: String(id).padEnd(300, '.') })).rebalance(4).partitionByHash('id', 600);
+    const [{ n, sum }] = await ids.filter((r) => r.pad.length === 300).aggregate({ n: m.count(), sum: m.sum('id') })
+      .collect({ shuffle: '${shuffle}', parallelism: 2, memory: '8MiB' });
+    console.log(n, sum);`;
+    expect((await script(code, { openFiles: 256 })).stdout).toBe(`30000 ${(30_000 * 29_999) / 2}\n`);
+  },
+);
+
 test('collecting more than the heap holds says what to do', async () => {
   const code = `await m.range(1e7).map((id) => ({ id, text: 'row ' + id })).collect().catch((e) => console.log(e.message))`;
   const { stdout } = await script(code, { flags: ['--max-old-space-size=96'] });

@@ -36,6 +36,21 @@ test('the timeline has every task once, in the time of the job, and none overlap
   expect(JSON.parse(JSON.stringify(report))).toEqual(report);
 });
 
+test.each(['memory', 'sort'])('a %s exchange reports what was written, read and spilled', async (shuffle) => {
+  const [rows, pad] = [6000, 2000];
+  const parted = range(rows)
+    .map((id) => ({ id, pad: String(id).padEnd(2000) }))
+    .partitionCustom((id) => (id % 4 === 0 ? 0 : 2), 'id', 3)
+    .mapPartition((records) => records);
+  const [exchange] = (await reportOf(parted, { shuffle, memory: '4MiB' })).exchanges;
+  const { bytesWritten, partitionBytes } = exchange;
+  expect(exchange).toMatchObject({ shuffle, recordsWritten: rows, recordsRead: rows, bytesRead: bytesWritten });
+  expect(bytesWritten / (rows * pad)).toBeCloseTo(1, 1);
+  expect(partitionBytes.map((bytes) => Math.round((bytes / bytesWritten) * 100))).toEqual([25, 0, 75]);
+  expect(exchange.blocks).toBeGreaterThanOrEqual(bytesWritten / 2 ** 16);
+  for (const figure of ['writeMs', 'fetchWaitMs', 'spilledBytes']) expect(exchange[figure], figure).toBeGreaterThan(0);
+});
+
 test('a retry shows as a failed attempt and a second one, and a closure as the reason for the calling thread', async () => {
   let calls = 0;
   const flaky = (n) => {

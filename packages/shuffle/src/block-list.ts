@@ -1,12 +1,5 @@
-import { MillraceError } from '@millrace/core';
-
 const FIRST_BLOCKS = 16;
 const MOST_BLOCKS = 2 ** 16;
-
-export function checkPartition(partition: number, partitions: number): void {
-  if (Number.isInteger(partition) && partition >= 0 && partition < partitions) return;
-  throw new MillraceError('BAD_PARTITION', `A block was written to partition ${partition}, of ${partitions}.`);
-}
 
 /** Where blocks lie, in the order of writing. Sorting these entries sorts the blocks without moving a byte. */
 export class BlockList {
@@ -18,6 +11,7 @@ export class BlockList {
   /** One flush of a writer's rows comes in order already. */
   inOrder = true;
 
+  /** The list's owner must now write the blocks out, so that the entries' memory stays small. */
   get full(): boolean {
     return this.length === MOST_BLOCKS;
   }

@@ -48,6 +48,13 @@ test('fails when a shuffle loses rows', () => {
   expect([run.status, run.stderr]).toEqual([1, expect.stringMatching(/results differ.*lossy: 0 rows/s)]);
 });
 
+test('names a partitioner that goes out of range', () => {
+  const path = join(folder, 'wild.mjs');
+  writeFileSync(path, 'export default { partitioners: { wild: () => 0.5 } };');
+  const run = bench('partitioner', '--only', 'wild', '--cells', 'zipf, 2 ', '--plugin', path);
+  expect([run.status, run.stderr]).toEqual([1, expect.stringMatching(/wild failed.*partition 0\.5/)]);
+});
+
 test('lists the known names for an unknown one, with status 2', () => {
   const run = bench('shuffle', '--only', 'srot');
   expect([run.status, run.stderr]).toEqual([2, expect.stringContaining('auto, memory, bypass, sort, push')]);

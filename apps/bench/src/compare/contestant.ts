@@ -1,4 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import type { Answer, Assignment, Unfinished } from './measure.ts';
@@ -30,14 +31,21 @@ export class Contestant {
   }
 }
 
-/** Measures one cell. The contestants take short turns, so a machine that drifts does so for all alike. */
+/**
+ * Measures one cell. The contestants take short turns, so a machine that drifts does so for all alike. The order changes
+ * each round, since each inherits the caches and the unfinished disk work of the one before.
+ */
 export async function measureInTurns(contestants: readonly Contestant[], cell: string): Promise<Answer[]> {
   const answers: Answer[] = [];
-  const queue = [...contestants.keys()];
-  for (const next of queue) {
-    const answer = await contestants[next].takeTurn(cell);
-    if (answer === 'unfinished') queue.push(next);
-    else answers[next] = answer;
+  for (let waiting = [...contestants.keys()]; waiting.length > 0; ) {
+    const round = waiting;
+    waiting = [];
+    while (round.length > 0) {
+      const [next] = round.splice(randomInt(round.length), 1);
+      const answer = await contestants[next].takeTurn(cell);
+      if (answer === 'unfinished') waiting.push(next);
+      else answers[next] = answer;
+    }
   }
   return answers;
 }

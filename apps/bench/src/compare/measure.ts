@@ -45,7 +45,9 @@ async function measure(name: unknown): Promise<Measurement> {
   const began = performance.now();
   const findings = await trial.check();
   const slow = performance.now() - began > SLOW_MS;
-  const runs = slow ? { iterations: 2, warmup: false } : { iterations: 5, warmupIterations: 1, warmupTime: 0 };
+  const runs = slow
+    ? { iterations: 2, warmup: false }
+    : { iterations: 5, warmupIterations: 1, warmupTime: milliseconds / 3 };
   const bench = new Bench({ time: milliseconds, throws: true, ...runs });
   const run = async () => void (await trial.run());
   const [{ result }] = await bench.add(implementation, run, { async: true, beforeEach: giveWay }).run();

@@ -1,7 +1,6 @@
 import { Arena, columnValues, KeyEncoder } from '@millrace/codec';
 import { BATCH_ROWS, type Partitioner } from '@millrace/core';
 import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '@millrace/shuffle';
-import { customPartitioner } from '@millrace/shuffle/internal';
 import { grid, type Suite } from '../compare/suite.ts';
 import { BY_KEY, balanceOf, batchesOf, DISTRIBUTIONS, heap, keysOf, keyText } from './data.ts';
 
@@ -27,21 +26,27 @@ export const suite: Suite<(typeof cells)[number]> = {
     const arena = new Arena(heap);
     const sample = () => Array.from(keysOf(keys, Math.min(rows, 2000 + 20 * partitions), rows), keyText);
     const own = plugin.partitioners?.[implementation];
-    const partitioner = own ? customPartitioner(own, implementation) : BUILT_IN[implementation](arena, sample);
+    const partitioner: Partitioner =
+      typeof own === 'function' ? { partition: own } : (own ?? BUILT_IN[implementation](arena, sample));
     const encoder = new KeyEncoder(arena, BY_KEY);
     const out = arena.i32(BATCH_ROWS);
     const unkeyed = implementation === 'round-robin' && !own ? encoder.keys(batches[0]) : undefined;
 
-    function run(sizes?: Float64Array): void {
+    function run(count?: (partition: number) => void): void {
       for (const batch of batches) {
         const { length } = batch;
         if (partitioner.assign) {
+          if (count) out.fill(-1);
           partitioner.assign(unkeyed ? { ...unkeyed, length } : encoder.keys(batch), partitions, out);
-        } else {
-          const values = columnValues(arena, batch.columns[1], length);
-          for (let row = 0; row < length; row++) out[row] = partitioner.partition(values[row], partitions);
+          if (count) for (let row = 0; row < length; row++) count(out[row]);
+          continue;
         }
-        if (sizes) for (let row = 0; row < length; row++) sizes[out[row]]++;
+        const values = columnValues(arena, batch.columns[1], length);
+        for (let row = 0; row < length; row++) {
+          const partition = partitioner.partition(values[row], partitions);
+          out[row] = partition;
+          count?.(partition);
+        }
       }
     }
 
@@ -49,7 +54,10 @@ export const suite: Suite<(typeof cells)[number]> = {
       run: () => run(),
       check() {
         const sizes = new Float64Array(partitions);
-        run(sizes);
+        run((partition) => {
+          if (!(Number.isInteger(partition) && partition in sizes)) throw new Error(`it gave partition ${partition}`);
+          sizes[partition]++;
+        });
         return { digest: `${sizes.reduce((a, b) => a + b)} rows in range`, balance: balanceOf(sizes) };
       },
     };

@@ -1,4 +1,5 @@
-import { appendTo, type Buffers } from './disk.ts';
+import type { Buffers } from './buffers.ts';
+import { appendTo } from './disk.ts';
 
 /** Gathers bytes from the heap into few large writes. */
 export class Appender {

@@ -1,7 +1,5 @@
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
-import { KiB, MillraceError, messageOf, type Reservation, type ShuffleContext } from '@millrace/core';
-import type { Arena } from '@millrace/kernels';
-import { openArena } from '../own-heap.ts';
+import { MillraceError, messageOf } from '@millrace/core';
 
 /** What was read is not what was written. */
 export class Damaged extends Error {}
@@ -29,6 +27,7 @@ export function appendTo(path: string, bytes: Uint8Array): void {
   });
 }
 
+/** Fills `length` bytes of `into` from `at`. A file that ends sooner is `Damaged`. */
 export function readExactly(fd: number, into: Uint8Array, at: number, length: number, position: number): void {
   for (let done = 0; done < length; ) {
     const count = readSync(fd, into, at + done, length - done, position + done);
@@ -37,6 +36,7 @@ export function readExactly(fd: number, into: Uint8Array, at: number, length: nu
   }
 }
 
+/** Opens a file for reading, for as long as `use` runs. */
 export function withFile<T>(path: string, use: (fd: number) => T): T {
   const fd = openSync(path, 'r');
   try {
@@ -46,49 +46,11 @@ export function withFile<T>(path: string, use: (fd: number) => T): T {
   }
 }
 
+/** Removes a file, if it is there. */
 export function remove(path: string): void {
   try {
     unlinkSync(path);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
-  }
-}
-
-/** The memory of one writer or reader. It is on the kernels' heap, where checksums are computed. */
-export class Buffers {
-  readonly arena: Arena;
-  readonly bytes: Buffer;
-  readonly words: DataView;
-  /** How much one read or write moves: enough to hide the call, and little enough to stay in cache. */
-  readonly transfer: number;
-  readonly #reservation: Reservation;
-
-  constructor(context: ShuffleContext, name: string) {
-    this.arena = openArena(context);
-    this.bytes = this.arena.heap.bytes;
-    this.words = new DataView(this.arena.heap.buffer);
-    this.transfer = Math.floor(Math.min(256 * KiB, Math.max(16 * KiB, context.memory.share / 16)));
-    this.#reservation = context.memory.reserve(name);
-  }
-
-  /** For what work cannot go on without, such as room for one block. It is taken even if the budget refuses. */
-  take(bytes: number): number {
-    const address = this.arena.allocate(bytes);
-    this.#reservation.resize(this.arena.bytes);
-    return address;
-  }
-
-  tryToTake(bytes: number): number | null {
-    return this.#reservation.resize(this.arena.bytes + bytes) ? this.arena.allocate(bytes) : null;
-  }
-
-  free(address: number): void {
-    this.arena.free(address);
-    this.#reservation.resize(this.arena.bytes);
-  }
-
-  close(): void {
-    this.arena.close();
-    this.#reservation.close();
   }
 }

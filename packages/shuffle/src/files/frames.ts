@@ -1,6 +1,7 @@
 import { copyBytes } from '@millrace/codec';
 import type { Block } from '@millrace/core';
-import { type Buffers, Damaged, readExactly } from './disk.ts';
+import type { Buffers } from './buffers.ts';
+import { Damaged, readExactly } from './disk.ts';
 
 /**
  * On disk each block is a frame, and frames can be copied from file to file without being opened:
@@ -10,6 +11,12 @@ import { type Buffers, Damaged, readExactly } from './disk.ts';
 export const FRAME_HEADER = 16;
 const [LENGTH, PARTITION, DEFLATED] = [4, 8, 12];
 
+/** Takes frames of one partition that lie end to end on the heap. */
+export interface FrameSink {
+  add(partition: number, address: number, size: number): void;
+}
+
+/** Loaded when first used, since most jobs compress nothing. */
 const zlib = () => process.getBuiltinModule('node:zlib');
 
 /** What to store for a block. One that deflating does not shrink is kept as it is. */
@@ -55,6 +62,7 @@ export class FrameCursor {
     this.#window = buffers.take(capacity);
   }
 
+  /** Steps through the frames from `start` to `end` of a file. */
   seek(fd: number, start: number, end: number): this {
     this.over(this.#window, 0);
     this.#fd = fd;
@@ -72,6 +80,7 @@ export class FrameCursor {
     return this;
   }
 
+  /** Returns false at the end, and throws `Damaged` for a frame that is not as it was written. */
   next(): boolean {
     const { words } = this.#buffers;
     this.address += this.size;
@@ -88,6 +97,7 @@ export class FrameCursor {
     return true;
   }
 
+  /** The current frame's block, which holds until the next step. */
   block(): Block {
     const { arena, words } = this.#buffers;
     const payload = new Uint8Array(arena.heap.buffer, this.address + FRAME_HEADER, this.size - FRAME_HEADER);
@@ -98,6 +108,7 @@ export class FrameCursor {
     this.#buffers.free(this.#window);
   }
 
+  /** Makes sure that the window has `size` bytes from the current frame on. */
   #need(size: number): void {
     const held = this.#filled - this.address;
     if (held >= size) return;

@@ -1,8 +1,9 @@
 import { closeSync, openSync } from 'node:fs';
 import { type Block, MillraceError, messageOf, type ShuffleContext } from '@millrace/core';
 import { Appender } from './appender.ts';
-import { Buffers, Damaged, readExactly, remove } from './disk.ts';
-import { FrameCursor } from './frames.ts';
+import { Buffers } from './buffers.ts';
+import { Damaged, readExactly, remove } from './disk.ts';
+import { FrameCursor, type FrameSink } from './frames.ts';
 
 /**
  * One map task's blocks in one file. The index stays on disk, so this is as small for 10,000 partitions as for 2.
@@ -16,7 +17,7 @@ export type MapFile = { readonly path: string; readonly indexAt: number } | null
 const ENTRY = 16;
 
 /** Writes a map file from frames that come by ascending partition. */
-export class MapFileWriter {
+export class MapFileWriter implements FrameSink {
   /** Where each partition so far starts. */
   readonly starts: number[] = [];
   readonly #buffers: Buffers;
@@ -34,6 +35,7 @@ export class MapFileWriter {
     this.#out.append(address, length);
   }
 
+  /** Ends the file with its index. */
   finish(partitions: number): MapFile {
     const { arena, words } = this.#buffers;
     const indexAt = this.#out.size;
@@ -52,6 +54,7 @@ export class MapFileWriter {
 
 /** Reads map files, one open at a time and through one window, which bounds the bytes in flight. */
 export class MapFileReader {
+  /** A reader that works beside this one may share them. */
   readonly buffers: Buffers;
   readonly #cursor: FrameCursor;
   readonly #entries: number;
@@ -126,6 +129,7 @@ function readFailure(cause: unknown, file: string, map: number): unknown {
   return code === undefined ? cause : new MillraceError('IO_FAILED', message, { file, cause });
 }
 
+/** The blocks of partitions `from` to `to - 1`, map by map. */
 export function* readMapFiles(context: ShuffleContext, files: MapFile[], from: number, to: number): Generator<Block> {
   const reader = new MapFileReader(context);
   try {
@@ -138,6 +142,7 @@ export function* readMapFiles(context: ShuffleContext, files: MapFile[], from: n
   }
 }
 
+/** Releases committed outputs. */
 export function removeMapFiles(files: MapFile[]): void {
   for (const file of files) if (file) remove(file.path);
 }

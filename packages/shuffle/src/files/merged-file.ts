@@ -1,6 +1,7 @@
 import { closeSync, fstatSync, openSync } from 'node:fs';
 import { type Block, MiB } from '@millrace/core';
-import { appendTo, type Buffers, Damaged, readExactly } from './disk.ts';
+import { type Buffers, Room } from './buffers.ts';
+import { appendTo, Damaged, readExactly } from './disk.ts';
 import { FrameCursor } from './frames.ts';
 
 /**
@@ -15,17 +16,30 @@ const CHUNK_HEADER = 16;
 /** A larger chunk is read as fast from its map task's own file. */
 export const LARGEST_CHUNK = MiB;
 
-/** Appends a range of a map file to a merged file. */
-export function pushChunk(buffers: Buffers, path: string, token: number, fd: number, start: number, end: number): void {
-  const { arena, bytes, words } = buffers;
-  const length = end - start;
-  const chunk = buffers.take(CHUNK_HEADER + length);
-  words.setFloat64(chunk, token, true);
-  words.setInt32(chunk + 8, length, true);
-  words.setInt32(chunk + 12, arena.kernels.checksumBytes(chunk, 12), true);
-  readExactly(fd, bytes, chunk + CHUNK_HEADER, length, start);
-  appendTo(path, bytes.subarray(chunk, chunk + CHUNK_HEADER + length));
-  buffers.free(chunk);
+/** Appends ranges of one attempt's map file to merged files. */
+export class ChunkPusher {
+  readonly #buffers: Buffers;
+  readonly #room: Room;
+  readonly #token: number;
+  readonly #fd: number;
+
+  constructor(buffers: Buffers, token: number, fd: number) {
+    this.#buffers = buffers;
+    this.#room = new Room(buffers);
+    this.#token = token;
+    this.#fd = fd;
+  }
+
+  push(path: string, start: number, end: number): void {
+    const { arena, bytes, words } = this.#buffers;
+    const length = end - start;
+    const chunk = this.#room.fit(CHUNK_HEADER + length);
+    words.setFloat64(chunk, this.#token, true);
+    words.setInt32(chunk + 8, length, true);
+    words.setInt32(chunk + 12, arena.kernels.checksumBytes(chunk, 12), true);
+    readExactly(this.#fd, bytes, chunk + CHUNK_HEADER, length, start);
+    appendTo(path, bytes.subarray(chunk, chunk + CHUNK_HEADER + length));
+  }
 }
 
 /** Finds chunks in one merged file at a time. Neighbouring chunks come in one read. */
@@ -33,8 +47,7 @@ export class MergedFileReader {
   readonly #buffers: Buffers;
   readonly #cursor: FrameCursor;
   readonly #chunks = new Map<number, { position: number; length: number }>();
-  #window: number;
-  #capacity: number;
+  readonly #window: Room;
   /** The range of the file that is in the window. */
   #start = 0;
   #end = 0;
@@ -44,8 +57,7 @@ export class MergedFileReader {
   constructor(buffers: Buffers) {
     this.#buffers = buffers;
     this.#cursor = new FrameCursor(buffers, 0);
-    this.#capacity = buffers.transfer;
-    this.#window = buffers.take(this.#capacity);
+    this.#window = new Room(buffers, buffers.transfer);
   }
 
   /** Lists the file's chunks, as far as they can be read. */
@@ -56,7 +68,7 @@ export class MergedFileReader {
       this.#fd = openSync(path, 'r');
       this.#size = fstatSync(this.#fd).size;
       for (let position = 0; position < this.#size; ) {
-        const header = this.#load(position, CHUNK_HEADER, this.#size <= this.#capacity);
+        const header = this.#load(position, CHUNK_HEADER, this.#size <= this.#window.size);
         if (words.getInt32(header + 12, true) !== arena.kernels.checksumBytes(header, 12)) return;
         const length = words.getInt32(header + 8, true);
         this.#chunks.set(words.getFloat64(header, true), { position: position + CHUNK_HEADER, length });
@@ -92,17 +104,13 @@ export class MergedFileReader {
   #load(position: number, length: number, readAhead: boolean): number {
     if (position < this.#start || position + length > this.#end) {
       if (this.#fd === undefined || position + length > this.#size) throw new Damaged('a chunk was cut short');
-      if (length > this.#capacity) {
-        this.#buffers.free(this.#window);
-        this.#window = this.#buffers.take(length);
-        this.#capacity = length;
-      }
-      const count = readAhead ? Math.min(this.#capacity, this.#size - position) : length;
+      const address = this.#window.fit(length);
+      const count = readAhead ? Math.min(this.#window.size, this.#size - position) : length;
       this.#start = this.#end = position;
-      readExactly(this.#fd, this.#buffers.bytes, this.#window, count, position);
+      readExactly(this.#fd, this.#buffers.bytes, address, count, position);
       this.#end += count;
     }
-    return this.#window + position - this.#start;
+    return this.#window.address + position - this.#start;
   }
 }
 

@@ -1,6 +1,7 @@
 import { Appender } from './appender.ts';
-import { type Buffers, remove, withFile, writing } from './disk.ts';
-import { FrameCursor } from './frames.ts';
+import type { Buffers } from './buffers.ts';
+import { remove, withFile, writing } from './disk.ts';
+import { FrameCursor, type FrameSink } from './frames.ts';
 
 const FAN_IN = 16;
 /** Stands for the partition of a run that has ended. No exchange has as many. */
@@ -8,11 +9,6 @@ const ENDED = 2 ** 31 - 1;
 
 /** A range of the file in which frames ascend by partition. */
 type Run = readonly [start: number, end: number];
-
-/** Takes frames of one partition that lie end to end on the heap. */
-export interface FrameSink {
-  add(partition: number, address: number, size: number): void;
-}
 
 /** A file of what a writer has spilled. Frames are appended as they come, and a run ends wherever partitions descend. */
 export class RunFile implements FrameSink {

@@ -1,9 +1,10 @@
 import type { Block, ShuffleContext, ShuffleManager, ShuffleWriter } from '@millrace/core';
-import { checkPartition } from '../block-list.ts';
 import { Appender } from '../files/appender.ts';
-import { Buffers, readExactly, remove, withFile } from '../files/disk.ts';
+import { Buffers, Room } from '../files/buffers.ts';
+import { readExactly, remove, withFile } from '../files/disk.ts';
 import { FRAME_HEADER, payloadOf, putFrame } from '../files/frames.ts';
 import { type MapFile, MapFileWriter, readMapFiles, removeMapFiles } from '../files/map-file.ts';
+import { checkPartition } from '../partition-checks.ts';
 
 /**
  * Bypasses the sort: each block goes straight to a file for its partition, and at the end the files are joined. That
@@ -13,6 +14,7 @@ class BypassWriter implements ShuffleWriter<MapFile> {
   readonly #context: ShuffleContext;
   readonly #partitions: number;
   readonly #buffers: Buffers;
+  readonly #room: Room;
   readonly #parts = new Map<number, { readonly path: string; size: number }>();
   #out: Appender | undefined;
   #path: string | undefined;
@@ -21,6 +23,7 @@ class BypassWriter implements ShuffleWriter<MapFile> {
     this.#context = context;
     this.#partitions = partitions;
     this.#buffers = new Buffers(context, 'bypass shuffle');
+    this.#room = new Room(this.#buffers);
   }
 
   write(partition: number, block: Block): void {
@@ -29,12 +32,11 @@ class BypassWriter implements ShuffleWriter<MapFile> {
     this.#parts.set(partition, part);
     const payload = payloadOf(block, this.#context.compress);
     const size = FRAME_HEADER + payload.length;
-    const frame = this.#buffers.take(size);
+    const frame = this.#room.fit(size);
     putFrame(this.#buffers, frame, partition, payload, payload !== block);
     this.#out ??= new Appender(this.#buffers, part.path);
     this.#out.switchTo(part.path);
     this.#out.append(frame, size);
-    this.#buffers.free(frame);
     part.size += size;
   }
 
@@ -56,7 +58,7 @@ class BypassWriter implements ShuffleWriter<MapFile> {
 
   #join(file: MapFileWriter): MapFile {
     const { bytes, transfer } = this.#buffers;
-    const window = this.#buffers.take(transfer);
+    const window = this.#room.fit(transfer);
     for (const [partition, { path, size }] of [...this.#parts].sort(([a], [b]) => a - b)) {
       withFile(path, (fd) => {
         for (let position = 0; position < size; position += transfer) {

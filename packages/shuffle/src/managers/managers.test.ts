@@ -50,6 +50,16 @@ describe.each(Object.keys(shuffles))('%s', (name) => {
     manager.release(maps);
   });
 
+  test('keeps order when sweeps of ascending partitions are longer than its buffer, or shorter', () => {
+    const { manager, write, read } = open(name, '1MiB');
+    const sweeps = [100, 3, 100, 100, 1, 40, 7, 100].flatMap((length) => Array.from({ length }, (_, p) => p));
+    const blocks = sweeps.map((partition, i) => [partition, String(i).padEnd(9000)]);
+    const maps = [write(0, 100, blocks)];
+    for (const p of [0, 2, 39, 99]) expect(read(maps, p, p + 1)).toEqual(textsOf(blocks, p));
+    expect(read(maps, 0, 100)).toHaveLength(blocks.length);
+    manager.release(maps);
+  });
+
   test('takes more blocks than one list holds, and empty ones', () => {
     const { manager, write, read } = open(name);
     const blocks = Array.from({ length: 70_000 }, (_, i) => [(i >> 10) % 3, i % 100 ? String(i) : '']);

@@ -1,7 +1,7 @@
 import type { Block, Reservation, ShuffleContext, ShuffleManager, ShuffleWriter } from '@millrace/core';
-import { checkPartition } from '../block-list.ts';
 import { type MapFile, MapFileReader, removeMapFiles } from '../files/map-file.ts';
 import { type Segment, SegmentReader, SegmentWriter } from '../pages/segment.ts';
+import { checkPartition } from '../partition-checks.ts';
 import { SortWriter } from './sort.ts';
 
 /** A map task's first blocks are in pages, and those after the budget said no are in a file. */
@@ -10,6 +10,7 @@ interface PagedOutput {
   readonly overflow: MapFile;
 }
 
+/** Fills pages until the budget refuses one. All later blocks go to a file, so each partition's stay in order. */
 class MemoryWriter implements ShuffleWriter<PagedOutput> {
   readonly #context: ShuffleContext;
   readonly #partitions: number;

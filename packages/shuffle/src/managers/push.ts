@@ -1,11 +1,13 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, sep } from 'node:path';
 import { type Block, isMillraceError, type ShuffleContext, type ShuffleManager } from '@millrace/core';
-import { Buffers, remove, withFile, writing } from '../files/disk.ts';
+import { Buffers } from '../files/buffers.ts';
+import { remove, withFile, writing } from '../files/disk.ts';
 import { type MapFile, MapFileReader } from '../files/map-file.ts';
-import { LARGEST_CHUNK, MergedFileReader, pushChunk } from '../files/merged-file.ts';
+import { ChunkPusher, LARGEST_CHUNK, MergedFileReader } from '../files/merged-file.ts';
 import { SortWriter } from './sort.ts';
 
+/** What a reader needs to find one map task's blocks, in the merged files or else in its own. */
 interface Pushed {
   readonly original: NonNullable<MapFile>;
   /** The shuffle's folder of merged files. */
@@ -15,6 +17,8 @@ interface Pushed {
   /** A bit for each partition that has blocks. */
   readonly filled: Uint8Array;
 }
+
+const mergedPath = (folder: string, partition: number) => folder + sep + partition;
 
 /** Copies each small partition of a finished map file to that partition's merged file. */
 function push(
@@ -32,9 +36,9 @@ function push(
   try {
     writing(folder, () => mkdirSync(folder, { recursive: true, mode: 0o700 }));
     withFile(original.path, (fd) => {
+      const pusher = new ChunkPusher(buffers, token, fd);
       for (const p of partitions) {
-        if (starts[p + 1] - starts[p] > LARGEST_CHUNK) continue;
-        pushChunk(buffers, join(folder, String(p)), token, fd, starts[p], starts[p + 1]);
+        if (starts[p + 1] - starts[p] <= LARGEST_CHUNK) pusher.push(mergedPath(folder, p), starts[p], starts[p + 1]);
       }
     });
   } catch (error) {
@@ -55,7 +59,7 @@ function* read(context: ShuffleContext, maps: (Pushed | null)[], from: number, t
       for (let map = 0; map < maps.length; map++) {
         const output = maps[map];
         if (!output || !(output.filled[p >> 3] & (1 << (p & 7)))) continue;
-        if (output.folder !== folder) merged.open(join(output.folder, String(p)));
+        if (output.folder !== folder) merged.open(mergedPath(output.folder, p));
         folder = output.folder;
         const source = merged.seek(output.token) ? merged : originals;
         if (source === originals) originals.seek(output.original, map, p, p + 1);

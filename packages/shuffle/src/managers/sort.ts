@@ -1,9 +1,11 @@
 import { type Block, MiB, type ShuffleContext, type ShuffleManager, type ShuffleWriter } from '@millrace/core';
-import { BlockList, checkPartition } from '../block-list.ts';
-import { Buffers, remove } from '../files/disk.ts';
-import { FRAME_HEADER, payloadOf, putFrame } from '../files/frames.ts';
+import { BlockList } from '../block-list.ts';
+import { Buffers } from '../files/buffers.ts';
+import { remove } from '../files/disk.ts';
+import { FRAME_HEADER, type FrameSink, payloadOf, putFrame } from '../files/frames.ts';
 import { type MapFile, MapFileWriter, readMapFiles, removeMapFiles } from '../files/map-file.ts';
-import { type FrameSink, RunFile } from '../files/runs.ts';
+import { RunFile } from '../files/runs.ts';
+import { checkPartition } from '../partition-checks.ts';
 
 /** Enough for a usual map task to need no merge. More would mostly be memory that is touched once. */
 const LARGEST_BUFFER = 32 * MiB;
@@ -18,6 +20,7 @@ export class SortWriter implements ShuffleWriter<MapFile> {
   readonly #context: ShuffleContext;
   readonly #partitions: number;
   readonly #buffers: Buffers;
+  /** The buffer is these pieces of the heap, `#buffered` bytes in all. The last is free from `#next` to `#end`. */
   readonly #chunks: number[] = [];
   #blocks = new BlockList();
   #buffered = 0;
@@ -72,6 +75,7 @@ export class SortWriter implements ShuffleWriter<MapFile> {
     return blocks.inOrder && !blocks.ascendsTo(partition) && this.#runs?.continuesWith(blocks.partitions[0]) === true;
   }
 
+  /** Makes the buffer larger, or if it may not grow, empties it first. */
   #addChunk(least: number): void {
     const size = Math.max(least, 2 * this.#buffers.transfer);
     const limit = Math.min(LARGEST_BUFFER, this.#context.memory.share / 3);
@@ -93,6 +97,7 @@ export class SortWriter implements ShuffleWriter<MapFile> {
     this.#context.memory.countSpill(this.#runs.size - before);
   }
 
+  /** Hands over the buffer's frames by partition, and frees it. */
   #drain(sink: FrameSink): void {
     const { partitions, addresses, lengths } = this.#blocks;
     const order = this.#blocks.byPartition();

@@ -1,6 +1,7 @@
 import type { Partitioner } from '@millrace/core';
 import { openArena } from '../own-heap.ts';
-import { bytesOfKey, checkCount } from './keys.ts';
+import { checkCount } from '../partition-checks.ts';
+import { bytesOfKey } from './key-bytes.ts';
 
 /** Scales a hash to `n`. That takes its high bits, and leaves the low ones to the hash table on the far side. */
 function scale(hash: number, n: number): number {

@@ -3,7 +3,6 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { partitionerConformance } from '../../../testkit/src/conformance/index.ts';
 import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '../index.ts';
-import { customPartitioner } from './custom.ts';
 import { rangeBounds } from './range.ts';
 
 const heap = new codec.Heap();
@@ -16,7 +15,6 @@ describe.each([
   ['range', ({ arena }) => rangePartitioner({ sample, arena }), { ordered: true }],
   ['range of two parts', ({ arena }) => rangePartitioner({ sample: pairs, arena }), { keys: pairs, ordered: true }],
   ['round-robin', () => roundRobinPartitioner(3), { keyed: false }],
-  ['custom', () => customPartitioner(hashPartitioner(), 'mine'), {}],
 ])('%s', (_name, make, traits) => {
   for (const { name, run } of partitionerConformance(make, { codec, ...traits })) test(name, run);
 });
@@ -71,17 +69,6 @@ test('a hot key is spread over its partitions in the order of the map tasks', ()
   const from = (position, key) => rangePartitioner({ sample: hot, position }).partition(key, 6);
   expect([0, 0.25, 0.5, 0.75, 1].map((position) => from(position, 5))).toEqual([1, 2, 3, 4, 4]);
   expect([from(0.9, 4), from(0, 6)]).toEqual([1, 5]);
-});
-
-test.each([4, -1, NaN, 1.5, '1', undefined])('a custom partitioner that gives %s is named', (result) => {
-  expect(() => customPartitioner(() => result, 'byRegion').partition('k', 4)).toThrow(
-    expect.objectContaining({ code: 'BAD_PARTITION', message: expect.stringMatching(/byRegion.*'k'.*0 to 3/) }),
-  );
-});
-
-test('a custom partitioner that skips a row of a batch is named', () => {
-  const lazy = customPartitioner({ partition: () => 0, assign() {} }, 'lazy');
-  expect(() => lazy.assign({ length: 1 }, 2, new Int32Array(1))).toThrow(/lazy/);
 });
 
 test('wrong arguments say what is wanted', () => {

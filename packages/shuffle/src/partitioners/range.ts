@@ -1,12 +1,15 @@
 import { MillraceError, type Partitioner } from '@millrace/core';
 import type { Arena } from '@millrace/kernels';
-import { bytesOfKey, checkCount } from './keys.ts';
+import { checkCount } from '../partition-checks.ts';
+import { bytesOfKey } from './key-bytes.ts';
 import { RangeTable } from './range-table.ts';
 
 /** Where the ranges come from, and how they are used. */
 export type RangeOptions = (
   | { /** Keys that are typical of the data, in any order. */ readonly sample: readonly unknown[] }
-  | { /** What `rangeBounds` gave. */ readonly bounds: readonly Uint8Array[] }
+  | {
+      /** The canonical bytes of each partition's last key but the last, ascending, as the engine samples them. */ readonly bounds: readonly Uint8Array[];
+    }
 ) & {
   /** For each part of the key, whether it descends. */
   readonly descending?: readonly boolean[];

@@ -1,5 +1,5 @@
 import type { Partitioner } from '@millrace/core';
-import { checkCount } from './keys.ts';
+import { checkCount } from '../partition-checks.ts';
 
 /**
  * Deals records out in turn, whatever their keys. A map task starts at its own index, never at random: a retry then

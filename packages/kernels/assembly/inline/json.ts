@@ -22,6 +22,18 @@ export const IS_STRING = 8;
 export const IS_ESCAPED = 16;
 export const IS_OTHER = 32;
 
+/** Vectors of one byte each. V8 would build a constant anew at each use, where loading one is a single instruction. */
+const VECTORS = memory.data<u32>([0x20202020, 0x02020202, 0x5c5c5c5c, 0x50505050, 0x8a8a8a8a]);
+const SPACES = 0;
+const TWOS = 4;
+const BACKSLASHES = 8;
+const ZERO_TO_LEAST = 12;
+const LEAST_PLUS_TEN = 16;
+
+function vector(which: usize): v128 {
+  return v128.load32_splat(VECTORS + which);
+}
+
 export function afterBlanks(at: usize): usize {
   if (byte(at) > SPACE) return at;
   while (byte(at) === SPACE || byte(at) === TAB) at++;
@@ -30,8 +42,10 @@ export function afterBlanks(at: usize): usize {
 
 /** A bit for each quote, backslash and control character. */
 export function specialBits(bytes: v128): i32 {
-  const controls = i8x16.eq(i8x16.min_u(bytes, i8x16.splat(0x1f)), bytes);
-  return i8x16.bitmask(v128.or(controls, v128.or(equalBytes(bytes, QUOTE), equalBytes(bytes, BACKSLASH))));
+  // Flipping one bit makes a quote a space, and leaves control characters below that.
+  const flipped = v128.xor(bytes, vector(TWOS));
+  const low = i8x16.eq(i8x16.min_u(flipped, vector(SPACES)), flipped);
+  return i8x16.bitmask(v128.or(low, i8x16.eq(bytes, vector(BACKSLASHES))));
 }
 
 export function nextSpecial(at: usize): usize {
@@ -103,7 +117,7 @@ function afterDigits(start: usize): usize {
   let at = start;
   let run = 16;
   while (run === 16) {
-    run = ctz(~i8x16.bitmask(i8x16.lt_s(i8x16.add(v128.load(at), i8x16.splat(0x50)), i8x16.splat(-118))));
+    run = ctz(~i8x16.bitmask(i8x16.lt_s(i8x16.add(v128.load(at), vector(ZERO_TO_LEAST)), vector(LEAST_PLUS_TEN))));
     at += run;
   }
   return at === start ? 0 : at;

@@ -12,7 +12,9 @@ function plain(random) {
   return (out) => out.bytes(random.pick(names)).comma().decimal(tenths(random), 1);
 }
 
-export const stations = file('stations.csv', 15e6, HEADER, plain);
+export const stations = file('stations.csv', 5e7, HEADER, plain);
+
+export const fewerStations = file('stations-short.csv', 1e7, HEADER, plain);
 
 export const gzipped = file('stations.csv.gz', 10e6, HEADER, plain);
 

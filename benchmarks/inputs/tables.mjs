@@ -1,21 +1,17 @@
 import { file, scaled } from './input.mjs';
 
 /** The table of db-benchmark's group-by questions: four keys of 100 values, two of a value for each 100 rows. */
-const questionTable = (name, count) =>
-  file(name, count, 'id1,id2,id3,id4,id5,id6,v1,v2,v3', (random, rows) => {
-    const many = Math.ceil(rows / 100);
-    const upTo = (most) => 1 + random.below(most);
-    return (out) => {
-      out.ascii('id').whole(upTo(100), 3).ascii(',id').whole(upTo(100), 3).ascii(',id').whole(upTo(many), 10);
-      out.comma().whole(upTo(100)).comma().whole(upTo(100)).comma().whole(upTo(many));
-      out.comma().whole(upTo(5)).comma().whole(upTo(15)).comma().decimal(random.below(1e8), 6);
-    };
-  });
+export const questions = file('questions.csv', 1e7, 'id1,id2,id3,id4,id5,id6,v1,v2,v3', (random, rows) => {
+  const many = Math.ceil(rows / 100);
+  const upTo = (most) => 1 + random.below(most);
+  return (out) => {
+    out.ascii('id').whole(upTo(100), 3).ascii(',id').whole(upTo(100), 3).ascii(',id').whole(upTo(many), 10);
+    out.comma().whole(upTo(100)).comma().whole(upTo(100)).comma().whole(upTo(many));
+    out.comma().whole(upTo(5)).comma().whole(upTo(15)).comma().decimal(random.below(1e8), 6);
+  };
+});
 
-export const questions = questionTable('questions.csv', 6e6);
-export const fewerQuestions = questionTable('questions-short.csv', 2e6);
-
-const CUSTOMERS = 800_000;
+const CUSTOMERS = 1e6;
 
 export const customers = file('customers.csv', CUSTOMERS, 'customer,country,name', (random) => {
   const countries = random.words(120, 2, 2, 'ABCDEFGHIJKLMNOPQRSTUVWXYZ');
@@ -31,7 +27,7 @@ export const customers = file('customers.csv', CUSTOMERS, 'customer,country,name
       .bytes(random.pick(names));
 });
 
-export const orders = file('orders.csv', 8e6, 'id,customer,cents', (random, _rows, scale) => {
+export const orders = file('orders.csv', 1e7, 'id,customer,cents', (random, _rows, scale) => {
   const known = scaled(CUSTOMERS, scale);
   return (out, i) => out.whole(i).comma().whole(random.below(known)).comma().whole(random.below(50_000));
 });
@@ -70,7 +66,7 @@ const salesTable = (name, count) =>
 export const sales = salesTable('sales.csv', 5e6);
 export const fewerSales = salesTable('sales-short.csv', 1.5e6);
 
-export const events = file('events.jsonl', 2e6, null, (random, rows) => {
+export const events = file('events.jsonl', 3e6, null, (random, rows) => {
   const pages = random.words(5000, 6, 18);
   const agents = ['Firefox/128.0', 'Chrome/126.0', 'Safari/17.5', 'curl/8.5.0'];
   return (out) => {

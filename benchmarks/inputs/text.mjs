@@ -1,7 +1,7 @@
 // Prose to count, and lines of 100 bytes to sort.
 import { file, scaled } from './input.mjs';
 
-export const words = file('words.txt', 2e6, null, (random, _rows, scale) => {
+export const words = file('words.txt', 4e6, null, (random, _rows, scale) => {
   const vocabulary = random.words(scaled(500_000, scale), 2, 9);
   return (out) => {
     for (let left = 5 + random.below(11); left > 0; left--) {
@@ -27,7 +27,6 @@ const lines = (name, writeKey, count = LINES) =>
     };
   });
 
-export const randomLines = lines('random.txt', (out, random) => letters(out, random, 12));
 export const gigabyteOfLines = lines('gigabyte.txt', (out, random) => letters(out, random, 12), 1e7);
 export const sortedLines = lines('sorted.txt', (out, _random, i) => out.whole(i, 12));
 export const reversedLines = lines('reversed.txt', (out, _random, i, rows) => out.whole(rows - i, 12));

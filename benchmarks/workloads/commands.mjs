@@ -1,4 +1,4 @@
-import { hundredColumns, hundredColumnsAsParquet, stations, tenRows } from '../inputs/readings.mjs';
+import { fewerStations, hundredColumns, hundredColumnsAsParquet, tenRows } from '../inputs/readings.mjs';
 import { customers, fewerSales, sales } from '../inputs/tables.mjs';
 import { gigabyteOfLines } from '../inputs/text.mjs';
 import { bareNode, csv, duckdb, fileCommand, job, mapReduce, throughGnuSort } from './contenders.mjs';
@@ -48,7 +48,7 @@ export const commands = [
     name: 'cli-group-overhead',
     about: 'millrace group against the same job as a module',
     goal: 1.1,
-    inputs: [stations],
+    inputs: [fewerStations],
     inexact: [3],
     contenders: [group, job('stations', { name: 'job module' })],
   },

@@ -1,5 +1,5 @@
 import * as readings from '../inputs/readings.mjs';
-import { customers, events, fewerQuestions, orders, questions, sales } from '../inputs/tables.mjs';
+import { customers, events, orders, questions, sales } from '../inputs/tables.mjs';
 import { words } from '../inputs/text.mjs';
 import { csv, duckdb, job, jsonLines, lines, polars } from './contenders.mjs';
 
@@ -14,10 +14,10 @@ function stations(name, about, input, { table = (path) => csv(path, READINGS), g
   return { name, about, goal, inputs: [input], inexact: [3], contenders: [job('stations'), duckdb(query), ...others] };
 }
 
-function question(number, about, query, { name = `question-${number}`, input = questions, others = [], ...rest } = {}) {
+function question(number, about, query, { name = `question-${number}`, others = [], ...rest } = {}) {
   const sql = (path) => `WITH t AS (FROM ${csv(path, QUESTIONS)}) ${query}`;
   const contenders = [job('questions', { args: [String(number)] }), duckdb(sql), ...others];
-  return { name, about, goal: 1, inputs: [input], contenders, ...rest };
+  return { name, about, goal: 1, inputs: [questions], contenders, ...rest };
 }
 
 export const grouping = [
@@ -32,11 +32,11 @@ export const grouping = [
       polars('wordcount'),
     ],
   },
-  stations('stations', 'min, max and mean for 400 keys', readings.stations, {
+  stations('stations', 'min, max and mean for 400 keys in 50 million rows', readings.stations, {
     goal: 0.5,
     others: [polars('stations')],
   }),
-  question(3, 'a sum and a mean for 60,000 keys', 'SELECT id3, sum(v1), avg(v3) FROM t GROUP BY id3', {
+  question(3, 'a sum and a mean for 100,000 keys', 'SELECT id3, sum(v1), avg(v3) FROM t GROUP BY id3', {
     name: 'groupby',
     goal: 0.5,
     inexact: [2],
@@ -49,7 +49,6 @@ export const grouping = [
     {
       name: 'groupby-wide',
       goal: 0.7,
-      input: fewerQuestions,
       inexact: [7],
       others: [polars('question10')],
     },
@@ -83,6 +82,7 @@ export const grouping = [
       polars('visits'),
     ],
   },
+  stations('short-job', 'stations, on 10 million rows', readings.fewerStations, { others: [polars('stations')] }),
   stations('quoted', 'stations, with every cell quoted and CRLF', readings.quoted, {
     table: (path) => csv(path, READINGS, `header = true, quote = '"', escape = '"', new_line = '\\r\\n'`),
   }),
@@ -114,7 +114,7 @@ export const grouping = [
   question(4, 'three means for 100 keys', 'SELECT id4, avg(v1), avg(v2), avg(v3) FROM t GROUP BY id4', {
     inexact: [1, 2, 3],
   }),
-  question(5, 'three sums for 60,000 keys', 'SELECT id6, sum(v1), sum(v2), sum(v3) FROM t GROUP BY id6', {
+  question(5, 'three sums for 100,000 keys', 'SELECT id6, sum(v1), sum(v2), sum(v3) FROM t GROUP BY id6', {
     inexact: [3],
   }),
   question(6, 'a median and a standard deviation', 'SELECT id4, id5, median(v3), stddev(v3) FROM t GROUP BY ALL', {

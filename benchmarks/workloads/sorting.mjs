@@ -1,5 +1,5 @@
 import { fewerSales } from '../inputs/tables.mjs';
-import { equalLines, prefixedLines, randomLines, reversedLines, sortedLines } from '../inputs/text.mjs';
+import { equalLines, gigabyteOfLines, prefixedLines, reversedLines, sortedLines } from '../inputs/text.mjs';
 import { csv, duckdb, gnuSort, job, lines, polars } from './contenders.mjs';
 import { SALES } from './grouping.mjs';
 
@@ -17,11 +17,11 @@ const sort = (name, about, input, contenders = sortLines, goal = 1) => ({
 });
 
 export const sorting = [
-  sort('sort', 'lines of 100 bytes', randomLines, [...sortLines, polars('sort'), gnuSort('2G')], 0.6),
+  sort('sort', '1 GB of lines of 100 bytes', gigabyteOfLines, [...sortLines, polars('sort'), gnuSort('2G')], 0.6),
   sort(
     'sort-spill',
     'the same within 128 MiB',
-    randomLines,
+    gigabyteOfLines,
     [job('sort-lines', { memory: '128MiB' }), gnuSort('128M')],
     0.6,
   ),

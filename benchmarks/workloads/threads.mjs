@@ -1,4 +1,4 @@
-import { stations } from '../inputs/readings.mjs';
+import { fewerStations, stations } from '../inputs/readings.mjs';
 import { words } from '../inputs/text.mjs';
 import { job, plainScript, threadedLoop } from './contenders.mjs';
 
@@ -7,7 +7,7 @@ export const threads = [
     name: 'one-thread',
     about: 'stations on one thread, against a Node script',
     goal: 1,
-    inputs: [stations],
+    inputs: [fewerStations],
     inexact: [3],
     contenders: [job('stations', { threads: 1 }), plainScript],
   },

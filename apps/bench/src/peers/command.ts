@@ -49,18 +49,18 @@ async function compare(names: string[], flags: Flags, command: Command): Promise
   const peers = Object.assign({}, ...chosen.flatMap(({ contenders }) => contenders.map(({ needs }) => needs)));
   supplyPackages(peers, packagesIn(flags.dir));
 
+  const { scale, runs, threads, json = join(flags.dir, 'peers.json'), svg = join(flags.dir, 'peers.svg') } = flags;
+  const machine = { cpu: cpus()[0].model, cores: cpus().length, memory: formatSize(totalmem()), node: process.version };
   console.log(tableLine('workload', 'contender', 'wall s', 'CPU s', 'RSS MiB', 'ratio', 'goal'));
   const outcomes: Outcome[] = [];
   for (const workload of chosen) {
     const outcome = await runContest(workload, flags);
     console.log(describe(outcome));
     outcomes.push(outcome);
+    // The whole suite takes long, and one that is interrupted keeps what it has measured.
+    writeFileSync(json, `${JSON.stringify({ machine, peers, scale, runs, threads, outcomes }, null, 2)}\n`);
+    writeFileSync(svg, drawChart(outcomes));
   }
-
-  const { scale, runs, threads, json = join(flags.dir, 'peers.json'), svg = join(flags.dir, 'peers.svg') } = flags;
-  const machine = { cpu: cpus()[0].model, cores: cpus().length, memory: formatSize(totalmem()), node: process.version };
-  writeFileSync(json, `${JSON.stringify({ machine, peers, scale, runs, threads, outcomes }, null, 2)}\n`);
-  writeFileSync(svg, drawChart(outcomes));
   console.error(`Wrote ${json} and ${svg}`);
   if (outcomes.some(({ fault }) => fault !== undefined)) process.exitCode = 1;
 }

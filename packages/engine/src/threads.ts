@@ -28,8 +28,7 @@ export function adoptWorker(worker: Worker): void {
 
 /** This thread's one WebAssembly heap, which all its jobs share. */
 export function threadHeap(): Heap {
-  // load.cjs has a memory ready. A Spark task's process does not load the engine through it.
-  heap ??= new Heap(kernelModule(), (import.meta as { memory?: { buffer: ArrayBuffer } }).memory);
+  heap ??= new Heap(kernelModule());
   return heap;
 }
 

@@ -17,11 +17,6 @@ export function compileKernels(): object {
   return new Module(Buffer.from(MODULE_BASE64, 'base64'));
 }
 
-function memoryOf(bytes: number): Memory {
-  const pages = Math.ceil(bytes / PAGE);
-  return new Memory({ initial: pages, maximum: pages });
-}
-
 /** Thrown when the heap has no free range that is long enough. */
 export class HeapFullError extends RangeError {
   override readonly name = 'HeapFullError';
@@ -42,13 +37,13 @@ export class Heap {
   readonly #free: number[];
   readonly #sizes = new Map<number, number>();
 
-  /** It makes a memory of that many bytes, or takes over one that is new. */
-  constructor(module: object = compileKernels(), room: number | Memory = LARGEST) {
-    const memory = typeof room === 'number' ? memoryOf(room) : room;
+  constructor(module: object = compileKernels(), size: number = LARGEST) {
+    const pages = Math.ceil(size / PAGE);
+    const memory = new Memory({ initial: pages, maximum: pages });
     this.kernels = new Instance(module, { env: { memory } }).exports as Kernels;
     this.buffer = memory.buffer;
     this.bytes = Buffer.from(this.buffer);
-    this.#free = [FIRST_ADDRESS, memory.buffer.byteLength];
+    this.#free = [FIRST_ADDRESS, pages * PAGE];
   }
 
   /** Returns an address that is a multiple of 64. What is there is arbitrary. */

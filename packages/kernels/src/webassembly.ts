@@ -1,9 +1,7 @@
-export type Memory = { readonly buffer: ArrayBuffer };
-
 /** The little of the `WebAssembly` global that is used here. TypeScript has it only in its DOM library. */
 interface WebAssemblyGlobal {
   Module: new (bytes: Uint8Array) => object;
-  Memory: new (pages: { initial: number; maximum: number }) => Memory;
+  Memory: new (pages: { initial: number; maximum: number }) => { readonly buffer: ArrayBuffer };
   Instance: new (module: object, imports: object) => { readonly exports: unknown };
 }
 

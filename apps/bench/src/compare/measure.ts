@@ -27,6 +27,7 @@ const assignment: Assignment = JSON.parse(process.argv[2]);
 const { implementation, milliseconds, pluginPaths, folder, rows } = assignment;
 const loading = Promise.all([SUITES[assignment.suite].load(), loadPlugins(pluginPaths, folder)]);
 
+let measured = 0;
 let turnBegan = 0;
 let resume: (() => void) | undefined;
 
@@ -45,9 +46,11 @@ async function measure(name: unknown): Promise<Measurement> {
   const began = performance.now();
   const findings = await trial.check();
   const slow = performance.now() - began > SLOW_MS;
+  // In a process's first cell, V8 has all of the code still to optimize.
+  const warmupTime = measured++ === 0 ? milliseconds * 3 : milliseconds / 3;
   const runs = slow
     ? { iterations: 2, warmup: false }
-    : { iterations: 5, warmupIterations: 1, warmupTime: milliseconds / 3 };
+    : { iterations: 5, warmupIterations: 1, warmupTime };
   const bench = new Bench({ time: milliseconds, throws: true, ...runs });
   const run = async () => void (await trial.run());
   const [{ result }] = await bench.add(implementation, run, { async: true, beforeEach: giveWay }).run();

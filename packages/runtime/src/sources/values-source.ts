@@ -16,6 +16,7 @@ import { pace } from '../task/pacer.ts';
 export const VALUES = '(values)';
 const SAMPLE_ROWS = 1000;
 const ROWS_WEIGHED = 64;
+const ROWS_BETWEEN_TURNS = 1024;
 /** Splits hold their bytes, and the scheduler asks for several ahead. */
 const LARGEST_SPLIT = 2 * MiB;
 /** An iterator's first splits are short, so that a short or slow one still reaches every thread. */
@@ -43,13 +44,11 @@ class Packer {
     return this.#writer.bytes;
   }
 
-  /** Returns whether that completed a batch. */
+  /** Returns whether it is time to see if the event loop is due a turn. */
   push(record: unknown): boolean {
-    this.rows++;
     this.#builder.push(record);
-    if (!this.#builder.full) return false;
-    this.#writer.add(this.#builder.finish());
-    return true;
+    if (this.#builder.full) this.#writer.add(this.#builder.finish());
+    return ++this.rows % ROWS_BETWEEN_TURNS === 0;
   }
 
   split(): Block[] {

@@ -4,7 +4,7 @@ import { KiB, MillraceError, type SpillFile } from '@millrace/core';
 import { doing } from './io-failed.ts';
 
 /** The kernel reads only its own heap. A piece of this size is still in cache after the copy. */
-const PIECE_BYTES = 32 * KiB;
+const PIECE_BYTES = 64 * KiB;
 
 let room: { heap: Heap; address: number } | undefined;
 
@@ -17,7 +17,7 @@ export function checksumOf(bytes: Uint8Array): number {
   const { heap, address } = room;
   let sum = 0;
   for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
-    const piece = bytes.subarray(at, at + PIECE_BYTES);
+    const piece = bytes.length <= PIECE_BYTES ? bytes : bytes.subarray(at, at + PIECE_BYTES);
     copyBytes(piece, heap.bytes, address);
     sum = (Math.imul(sum, 31) + heap.kernels.checksumBytes(address, piece.length)) | 0;
   }

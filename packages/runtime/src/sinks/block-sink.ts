@@ -24,8 +24,11 @@ export class BlockSink implements Sink {
   async accept(_task: number, { rows, spooled }: SinkOutput): Promise<undefined> {
     for (const block of spooledBlocks(this.#memory, spooled)) {
       this.bytes += block.length;
-      await this.#take(block);
-      await pace();
+      // An `await` for every block would be most of what the calling thread allocates, and V8 would enlarge its nursery.
+      const taking = this.#take(block);
+      if (taking) await taking;
+      const turn = pace();
+      if (turn) await turn;
     }
     this.rows += rows;
   }

@@ -114,7 +114,7 @@ function* filedBytes(path: string, { pagedBytes, blocks, checksums }: Spooled): 
   }
 }
 
-/** The blocks as they were appended. Each is lent until the next is asked for. */
+/** The blocks as they were appended, each lent until the next is asked for. Only one that lies across pages is copied. */
 export function* spooledBlocks(memory: MemoryManager, spooled: Spooled): Generator<Block> {
   const { blocks } = spooled;
   const joined = Buffer.allocUnsafe(longest(blocks));
@@ -124,10 +124,11 @@ export function* spooledBlocks(memory: MemoryManager, spooled: Spooled): Generat
     for (let at = 0; at < piece.length; ) {
       const part = piece.subarray(at, at + blocks[block] - filled);
       at += part.length;
-      copyBytes(part, joined, filled);
+      const isWhole = part.length === blocks[block];
+      if (!isWhole) copyBytes(part, joined, filled);
       filled += part.length;
       if (filled < blocks[block]) continue;
-      yield joined.subarray(0, filled);
+      yield isWhole ? part : joined.subarray(0, filled);
       block++;
       filled = 0;
     }

@@ -4,12 +4,10 @@ import { CompressionCodecs } from 'hyparquet/src/constants.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { convertMetadata, parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
 import { deserializeTCompactProtocol, readZigZagBigInt } from 'hyparquet/src/thrift.js';
-import { type Cursor, openList, walkStruct } from './thrift.ts';
+import { type Cursor, FILE, openList, ROW_GROUP, walkStruct } from './thrift.ts';
 
 // A footer describes every column of every row group. Making objects of all that takes longer than reading a few columns
 // of a wide file does, so this only finds where each description lies. Field numbers are those of `parquet.thrift`.
-const FILE = { rowGroups: 4 };
-const ROW_GROUP = { columns: 1, bytes: 2, rows: 3 };
 const EMPTY_LIST_OF_STRUCTS = 0x0c;
 /** The footer's length, and the magic. */
 export const TAIL_BYTES = 8;

@@ -1,6 +1,5 @@
 import type { CellType, TablePiece } from '@millrace/codec';
 import { ByteWriter, ParquetWriter, type SchemaElement } from 'hyparquet-writer';
-import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
 import { movedBy } from './chunk-offsets.ts';
 import { encodeFlat } from './flat-chunk.ts';
 import { DOUBLES, INT64S, STRINGS } from './flat-layouts.ts';
@@ -56,7 +55,7 @@ function elementsOf(
 }
 
 /** Every column is optional, so one that shows late can be null in the row groups before. */
-function schemaOf(columns: Iterable<readonly [string, CellType]>): SchemaElement[] {
+export function schemaOf(columns: Iterable<readonly [string, CellType]>): SchemaElement[] {
   const all = [...columns];
   return [{ name: 'schema', num_children: all.length }, ...all.flatMap(([name, type]) => elementsOf(name, type))];
 }
@@ -97,17 +96,4 @@ export function encodeColumn({ name, type, values }: TablePiece['columns'][numbe
     bytes: out.getBytes().subarray(start),
     chunks: writer.row_groups[0].columns.map((chunk) => movedBy(-start, chunk)),
   };
-}
-
-export function encodeFooter(columns: Iterable<readonly [string, CellType]>, row_groups: RowGroup[]): Uint8Array {
-  const footer = new ByteWriter();
-  writeMetadata(footer, {
-    version: 2,
-    created_by: 'millrace',
-    schema: schemaOf(columns),
-    num_rows: row_groups.reduce((sum, group) => sum + group.num_rows, 0n),
-    row_groups,
-    metadata_length: 0,
-  });
-  return footer.getBytes();
 }

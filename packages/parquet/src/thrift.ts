@@ -1,6 +1,8 @@
 import { readVarInt, readZigZag } from 'hyparquet/src/thrift.js';
+import type { ByteWriter } from 'hyparquet-writer';
 
-// Thrift's compact protocol, as far as it takes to step over a value without making anything of it.
+// Thrift's compact protocol, as far as it takes to step over a value without making anything of it, and to
+// put a row group together from chunks that are encoded.
 const STOP = 0;
 const FALSE = 2;
 const BYTE = 3;
@@ -9,6 +11,10 @@ const DOUBLE = 7;
 const BINARY = 8;
 const LIST = 9;
 const STRUCT = 12;
+
+/** The ids that Parquet gives to the fields of these two structs. */
+export const FILE = { rowGroups: 4 };
+export const ROW_GROUP = { columns: 1, bytes: 2, rows: 3, compressedBytes: 6 };
 
 export interface Cursor {
   readonly view: DataView;
@@ -46,4 +52,26 @@ function skip(cursor: Cursor, type: number): void {
     for (let left = openList(cursor); left > 0 && cursor.offset <= view.byteLength; left--) skip(cursor, element);
   } else if (type === STRUCT) walkStruct(cursor);
   else throw new Error(`its footer has a value of the unknown type ${type}`);
+}
+
+/** Opens a list of structs. */
+export function appendListHeader(out: ByteWriter, length: number): void {
+  out.appendUint8((Math.min(length, 15) << 4) | STRUCT);
+  if (length >= 15) out.appendVarInt(length);
+}
+
+/** A field is named by `step`: how far its id is past that of the field before it. */
+export function appendListField(out: ByteWriter, step: number, length: number): void {
+  out.appendUint8((step << 4) | LIST);
+  appendListHeader(out, length);
+}
+
+export function appendI64(out: ByteWriter, step: number, value: number): void {
+  out.appendUint8((step << 4) | I64);
+  out.appendZigZag(BigInt(value));
+}
+
+/** Ends a struct. */
+export function appendStop(out: ByteWriter): void {
+  out.appendUint8(STOP);
 }

@@ -68,6 +68,18 @@ test('a field that shows late, or has only nulls at first, is kept', async () =>
   }
 });
 
+test('the footer of many row groups and many columns has their rows and sizes', async () => {
+  const rows = times(40, (i) => Object.fromEntries(times(i < 20 ? 14 : 17, (column) => [`c${column}`, i * column])));
+  const path = await write(rows.map((row) => [row]));
+  expect((await readByDuckDb(path)).rows).toEqual(rows.map((row) => ({ c14: null, c15: null, c16: null, ...row })));
+  const groups = await query(`
+    SELECT count(*) = 17 AND any_value(row_group_num_rows) = 1
+      AND sum(total_uncompressed_size) = any_value(row_group_bytes)
+      AND sum(total_compressed_size) = any_value(row_group_compressed_bytes) AS agrees
+    FROM parquet_metadata('${path}') GROUP BY row_group_id`);
+  expect(groups.rows).toEqual(times(40, () => ({ agrees: true })));
+});
+
 test('a type that shows late is an error that names the field, and the option that mends it', async () => {
   const [early, late] = [times(20_000, () => ({ a: 1 })), { a: 'x', b: 2 }];
   for (const tasks of [[[...early, late]], [early, [late]], [[early[0], late]]]) {

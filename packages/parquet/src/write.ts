@@ -9,7 +9,8 @@ import {
 } from '@millrace/codec';
 import type { Block, FileAssembly, FormatWriter } from '@millrace/core';
 import { movedBy } from './chunk-offsets.ts';
-import type { ColumnChunk, EncodedColumn, RowGroup } from './row-group.ts';
+import type { FooterWriter } from './footer-writer.ts';
+import type { ColumnChunk } from './row-group.ts';
 
 let library: Promise<unknown> | undefined;
 
@@ -20,7 +21,7 @@ let library: Promise<unknown> | undefined;
 async function loadEncoders() {
   library ??= import('hyparquet-writer');
   await library;
-  return import('./row-group.ts');
+  return { ...(await import('./row-group.ts')), ...(await import('./footer-writer.ts')) };
 }
 
 interface Group {
@@ -39,24 +40,13 @@ interface Receipt {
 const MAGIC = Buffer.from('PAR1');
 const NO_COLUMNS = new Map<string, CellType>([['value', { kind: 'null' }]]);
 
-function describeGroup(rows: number, columns: ColumnChunk[]): RowGroup {
-  const sum = (size: 'total_uncompressed_size' | 'total_compressed_size') =>
-    columns.reduce((total, { meta_data: meta }) => total + (meta?.[size] ?? 0n), 0n);
-  return {
-    columns,
-    num_rows: BigInt(rows),
-    total_byte_size: sum('total_uncompressed_size'),
-    total_compressed_size: sum('total_compressed_size'),
-  };
-}
-
 /**
  * Pages do not know where they lie, so tasks' bytes go end to end as they are, and only the footer is made here. It is
  * also the only place that names the columns, so one that shows late is kept: earlier groups get chunks of nulls at the end.
  */
 class Assembly implements FileAssembly<TableSettings, Receipt> {
   #settings: TableSettings;
-  readonly #groups: Group[] = [];
+  #footer: FooterWriter | undefined;
   #size = 0;
 
   constructor(settings: TableSettings) {
@@ -67,36 +57,41 @@ class Assembly implements FileAssembly<TableSettings, Receipt> {
     return this.#settings;
   }
 
-  accept({ columns, groups, bytes }: Receipt): Block[] | 'redo' {
+  async accept({ columns, groups, bytes }: Receipt): Promise<Block[] | 'redo'> {
     const settings = withColumns(this.#settings, columns);
     if (!settings) return 'redo';
     this.#settings = settings;
     const head = this.#head();
-    for (const group of groups) {
-      for (const [name, chunks] of group.chunks) group.chunks.set(name, this.#placed(chunks));
-      this.#groups.push(group);
+    const footer = await this.#openFooter();
+    for (const { rows, chunks } of groups) {
+      for (const [name, own] of chunks) chunks.set(name, this.#placed(own));
+      footer.addGroup(rows, chunks, settings.columns);
     }
     this.#size += bytes;
     return head;
   }
 
   async finish(): Promise<Block[]> {
-    const { encodeColumn, encodeFooter } = await loadEncoders();
+    const { encodeColumn } = await loadEncoders();
+    const footer = await this.#openFooter();
     const blocks = this.#head();
     // Readers refuse a file without columns.
     const columns = this.#settings.columns.size > 0 ? this.#settings.columns : NO_COLUMNS;
-    const row_groups: RowGroup[] = [];
-    for (const { rows, chunks } of this.#groups) {
-      const all: ColumnChunk[] = [];
-      for (const [name, type] of columns) {
-        // This runs on the caller's thread, which has other work to do.
-        if (!chunks.has(name)) await setImmediate();
-        const nulls = () => encodeColumn({ name, type, values: new Array(rows).fill(null) });
-        all.push(...(chunks.get(name) ?? this.#append(nulls(), blocks)));
-      }
-      row_groups.push(describeGroup(rows, all));
-    }
-    return [...blocks, encodeFooter(columns, row_groups), MAGIC];
+    await footer.complete(columns, async (name, type, rows) => {
+      // This runs on the caller's thread, which has other work to do.
+      await setImmediate();
+      const { bytes, chunks } = encodeColumn({ name, type, values: new Array(rows).fill(null) });
+      const placed = this.#placed(chunks);
+      blocks.push(bytes);
+      this.#size += bytes.length;
+      return placed;
+    });
+    return [...blocks, footer.finish(columns), MAGIC];
+  }
+
+  async #openFooter(): Promise<FooterWriter> {
+    this.#footer ??= new (await loadEncoders()).FooterWriter();
+    return this.#footer;
   }
 
   #head(): Block[] {
@@ -107,13 +102,6 @@ class Assembly implements FileAssembly<TableSettings, Receipt> {
 
   #placed(chunks: readonly ColumnChunk[]): ColumnChunk[] {
     return chunks.map((chunk) => movedBy(this.#size, chunk));
-  }
-
-  #append({ bytes, chunks }: EncodedColumn, blocks: Block[]): ColumnChunk[] {
-    const placed = this.#placed(chunks);
-    blocks.push(bytes);
-    this.#size += bytes.length;
-    return placed;
   }
 }
 

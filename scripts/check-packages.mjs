@@ -1,67 +1,30 @@
 // Installs millrace outside the checkout, in each way that a user can, and uses what was installed.
-// Usage: node scripts/check-packages.mjs [tarball] [git] [PACKAGE…]      With no names, all of them.
+// Usage: node scripts/check-packages.mjs [tarball] [git] [workspace] [PACKAGE…]      With no names, all of them.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import './setup.mjs';
-import { importsOf, manifestOf, packageOf, ROOT } from './workspace.mjs';
+import { install, packMillrace, run, tarballsIn } from './tarballs.mjs';
+import { importsOf, manifestOf, packageOf, ROOT, workspaceFolders } from './workspace.mjs';
 
-const ALONE = ['api', 'optimizer', 'jobgraph', 'runtime-memory', 'sorter', 'shuffle', 'drivers'];
+const ALONE = ['api', 'optimizer', 'jobgraph', 'runtime-memory', 'sorter', 'shuffle', 'drivers', 'testkit'];
 
 const LINES = 'Who‘s there?\nI think I hear them. Stand, ho! Who‘s there?\n';
 const COUNTS = { I: 2, 'Who‘s': 2, 'there?': 2, hear: 1, 'ho!': 1, 'Stand,': 1, 'them.': 1, think: 1 };
 /** Enough text for the engine to start its workers. */
 const COPIES = 400_000;
 
-const WORD_COUNT = `
-import { readText } from 'millrace';
-export default (files: string[]) =>
-  readText(files)
-    .flatMap((line) => line.split(' '))
-    .map((word) => ({ word, n: 1 }))
-    .groupBy('word')
-    .reduce((a, b) => ({ word: a.word, n: a.n + b.n }));
-`;
-const ON_WORKERS = `
-import { isMainThread } from 'node:worker_threads';
-import { readText } from 'millrace';
-export default (files) => readText(files).map(() => ({ isMainThread })).distinct();
-`;
-const TYPED = `
-import { readCsv, sum } from 'millrace';
-const orders = readCsv('orders.csv', { columns: { city: 'string', price: 'number' } });
-export const rows: { city: string; total: number | null }[] = await orders.groupBy('city').aggregate({ total: sum('price') }).collect();
-// @ts-expect-error: a misspelt field
-orders.groupBy('ctiy');
-`;
-
-// `npm run` leaves settings in the environment that would tie a nested npm to this checkout.
-const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^npm_(config_(local_prefix|loglevel)|package_)/.test(name)),
-);
-const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
 const tool = (name) => join(ROOT, 'node_modules/.bin', name);
+const pnpm = (...args) => run(ROOT, 'npx', '--yes', manifestOf(ROOT).packageManager, ...args);
 
-function install(project, ...specifiers) {
-  writeFileSync(join(project, 'package.json'), '{ "private": true, "type": "module" }');
-  run(project, 'npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...specifiers);
-}
-
-function tarballsIn(folder) {
-  return readdirSync(folder).flatMap((name) => (name.endsWith('.tgz') ? [join(folder, name)] : []));
-}
-
+/** Does what a new user would, with the project in new-user/ and the checkout's TypeScript and vitest. */
 function useMillrace(project) {
-  const files = {
-    'book.txt': LINES.repeat(COPIES),
-    'wordcount.ts': WORD_COUNT,
-    'where.mjs': ON_WORKERS,
-    'typed.ts': TYPED,
-  };
-  for (const [name, text] of Object.entries(files)) writeFileSync(join(project, name), text);
+  cpSync(join(import.meta.dirname, 'new-user'), project, { recursive: true });
+  cpSync(join(ROOT, 'examples/wordcount.ts'), join(project, 'wordcount.ts'));
+  symlinkSync(join(ROOT, 'node_modules/vitest'), join(project, 'node_modules/vitest'));
+  writeFileSync(join(project, 'book.txt'), LINES.repeat(COPIES));
   const millrace = (...args) => run(project, join(project, 'node_modules/.bin/millrace'), ...args);
   const rowsOf = (job) =>
     millrace('run', job, 'book.txt', '-p', '2')
@@ -71,35 +34,19 @@ function useMillrace(project) {
 
   assert.deepEqual(Object.fromEntries(rowsOf('wordcount.ts').map(({ word, n }) => [word, n / COPIES])), COUNTS);
   assert(
-    rowsOf('where.mjs').some((row) => !row.isMainThread),
+    rowsOf('on-workers.mjs').some((row) => !row.isMainThread),
     'No function ran on a worker.',
   );
   assert.equal(millrace('distinct', 'book.txt', '--where', 'line.length > 0'), LINES);
-  assert.equal(
-    run(
-      project,
-      'node',
-      '--input-type=commonjs',
-      '-e',
-      "require('millrace').range(3).count().then((n) => console.log(String(n)))",
-    ),
-    '3\n',
-  );
+  assert.equal(run(project, 'node', 'required.cjs'), '3 rows\n');
+  run(project, tool('vitest'), 'run', '--testTimeout=120000');
+  run(project, tool('tsc'), '--typeRoots', join(ROOT, 'node_modules/@types'));
+}
 
-  const types = ['--typeRoots', join(ROOT, 'node_modules/@types'), '--types', 'node'];
-  run(
-    project,
-    tool('tsc'),
-    '--noEmit',
-    '--strict',
-    '--module',
-    'nodenext',
-    '--lib',
-    'es2023',
-    ...types,
-    'typed.ts',
-    'wordcount.ts',
-  );
+/** The packages are ES modules, which Node can also `require`, so .attw.json leaves out the older resolvers. */
+function lint(tarball) {
+  run(ROOT, tool('publint'), 'run', tarball, '--strict');
+  run(ROOT, tool('attw'), tarball, '--no-definitely-typed');
 }
 
 /** Libraries are loaded only when needed, so running a job does not show that all of them are there. */
@@ -115,9 +62,8 @@ function checkDeclared(folder) {
 }
 
 function checkTarball(project) {
-  run(ROOT, 'npm', 'pack', '--pack-destination', project);
-  const [tarball] = tarballsIn(project);
-  run(project, tool('publint'), 'run', tarball, '--strict');
+  const tarball = packMillrace(project);
+  lint(tarball);
   install(project, tarball);
   checkDeclared(join(project, 'node_modules/millrace'));
   useMillrace(project);
@@ -129,9 +75,17 @@ function checkGit(project) {
   useMillrace(project);
 }
 
+function checkWorkspace(folder) {
+  const names = workspaceFolders()
+    .map(manifestOf)
+    .flatMap((manifest) => (manifest.private ? [] : [manifest.name]));
+  pnpm(...names.map((name) => `--filter=${name}`), 'pack', '--pack-destination', folder);
+  assert.equal(tarballsIn(folder).length, names.length);
+  for (const tarball of tarballsIn(folder)) lint(tarball);
+}
+
 function checkAlone(project, name) {
-  const pnpm = ['--yes', manifestOf(ROOT).packageManager];
-  run(ROOT, 'npx', ...pnpm, '--filter-prod', `@millrace/${name}...`, 'pack', '--pack-destination', project);
+  pnpm('--filter-prod', `@millrace/${name}...`, 'pack', '--pack-destination', project);
   install(project, ...tarballsIn(project));
   const readme = readFileSync(join(project, 'node_modules/@millrace', name, 'README.md'), 'utf8');
   const [, example] = /^```js\n(.*?)^```/ms.exec(readme) ?? assert.fail('Its README has no js code block.');
@@ -139,11 +93,13 @@ function checkAlone(project, name) {
   assert.notEqual(run(project, 'node', 'example.mjs').trim(), '', "Its README's example printed nothing.");
 }
 
-for (const name of process.argv.length > 2 ? process.argv.slice(2) : ['tarball', 'git', ...ALONE]) {
+const WAYS = { tarball: checkTarball, git: checkGit, workspace: checkWorkspace };
+
+for (const name of process.argv.length > 2 ? process.argv.slice(2) : [...Object.keys(WAYS), ...ALONE]) {
   const project = mkdtempSync(join(tmpdir(), `install-${name}-`));
   try {
-    (({ tarball: checkTarball, git: checkGit })[name] ?? checkAlone)(project, name);
-    console.log(`${name}: installs and runs`);
+    (WAYS[name] ?? checkAlone)(project, name);
+    console.log(`${name}: passed`);
   } catch (error) {
     console.error(`${name}: ${error.message}\n${error.stdout ?? ''}`);
     process.exitCode = 1;

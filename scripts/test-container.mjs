@@ -1,11 +1,12 @@
 // Builds the Dockerfile with buildah, on a stand-in base, and uses the image. It needs root, on Linux.
 // The checkout's own build takes the place of the first stage, unless --from-source is given.
 import assert from 'node:assert/strict';
-import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { fromApt, isOnPath } from './programs.mjs';
 import { makeStandInBase } from './stand-in-base.mjs';
 import { ROOT } from './workspace.mjs';
 
@@ -47,10 +48,7 @@ function buildImage() {
   return JSON.parse(buildah('inspect', '--type', 'image', 'localhost/millrace')).OCIv1.config;
 }
 
-if (spawnSync('buildah', ['--version']).error) {
-  run('apt-get', 'update');
-  run('apt-get', 'install', '--yes', '--no-install-recommends', 'buildah');
-}
+if (!isOnPath('buildah')) fromApt('buildah');
 const image = buildImage();
 const container = buildah('from', '--pull-never', 'localhost/millrace');
 const root = buildah('mount', container);

@@ -1,7 +1,7 @@
 // Checks `millrace mapreduce` against Hadoop's own classes, which come with Spark. It needs a JDK, 17 or later.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { sparkHome } from './spark-home.mjs';
+import { sparkHome } from './programs.mjs';
 import { ROOT } from './workspace.mjs';
 
 const { status } = spawnSync(join(ROOT, 'node_modules/.bin/vitest'), ['run', 'apps/cli/test/hadoop/'], {

@@ -1,34 +1,24 @@
 // Runs the tests of S3 against MinIO, or those of Kafka against librdkafka's mock cluster and kcat. What is missing is
-// installed first, from conda-forge into a cache, or kcat from apt. The tests start and stop the servers, on loopback.
+// installed first, from conda-forge into a cache, or tools from apt. The tests start and stop the servers, on loopback.
 // Usage: node scripts/test-servers.mjs s3|kafka [VITEST OPTION…]
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { fromApt, fromCondaForge, isOnPath } from './programs.mjs';
 import { ROOT } from './workspace.mjs';
 
-const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'millrace');
-const run = (command, ...args) => execFileSync(command, args, { stdio: 'inherit' });
-
-function fromCondaForge(name, spec, proof) {
-  const prefix = join(CACHE, name);
-  if (!existsSync(join(prefix, proof)))
-    run('micromamba', 'create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', spec);
-  return prefix;
-}
+const KAFKA_TOOLS = { kcat: ['kcat'], cc: ['gcc', 'libc6-dev'], openssl: ['openssl'] };
 
 /** Each installs what its tests need, and gives their environment. */
 const SUITES = {
-  s3: () => ({ MINIO: process.env.MINIO ?? join(fromCondaForge('minio', 'minio-server', 'bin/minio'), 'bin/minio') }),
+  s3: () => ({ MINIO: process.env.MINIO ?? join(fromCondaForge('minio', 'minio-server'), 'bin/minio') }),
   kafka() {
-    if (spawnSync('kcat', ['-V']).error) {
-      run('apt-get', 'update', '-q');
-      run('apt-get', 'install', '-y', '-q', 'kcat');
-    }
-    const prefix = fromCondaForge('librdkafka', 'librdkafka=2.14.1', 'include/librdkafka/rdkafka_mock.h');
+    const missing = Object.entries(KAFKA_TOOLS).flatMap(([program, packages]) => (isOnPath(program) ? [] : packages));
+    if (missing.length > 0) fromApt(...missing);
+    const prefix = fromCondaForge('librdkafka', 'librdkafka=2.14.1');
     const [mock, lib] = [join(prefix, 'mock-cluster'), join(prefix, 'lib')];
     const source = join(ROOT, 'packages/kafka/server-test/mock-cluster.c');
-    run('cc', source, '-o', mock, `-I${join(prefix, 'include')}`, `-L${lib}`, `-Wl,-rpath,${lib}`, '-lrdkafka');
+    const linking = [`-L${lib}`, `-Wl,-rpath,${lib}`, '-lrdkafka'];
+    execFileSync('cc', [source, '-o', mock, `-I${join(prefix, 'include')}`, ...linking], { stdio: 'inherit' });
     return { MOCK_KAFKA: mock };
   },
 };

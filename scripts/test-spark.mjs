@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { sparkHome } from './spark-home.mjs';
+import { sparkHome } from './programs.mjs';
 import { ROOT } from './workspace.mjs';
 
 const installed = sparkHome();

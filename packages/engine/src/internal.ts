@@ -6,7 +6,6 @@ export type {
   LoopOutline,
   OperatorOutline,
   StageOutline,
-  StageProgress,
   StepOutline,
   TaskSpan,
 } from '@millrace/core';

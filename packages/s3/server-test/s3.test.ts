@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
 import { inspect } from 'node:util';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { count, from, range, readCsv, readJsonl, readParquet, readText, sum } from 'millrace';
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { shellWith } from '../../../apps/cli/test/shell.fixture.ts';
 import { s3FileSystem } from '../src/index.ts';
 import { CREDENTIALS, closedPort, refuse, startMinio } from './minio.fixture.ts';
 
@@ -211,6 +213,55 @@ describe('writing', () => {
     await bucket.put('out/notes.txt', 'mine');
     await expect(range(3).write(bucket.url('out/'))).rejects.toThrow(/did not write/);
     expect(await bucket.keys()).toEqual(['out/notes.txt']);
+  });
+});
+
+describe('the command', () => {
+  test('reads a glob and writes a file', async () => {
+    await bucket.put('in/a.csv', 'city,n\nOslo,1.50\nLima,2\n');
+    await bucket.put('in/b.csv.gz', gzipSync('city,n\nBern,3\n'));
+    const line = `millrace sort '${bucket.url('in/*')}' --by city -o ${bucket.url('sorted.csv')}`;
+    expect(await shellWith().run(line)).toMatchObject({ status: 0, stdout: '' });
+    expect(String(await bucket.get('sorted.csv'))).toBe('city,n\nBern,3\nLima,2\nOslo,1.50\n');
+  });
+
+  test('joins an object that has no extension with a local file', async () => {
+    await bucket.put('orders', 'id;city\n1;Oslo\n');
+    const shell = shellWith({ 'cities.csv': 'city,country\nOslo,NO\n' });
+    const result = await shell.run(`millrace join ${bucket.url('orders')} cities.csv --on city --to jsonl`);
+    expect(result).toMatchObject({ status: 0, stdout: '{"id":1,"city":"Oslo","country":"NO"}\n' });
+  });
+
+  test('runs a job on workers, from an object to a folder', async () => {
+    await bucket.put('book.txt', 'to be or not to be\n'.repeat(100_000));
+    const job = fileURLToPath(new URL('../../../examples/wordcount.ts', import.meta.url));
+    const shell = shellWith();
+    const counting = `millrace run '${job}' ${bucket.url('book.txt')} -p 2 --to parquet -o ${bucket.url('counts/')}`;
+    const result = await shell.run(`${counting} && millrace sort ${bucket.url('counts/')} --by word --to csv`);
+    expect(result).toMatchObject({ status: 0, stdout: 'word,n\nbe,200000\nnot,100000\nor,100000\nto,200000\n' });
+    expect(await bucket.keys()).toContain('counts/_SUCCESS');
+    expect(shell.made()).toEqual([]);
+  });
+
+  test('runs mapreduce from a folder to a folder, and only once', async () => {
+    await bucket.put('in/words.txt', 'b\na\nb\n');
+    const line = `millrace mapreduce -input ${bucket.url('in')} -output ${bucket.url('out')} -mapper cat -reducer uniq`;
+    expect(await shellWith().run(line)).toMatchObject({ status: 0 });
+    expect(await bucket.keys()).toEqual(['in/words.txt', 'out/_SUCCESS', 'out/part-00000']);
+    expect(String(await bucket.get('out/part-00000'))).toMatch(/^a\t?\nb\t?\n$/);
+    expect((await shellWith().run(line)).stderr).toMatch(/already exists/);
+  });
+
+  test('keeps bad rows in an object', async () => {
+    await bucket.put('a.csv', 'a,b\n1,2\n3\n');
+    const line = `millrace convert ${bucket.url('a.csv')} --bad-rows ${bucket.url('bad.jsonl')}`;
+    expect(await shellWith().run(line)).toMatchObject({ status: 0, stdout: 'a,b\n1,2\n' });
+    expect(JSON.parse(String(await bucket.get('bad.jsonl')))).toMatchObject({ line: 3, text: '3' });
+  });
+
+  test('names an object that is missing', async () => {
+    const { status, stderr } = await shellWith().run(`millrace convert ${bucket.url('none.csv')}`);
+    expect([status, stderr]).toEqual([1, expect.stringContaining(bucket.url('none.csv'))]);
   });
 });
 

@@ -8,6 +8,7 @@ import { gzipSync } from 'node:zlib';
 import { differenceOf, randomPlan, withPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { install, packMillrace, run } from '../../../scripts/tarballs.mjs';
 import { failure, numbers, sandbox } from '../../engine/test/sandbox.fixture.ts';
 import { ROWS } from './faults.fixture.ts';
 
@@ -198,6 +199,17 @@ describe.skipIf(withoutSpark)('on two executor processes', { timeout }, () => {
 });
 
 describe.skipIf(withoutSpark)('the command on local[2]', { timeout }, () => {
+  test('runs a job from an installed tarball, with the libraries that were installed for it', () => {
+    const box = sandbox();
+    const project = box.path('');
+    install(project, packMillrace(project));
+    box.file('wordcount.ts', readFileSync(fileAt('../../../examples/wordcount.ts')));
+    box.file('book.txt', 'to be or not to be\n');
+    const command = (...args) => run(project, box.path('node_modules/.bin/millrace'), ...args);
+    command('run', 'wordcount.ts', 'book.txt', '-o', 'counts.parquet', '--executor', 'spark', '--master', 'local[2]');
+    expect(command('sort', 'counts.parquet', '--by', 'word', '--to', 'csv')).toBe('word,n\nbe,2\nnot,1\nor,1\nto,2\n');
+  });
+
   test('is stopped by Ctrl-C, and leaves no process, output or temporary file', async () => {
     const box = sandbox();
     const args = ['run', FAULTS, 'hangs', box.path(''), '-o', box.path('out.csv'), '--executor', 'spark'];

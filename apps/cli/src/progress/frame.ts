@@ -1,5 +1,5 @@
-import type { Progress } from '@millrace/engine';
-import { formatSize, type StageProgress } from '@millrace/engine/internal';
+import type { Progress, StageProgress } from '@millrace/engine';
+import { formatSize } from '@millrace/engine/internal';
 import { duration, percent, rounded } from '../figures.ts';
 
 export interface Screen {

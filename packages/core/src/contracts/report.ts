@@ -3,6 +3,7 @@ import type { AdaptiveDecision, BlockRange } from '../plan/job-graph.ts';
 import type { StepOutline } from '../plan/outline.ts';
 import type { KafkaRange } from './kafka.ts';
 
+/** A bad row that `onBadRow` let go, and why it is bad. */
 export interface SkippedRow {
   readonly file: string;
   readonly line: number;
@@ -11,6 +12,7 @@ export interface SkippedRow {
   readonly text: string;
 }
 
+/** How many rows went into one operator, and how many came out. */
 export interface OperatorReport {
   readonly id: number;
   readonly name: string;

@@ -6,34 +6,34 @@ import type { Report } from './report.ts';
 /** What every action takes last. */
 export interface RunOptions {
   /** Threads to use. The default is one for each core. */
-  readonly parallelism?: number;
+  readonly parallelism?: number | undefined;
   /** The budget for the engine's buffers, such as `'512MiB'` or a number of bytes. The default fits the machine. */
-  readonly memory?: string | number;
+  readonly memory?: string | number | undefined;
   /** Where spill and shuffle files go. The default is the system's temporary folder. */
-  readonly tempDir?: string;
+  readonly tempDir?: string | undefined;
   /** `auto` (the default), `memory`, `bypass`, `sort`, `push`, or a plug-in's. */
-  readonly shuffle?: string;
+  readonly shuffle?: string | undefined;
   /** Compress shuffle blocks that go to disk. */
-  readonly compress?: boolean;
+  readonly compress?: boolean | undefined;
   /** `radix` (the default), `merge`, or a plug-in's. */
-  readonly sorter?: string;
+  readonly sorter?: string | undefined;
   /** Paths or URLs of modules that default-export a plug-in. */
-  readonly plugins?: readonly (string | URL)[];
+  readonly plugins?: readonly (string | URL)[] | undefined;
   /** How often a failed task runs again. */
-  readonly retries?: number;
+  readonly retries?: number | undefined;
   /** `inline` keeps every function on the calling thread, for tests and debuggers. `spark` runs tasks on Spark. */
-  readonly executor?: 'threads' | 'inline' | 'spark';
+  readonly executor?: 'threads' | 'inline' | 'spark' | undefined;
   /** For `executor: 'spark'`: the master URL, as `spark-submit` takes it. The default is `local[*]`. */
-  readonly master?: string;
+  readonly master?: string | undefined;
   /** With `false`, every function is called, and none is translated into column kernels. */
-  readonly compile?: boolean;
+  readonly compile?: boolean | undefined;
   /** With `false`, only the rules that a right result needs are applied, and tasks are not adapted to real sizes. */
-  readonly optimize?: boolean;
-  readonly signal?: AbortSignal;
+  readonly optimize?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
   /** Called ten times a second while the job runs. If it throws, the job fails with that error. */
-  readonly onProgress?: (progress: Progress) => void;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
   /** Called once, when the job has ended. If it failed, the report has a `failure`. */
-  readonly onReport?: (report: Report) => void;
+  readonly onReport?: ((report: Report) => void) | undefined;
 }
 
 /** The run options to plan for, and the form in which `explain` gives the plans. */

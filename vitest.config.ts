@@ -18,5 +18,6 @@ export default defineConfig({
     reporters: ['default', './scripts/tally-reporter.mjs'],
     server: { deps: { external: [/\/dist\//] } },
     testTimeout: 60_000,
+    hookTimeout: 60_000,
   },
 });

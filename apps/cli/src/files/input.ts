@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { type DataSet, type ReadOptions, type Row, read } from '@millrace/engine';
-import { describeSource, type SourceDescription } from '@millrace/engine/internal';
+import { describeSource, listFiles, type SourceDescription } from '@millrace/engine/internal';
 import { runOptions } from '../engine-flags.ts';
 import { UsageError } from '../failure.ts';
 import { printNote } from '../output/print.ts';
@@ -26,7 +26,7 @@ export async function openInput(paths: readonly string[], flags: FileFlags): Pro
     throw new UsageError('Name a file to read, or pipe one in.');
   }
   let options = readOptions(flags) as ReadOptions;
-  if (flags.from === undefined && paths.every(isNameless)) {
+  if (flags.from === undefined && (await areNameless(paths, flags))) {
     options = { ...options, format: await formatByContents(paths[0], flags) };
   }
   // Looking must not write the file of bad rows.
@@ -62,11 +62,17 @@ function inputOf(paths: readonly string[], options: ReadOptions, source: SourceD
   };
 }
 
-/** Standard input, or a file or pipe with no extension, such as the shell's `<(…)` gives. */
-function isNameless(path: string): boolean {
-  return (
-    path === '-' || (extensionOf(path) === '' && statSync(path, { throwIfNoEntry: false })?.isDirectory() === false)
-  );
+/** Whether each is standard input, or a file, an object or a pipe with no extension, such as the shell's `<(…)` gives. */
+async function areNameless(paths: readonly string[], flags: FileFlags): Promise<boolean> {
+  for (const path of paths.filter((path) => path !== '-')) {
+    if (extensionOf(path) !== '' || !(await isOneFile(path, flags))) return false;
+  }
+  return true;
+}
+
+async function isOneFile(path: string, flags: FileFlags): Promise<boolean> {
+  if (!/^\w+:\/\//.test(path)) return statSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
+  return (await listFiles(path, runOptions(flags)))[0]?.path === path;
 }
 
 /** Parquet and Arrow by their first bytes, JSON if it begins as an object or an array of them does, and else CSV. */

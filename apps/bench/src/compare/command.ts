@@ -6,9 +6,10 @@ import { localMemory } from '@millrace/runtime-memory';
 import { Command, InvalidArgumentError } from 'commander';
 import { SUITES, type SuiteName } from '../suites/index.ts';
 import { drawChart } from './chart.ts';
-import { Contestant, measureInTurns } from './contestant.ts';
+import { Contestant, type Entry, measureInTurns } from './contestant.ts';
+import type { Answer } from './measure.ts';
 import { loadPlugins } from './plugins.ts';
-import { type Measurement, nameOf } from './suite.ts';
+import { heatsOf, type Measurement, nameOf } from './suite.ts';
 import { describeGoals, describeTable, disagreements } from './table.ts';
 
 interface Flags {
@@ -72,12 +73,17 @@ async function compare(name: SuiteName, flags: Flags, folder: string, command: C
   const contestants = chosen.map(
     (implementation) => new Contestant({ suite: name, implementation, rows, milliseconds, folder, pluginPaths }),
   );
-  for (const cell of cells) {
-    console.error(`Measuring ${cell}`);
-    for (const [i, answer] of (await measureInTurns(contestants, cell)).entries()) {
-      if ('fault' in answer) faults.push(`${contestants[i].name} failed with ${cell}: ${answer.fault}`);
-      else measurements.push(answer);
-    }
+  const entries = cells.flatMap((cell) => contestants.map((contestant): Entry => ({ contestant, cell })));
+  const answers = new Map<Entry, Answer>();
+  for (const heat of heatsOf(suite)) {
+    const running = entries.filter(({ cell }) => heat.includes(cell));
+    for (const cell of cells.filter((cell) => heat.includes(cell))) console.error(`Measuring ${cell}`);
+    await measureInTurns(running, answers);
+  }
+  for (const entry of entries) {
+    const answer = answers.get(entry) as Answer;
+    if ('fault' in answer) faults.push(`${entry.contestant.name} failed with ${entry.cell}: ${answer.fault}`);
+    else measurements.push(answer);
   }
   await Promise.all(contestants.map((contestant) => contestant.close()));
   faults.push(...disagreements(measurements));

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { drawChart } from './chart.ts';
 import { autoNearBest, autoScales } from './goals.ts';
+import { grid, heatsOf } from './suite.ts';
 
 const ENTRY = join(import.meta.dirname, '../../dist/index.js');
 const PLUGINS = join(import.meta.dirname, '../../../../examples/plugins');
@@ -58,6 +59,15 @@ test('names a partitioner that goes out of range', () => {
 test('lists the known names for an unknown one, with status 2', () => {
   const run = bench('shuffle', '--only', 'srot');
   expect([run.status, run.stderr]).toEqual([2, expect.stringContaining('auto, memory, bypass, sort, push')]);
+});
+
+test('cells that a goal compares are measured together', () => {
+  const cells = grid({ keys: ['uniform', 'hot'], memory: ['fits', 'spills'] });
+  expect(heatsOf({ cells })).toHaveLength(4);
+  expect(heatsOf({ cells, comparedAlong: 'keys' })).toEqual([
+    ['uniform, fits', 'hot, fits'],
+    ['uniform, spills', 'hot, spills'],
+  ]);
 });
 
 const measured = (implementation, partitions, rowsPerSecond, marginPercent = 0) => ({

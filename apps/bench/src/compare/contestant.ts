@@ -31,21 +31,22 @@ export class Contestant {
   }
 }
 
+/** One implementation in one cell. */
+export interface Entry {
+  readonly contestant: Contestant;
+  readonly cell: string;
+}
+
 /**
- * Measures one cell. The contestants take short turns, so a machine that drifts does so for all alike. The order changes
- * each round, since each inherits the caches and the unfinished disk work of the one before.
+ * Measures what is to be compared in short turns, so a machine that drifts does so for all alike. The order changes
+ * each round, since each entry inherits the caches and the unfinished disk work of the one before.
  */
-export async function measureInTurns(contestants: readonly Contestant[], cell: string): Promise<Answer[]> {
-  const answers: Answer[] = [];
-  for (let waiting = [...contestants.keys()]; waiting.length > 0; ) {
-    const round = waiting;
-    waiting = [];
+export async function measureInTurns(entries: readonly Entry[], answers: Map<Entry, Answer>): Promise<void> {
+  for (let round = [...entries]; round.length > 0; round = entries.filter((entry) => !answers.has(entry))) {
     while (round.length > 0) {
-      const [next] = round.splice(randomInt(round.length), 1);
-      const answer = await contestants[next].takeTurn(cell);
-      if (answer === 'unfinished') waiting.push(next);
-      else answers[next] = answer;
+      const [entry] = round.splice(randomInt(round.length), 1);
+      const answer = await entry.contestant.takeTurn(entry.cell);
+      if (answer !== 'unfinished') answers.set(entry, answer);
     }
   }
-  return answers;
 }

@@ -29,14 +29,15 @@ const loading = Promise.all([SUITES[assignment.suite].load(), loadPlugins(plugin
 
 let measured = 0;
 let turnBegan = 0;
-let resume: (() => void) | undefined;
+/** By cell, what lets a measurement that has begun go on. */
+const resumers = new Map<unknown, () => void>();
 
-/** Lets the other implementations run, and waits for the next turn. */
-async function giveWay(): Promise<void> {
+/** Lets the other measurements run, and waits for the next turn. */
+async function giveWay(name: unknown): Promise<void> {
   if (performance.now() - turnBegan < TURN_MS) return;
   process.send?.('unfinished' satisfies Unfinished);
-  await new Promise<void>((resolve) => (resume = resolve));
-  resume = undefined;
+  await new Promise<void>((resolve) => resumers.set(name, resolve));
+  resumers.delete(name);
 }
 
 async function measure(name: unknown): Promise<Measurement> {
@@ -48,12 +49,10 @@ async function measure(name: unknown): Promise<Measurement> {
   const slow = performance.now() - began > SLOW_MS;
   // In a process's first cell, V8 has all of the code still to optimize.
   const warmupTime = measured++ === 0 ? milliseconds * 3 : milliseconds / 3;
-  const runs = slow
-    ? { iterations: 2, warmup: false }
-    : { iterations: 5, warmupIterations: 1, warmupTime };
+  const runs = slow ? { iterations: 2, warmup: false } : { iterations: 5, warmupIterations: 1, warmupTime };
   const bench = new Bench({ time: milliseconds, throws: true, ...runs });
   const run = async () => void (await trial.run());
-  const [{ result }] = await bench.add(implementation, run, { async: true, beforeEach: giveWay }).run();
+  const [{ result }] = await bench.add(implementation, run, { async: true, beforeEach: () => giveWay(name) }).run();
   if (result.state !== 'completed') throw new Error(`its benchmark was ${result.state}`);
   const { mean, rme, samplesCount } = result.latency;
   return {
@@ -68,6 +67,7 @@ async function measure(name: unknown): Promise<Measurement> {
 
 process.on('message', async (name) => {
   turnBegan = performance.now();
+  const resume = resumers.get(name);
   if (resume) return resume();
   const answer: Answer = await measure(name).catch((error) => ({ fault: messageOf(error) }));
   process.send?.(answer);

@@ -51,6 +51,8 @@ export interface Suite<In extends Cell = Cell> {
   /** The default size. */
   readonly rows: number;
   readonly cells: readonly In[];
+  /** An axis along which a goal compares cells. Their trials must be able to exist side by side. */
+  readonly comparedAlong?: string;
   implementations(plugin: Plugin, pluginPaths: readonly string[]): string[];
   trial(implementation: string, cell: In, setup: Setup): Soon<Trial>;
   goals?(measurements: readonly Measurement[]): Goal[];
@@ -69,6 +71,12 @@ export function nameOf(cell: Cell): string {
   return Object.entries(cell)
     .map(([axis, value]) => (typeof value === 'number' ? `${value} ${axis}` : value))
     .join(', ');
+}
+
+/** The names of the cells, in groups that are measured together because they are compared with each other. */
+export function heatsOf({ cells, comparedAlong = '' }: Pick<Suite, 'cells' | 'comparedAlong'>): string[][] {
+  const heatOf = (cell: Cell) => nameOf({ ...cell, [comparedAlong]: '' });
+  return [...new Set(cells.map(heatOf))].map((heat) => cells.filter((cell) => heatOf(cell) === heat).map(nameOf));
 }
 
 /** The measurements of each cell, fastest first. */

@@ -11,6 +11,7 @@ const cells = grid({ keys: DISTRIBUTIONS, memory: BUDGETS });
 export const suite: Suite<(typeof cells)[number]> = {
   rows: 1_000_000,
   cells,
+  comparedAlong: 'keys',
   implementations: (_plugin, paths) => withPlugin([...STRATEGIES], paths),
   trial(implementation, { keys, memory }, setup) {
     const distinct = Math.ceil(setup.rows / 4);

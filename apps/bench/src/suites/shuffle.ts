@@ -44,6 +44,7 @@ function* coalesced(sizes: Float64Array): Generator<[from: number, to: number]> 
 export const suite: Suite<(typeof cells)[number]> = {
   rows: 150_000,
   cells,
+  comparedAlong: 'partitions',
   implementations: (plugin) => ['auto', ...Object.keys({ ...shuffles, ...plugin.shuffles })],
 
   trial(implementation, { keys, memory, partitions }, { rows, plugin }) {

@@ -64,9 +64,10 @@ describe('a name that differs in case, spaces and underscores', () => {
       expect.stringMatching(/'order_id'.*'Order Id'/),
     ]);
     const large = read(scratchFile('large.jsonl', Array(30_000).fill('{"Order Id":1}')));
-    expect(await notesOf(large.groupBy('order_id').count())).toEqual([
+    expect(await notesOf(large.select('order_id').limit(1))).toEqual([
       expect.stringContaining("Did you mean 'Order Id'"),
     ]);
+    await expect(large.groupBy('order_id').count().collect()).rejects.toThrow("Did you mean 'Order Id'");
   });
 });
 

@@ -61,6 +61,34 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
     });
   });
 
+  test('a field that no JSON record has is an error, and one that only the last has is not', async () => {
+    const rows = readJsonl(scratchFile('a.jsonl', [...many('{"status":1}', 30_000), '{"late":2}']), {
+      splitSize: '64KiB',
+    });
+    const output = join(scratchFolder(), 'out.csv');
+    const derived = rows.derive({ one: () => 1 });
+    for (const set of [rows.distinct('staus'), derived.groupBy('staus').count(), rows.drop('staus').select('status')]) {
+      await expect(set.write(output, { parallelism })).rejects.toMatchObject({
+        code: 'UNKNOWN_FIELD',
+        message: expect.stringContaining("Did you mean 'status'?"),
+      });
+    }
+    expect(existsSync(output)).toBe(false);
+    expect(await rowsOf(derived.select('late', 'one').distinct().sortBy('late'))).toEqual([
+      { late: 2, one: 1 },
+      { late: null, one: 1 },
+    ]);
+    expect(await rowsOf(rows.drop('late').select('status').distinct())).toHaveLength(2);
+    expect(await rowsOf(rows.select('late').limit(1))).toEqual([{ late: null }]);
+  });
+
+  test('every bad record is counted, though they share a line or their file is read twice', async () => {
+    const records = Array.from({ length: 20_000 }, (_, i) => (i % 100 === 0 ? '{"a":x}' : `{"a":${i}}`));
+    const file = scratchFile('a.json', [`[${records}]`]);
+    const { report } = await run(read([file, file], { onBadRow: 'skip', splitSize: '16KiB' }), { parallelism });
+    expect([report.outputs[0].rows, report.skipped.count]).toEqual([39_600, 400]);
+  });
+
   test('a gzip file that is cut short or has a wrong checksum gives no output', async () => {
     const whole = gzipSync(`n\n${many('7').join('\n')}\n`);
     const wrong = Buffer.from(whole);

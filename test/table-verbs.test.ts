@@ -22,7 +22,6 @@ import {
   range,
   rank,
   readCsv,
-  readJsonl,
   running,
   stddev,
   sum,
@@ -199,15 +198,22 @@ test("no verb holds a plain script's job on the calling thread", async () => {
   expect(await explainAll(verbs)).not.toMatch(/calling thread/);
 });
 
-test("a schema's output is the record, and a misfit fails the job or is counted", async () => {
-  const validate = (r) =>
-    typeof r.id === 'number' ? { value: r.id } : { issues: [{ path: ['id'], message: 'not a number' }] };
-  const schema = { '~standard': { version: 1, vendor: 'test', validate } };
-  const file = scratchFile('ids.jsonl', ['{"id":1}', '{"id":"x"}', '{"id":3}']);
-  await expect(readJsonl(file, { schema }).collect()).rejects.toThrow(/id: not a number.*'x'/);
-  let counters: unknown;
-  const ids = await readJsonl(file, { schema, onBadRow: 'skip' }).collect({
-    onReport: (report) => ({ counters } = report),
-  });
-  expect([ids, counters]).toEqual([[1, 3], { 'rows skipped by schema': 1 }]);
+test('a misspelt field in dateTrunc is refused wherever a selector goes, and a loose name is matched', async () => {
+  const rows = readCsv(scratchFile('a.csv', ['Sold At,n', '2024-02-01,1', '2024-01-01,2', '2024-01-09,3']));
+  const uses = (month) => [
+    rows.distinct(month),
+    rows.sortBy(month),
+    rows.aggregate({ least: min(month) }),
+    rows.join(rows, { on: month }),
+    rows.groupBy(month).count(),
+    rows.groupBy('n').sortGroup(month).first(),
+    rows.groupBy('n').window({ was: lag(month) }),
+    rows.derive({ month }),
+  ];
+  for (const set of uses(dateTrunc('sold', 'month'))) {
+    await expect(set.collect()).rejects.toMatchObject({ code: 'UNKNOWN_FIELD', place: { column: 'sold' } });
+  }
+  const results = await Promise.all(uses(dateTrunc('sold_at', 'month')).map((set) => set.collect()));
+  expect(results.map(({ length }) => length)).toEqual([2, 3, 1, 5, 2, 3, 3, 3]);
+  expect(results[1].map(({ n }) => n)).toEqual([2, 3, 1]);
 });

@@ -10,6 +10,7 @@ import {
   aggregateOperator,
   callingNode,
   checkFields,
+  deriveEdit,
   distinctOperator,
   joinOperator,
   mapAsyncOperator,
@@ -44,8 +45,7 @@ import type {
 } from './row-types.ts';
 import { type PartitionerOption, toKey, toKeyPair, toOrder, toPartitioner } from './selectors.ts';
 import { diffNode, setOperationNode } from './verbs/compare-sets.ts';
-import { inputFor } from './verbs/portable.ts';
-import { deriveNode, explodeNode, flattenNode, unpivotNode } from './verbs/reshape.ts';
+import { explodeNode, flattenNode, unpivotNode } from './verbs/reshape.ts';
 
 /** Sets that every call of the function gets whole. They have to fit in memory. */
 export interface BroadcastOptions<Sets> {
@@ -155,7 +155,8 @@ export class DataSet<out T = Row> extends Runnable<T> {
   derive<const Fields extends { readonly [name: string]: Selector<T> }>(
     fields: Fields,
   ): DataSet<Extended<T, { -readonly [F in keyof Fields]: Selected<T, Fields[F]> }>> {
-    return this.#wrap(deriveNode(siteOf('derive'), this[PLAN], fields));
+    const site = siteOf('derive');
+    return this.#then(site, { kind: 'project', edit: deriveEdit(site, fields) });
   }
 
   /** A row for each element of `field`. With `keepEmpty`, a null or an empty array gives one row, with null. */
@@ -227,9 +228,7 @@ export class DataSet<out T = Row> extends Runnable<T> {
     key: K,
     options?: GroupOptions<KeyValue<T, K>>,
   ): Grouping<T, KeyValue<T, K>, KeyFields<T, K>> {
-    const site = siteOf('groupBy');
-    const grouped = toGrouped(site, key, options);
-    return new Grouping(inputFor(site, this[PLAN], grouped.key.parts), grouped, this[RUNNER]);
+    return new Grouping(this[PLAN], toGrouped(siteOf('groupBy'), key, options), this[RUNNER]);
   }
 
   /** One row of named results over the whole set, even an empty one. */
@@ -371,12 +370,13 @@ export class DataSet<out T = Row> extends Runnable<T> {
     await this[RUNNER].uncache(this[PLAN]);
   }
 
-  /** Labels the last operator in plans, reports and errors. */
+  /** Labels the last operator in plans, reports and errors, for every set that is made from it. */
   name(label: string): DataSet<T> {
     checkText(siteOf('name'), label, 'the label');
     const plan = this[PLAN];
-    // A loop finds its variable by identity, so that node cannot be replaced by a labelled copy.
-    return plan.kind === 'loopVariable' ? this : this.#wrap({ ...plan, site: { ...plan.site, label } });
+    // Nodes are known by identity: a labelled copy would be a second operator, with a sample or a cache of its own.
+    if (plan.kind !== 'loopVariable') Object.assign(plan, { site: { ...plan.site, label } });
+    return this;
   }
 }
 

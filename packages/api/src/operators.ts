@@ -15,7 +15,7 @@ import {
   checkOptions,
   checkText,
 } from './arguments.ts';
-import { toKey, toKeyPair, toPartitioner, WHOLE_RECORD } from './selectors.ts';
+import { toKey, toKeyPair, toPartitioner, toSelector, WHOLE_RECORD } from './selectors.ts';
 
 export const WHOLE_SET: Grouped = { key: NO_KEY, order: [], combine: 'auto' };
 
@@ -79,6 +79,11 @@ export function renameEdit(site: Site, given: unknown): Edit<Selector> {
     names.map(([, to]) => to),
   );
   return { kind: 'rename', names };
+}
+
+export function deriveEdit(site: Site, given: unknown): Edit<Selector> {
+  const entries = checkEntries(site, given, '{ total: (r) => r.price * r.qty }');
+  return { kind: 'derive', fields: entries.map(([name, value]) => [name, toSelector(site, value)]) };
 }
 
 export function sampleOperator(site: Site, fraction: unknown, options: unknown): LogicalOperator {

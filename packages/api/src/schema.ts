@@ -1,40 +1,33 @@
-import { addToCounter, describeOperator, type LogicalNode, MillraceError, type Site } from '@millrace/core';
+import { describeOperator, functionFailed, type RecordCheck, type Site } from '@millrace/core';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { badArgument, badCall, glimpse } from './arguments.ts';
-import { callingNode } from './operators.ts';
+import { badArgument, badCall } from './arguments.ts';
 
-/** The counter of the records that a schema turned down under `onBadRow: 'skip'`. */
-const SKIPPED = 'rows skipped by schema';
+const MOST_ISSUES = 3;
 
 function describeIssue({ path = [], message }: StandardSchemaV1.Issue): string {
   const steps = path.map((step) => String(typeof step === 'object' ? step.key : step));
   return steps.length === 0 ? message : `${steps.join('.')}: ${message}`;
 }
 
-/** The step after a source that checks each record against a Standard Schema, and passes on the schema's output. */
-export function validatedNode(site: Site, source: LogicalNode, schema: unknown, skip: boolean): LogicalNode {
+/** A Standard Schema as the check that a reader makes. Only the reader knows a record's line, and what `onBadRow` says. */
+export function toRecordCheck(site: Site, schema: unknown): RecordCheck {
   const standard = (schema as Partial<StandardSchemaV1> | null)?.['~standard'];
   if (typeof standard?.validate !== 'function') {
     throw badArgument(site, 'a Standard Schema, such as one from Zod or Valibot, for schema', schema);
   }
-  const operator = describeOperator(site);
-  const paths = source.kind === 'source' && source.source.kind === 'files' ? source.source.paths : [];
-  const origin = paths.slice(0, 3).join(', ') + (paths.length > 3 ? ' or another' : '');
-  const validate = (record: unknown) => {
-    const result = standard.validate(record);
+  return (record) => {
+    let result: ReturnType<typeof standard.validate>;
+    try {
+      result = standard.validate(record);
+    } catch (error) {
+      throw functionFailed(describeOperator({ ...site, label: 'schema' }), error);
+    }
     if (result instanceof Promise) {
       result.catch(() => {});
       throw badCall(site, 'has a schema that validates asynchronously. Leave it out here, and call it in mapAsync.');
     }
-    if (result.issues === undefined) return [result.value];
-    if (skip) {
-      addToCounter(SKIPPED, 1);
-      return [];
-    }
-    const message =
-      `${operator} read a record in ${origin} that does not fit its schema (${result.issues.slice(0, 3).map(describeIssue).join('; ')}): ` +
-      `${glimpse(record)}. Mend it, or pass onBadRow: 'skip'.`;
-    throw new MillraceError('BAD_ROW', message, { operator });
+    if (result.issues === undefined) return { value: result.value };
+    const issues = result.issues.slice(0, MOST_ISSUES).map(describeIssue);
+    return { reason: `The record does not fit the schema (${issues.join('; ')}).` };
   };
-  return callingNode({ ...site, label: 'schema' }, 'flatMap', source, validate);
 }

@@ -28,9 +28,15 @@ function isDescending(given: unknown): given is Descending<unknown> {
 
 export const WHOLE_RECORD: plan.Key<plan.Selector> = { form: 'single', parts: [{ kind: 'record' }] };
 
+/** For selectors that were made from a field's name, such as `dateTrunc`'s: that name. */
+export const fieldOfFunction = new WeakMap<object, string>();
+
 export function toSelector(site: plan.Site, given: unknown): plan.Selector {
   if (typeof given === 'string') return { kind: 'field', name: given };
-  if (typeof given === 'function') return { kind: 'function', fn: given as UserFunction };
+  if (typeof given === 'function') {
+    const field = fieldOfFunction.get(given);
+    return { kind: 'function', fn: given as UserFunction, ...(field !== undefined && { field }) };
+  }
   if (Number.isSafeInteger(given) && (given as number) >= 0) return { kind: 'index', index: given as number };
   if (isDescending(given)) throw badCall(site, 'takes no desc(), which is for orders such as those of sortBy.');
   throw badArgument(site, 'a field name, an index or a function of the record', given);

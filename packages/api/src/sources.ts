@@ -16,7 +16,7 @@ import type {
 import { node } from './operators.ts';
 import type { Flat, Row } from './row-types.ts';
 import { checkKafkaOptions, toPath } from './run-options.ts';
-import { validatedNode } from './schema.ts';
+import { toRecordCheck } from './schema.ts';
 
 type Decoded<As> = As extends 'bytes' ? Uint8Array : string;
 
@@ -74,9 +74,8 @@ export function createApi(runner: Runner): Sources {
     if (list.length === 0) throw badCall(site, 'needs at least one path, but got none.');
     const { schema, ...rest } = checkOptions(site, given);
     const options = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== undefined));
-    const source = node(site, { kind: 'source', source: { kind: 'files', format, paths: list, options } });
-    const skip = options.onBadRow === 'skip';
-    return new DataSet(schema === undefined ? source : validatedNode(site, source, schema, skip), runner);
+    const checked = schema !== undefined && { check: toRecordCheck(site, schema) };
+    return start(site, { kind: 'files', format, paths: list, options, ...checked });
   }
 
   return {

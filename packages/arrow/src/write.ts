@@ -78,6 +78,7 @@ function messageOf(batch: RecordBatch): { message: Uint8Array; metadata: number 
   return { message: stream.subarray(start, -PREFIX_BYTES), metadata: PREFIX_BYTES + view.getInt32(start + 4, true) };
 }
 
+/** Writes Arrow's file format, with record batches that tasks encode side by side. */
 export const arrowWriter: FormatWriter<Settings, Receipt, Arena> = {
   assemble: (path, options, fields) => new Assembly(firstTableSettings(path, options, fields)),
 

@@ -42,6 +42,7 @@ export type Shape =
   | { readonly kind: 'array'; readonly length: number }
   | { readonly kind: 'value' };
 
+/** The shape of records that are kept whole, in one column. */
 export const VALUE_SHAPE: Shape = { kind: 'value' };
 
 /** The most rows in a batch: enough to hide the JavaScript that runs for each, and few enough to stay in cache. */
@@ -63,6 +64,7 @@ export interface Batch {
   readonly slots: readonly Column[];
 }
 
+/** The rows of a task, in order. This is what passes from one operator to the next. */
 export type Batches = AsyncIterable<Batch>;
 
 /** Canonical keys: equal keys have equal bytes, and no key's bytes begin another's. */

@@ -58,6 +58,7 @@ export function isMillraceError(error: unknown): error is MillraceError {
   return error instanceof Error && error.name === 'MillraceError';
 }
 
+/** The message of whatever was thrown. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -1,6 +1,6 @@
 import { MillraceError } from './errors.ts';
-import { describeOperator } from './plan/logical.ts';
-import type { NodeOf } from './plan/physical.ts';
+import type { Ref, Selector } from './plan/keys.ts';
+import { describeOperator, type Site } from './plan/logical.ts';
 
 /** A bit for each kind of value that a part of a key can hold. Nulls count as nothing. */
 export const KEY_KIND = { numbers: 1, text: 2, booleans: 4, dates: 8, others: 16 } as const;
@@ -12,8 +12,16 @@ function soleKind(bits: number): string | undefined {
   return Object.entries(KEY_KIND).find(([, bit]) => bit === bits && bit !== KEY_KIND.others)?.[0];
 }
 
+/** A join, in either plan. `origins` say where each side's records come from. */
+interface JoinKeys {
+  readonly site: Site;
+  readonly left: readonly (Ref | Selector)[];
+  readonly right: readonly (Ref | Selector)[];
+  readonly origins: readonly string[];
+}
+
 /** Throws if a part of the key is all of one kind on the left, and all of another on the right. */
-export function refuseKeyMismatch(node: NodeOf<'join'>, [left, right]: JoinKeyKinds): void {
+export function refuseKeyMismatch(node: JoinKeys, [left, right]: JoinKeyKinds): void {
   const part = left.findIndex((bits, i) => bits !== right[i] && soleKind(bits) && soleKind(right[i]));
   if (part < 0) return;
   const operator = describeOperator(node.site);

@@ -35,6 +35,7 @@ export function suggestNames(name: string, known: readonly string[], plural: str
   return `${nearest === undefined ? '' : `Did you mean '${nearest}'? `}The ${plural} are: ${listed}${rest}.`;
 }
 
+/** The error for a field that `operator` names and that is not among the `known`. */
 export function unknownField(field: string, known: readonly string[], operator: string): MillraceError {
   const message = `${operator} names the field '${field}', which does not exist. ${suggestNames(field, known, 'fields')}`;
   return new MillraceError('UNKNOWN_FIELD', message, { operator, column: field });

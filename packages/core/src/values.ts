@@ -25,8 +25,10 @@ export const VALUE_KINDS = [
   'set',
   'null',
 ] as const;
+/** One of `VALUE_KINDS`. */
 export type ValueKind = (typeof VALUE_KINDS)[number];
 
+/** Whether a value is an object literal, or has no prototype. An instance of a class is neither. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
   const prototype = Object.getPrototypeOf(value);

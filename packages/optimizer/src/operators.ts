@@ -1,10 +1,12 @@
 import {
+  describeOperator,
   inputsFirst,
   type Key,
   type LogicalNode,
   type LogicalOperator,
   MillraceError,
   type Order,
+  type RecordCheck,
   type Selector,
   type Site,
   type SourceFacts,
@@ -23,8 +25,9 @@ export type Operator = { readonly site: Site; readonly inputs: readonly Operator
       readonly facts: SourceFacts;
       /** Nobody could tell if it were read once for each of its readers. */
       readonly rereadable: boolean;
-      /** Its records are already in memory, so they come whole, whatever is asked for. */
+      /** Its records are already in memory, or made by `check`, so they come whole, whatever is asked for. */
       readonly whole: boolean;
+      readonly check?: RecordCheck;
     }
   | { readonly kind: 'topK'; readonly order: Order<Selector>; readonly count: number }
   /** Its input is its first value. A delta loop's solution has a `key`. */
@@ -69,11 +72,7 @@ export function importPlan(
   const convert = (node: LogicalNode, inputs: readonly Operator[]): Operator => {
     const { site } = node;
     const facts = sources.get(node);
-    if (facts) {
-      const rereadable = !facts.once && !reportsBadRows(node);
-      const whole = node.kind !== 'source' || node.source.kind !== 'files';
-      return { kind: 'scan', source: numbers.of(node), facts, rereadable, whole, site, inputs };
-    }
+    if (facts) return scanOf(node, numbers.of(node), facts);
     switch (node.kind) {
       case 'source':
         throw new MillraceError('BAD_PLAN', `The source of ${site.call} is not bound. Give its facts in 'sources'.`);
@@ -99,14 +98,30 @@ export function importPlan(
   return roots.map(lookUp);
 }
 
-function reportsBadRows(node: LogicalNode): boolean {
-  if (node.kind !== 'source' || node.source.kind !== 'files') return false;
-  return ((node.source.options as { onBadRow?: unknown }).onBadRow ?? 'fail') !== 'fail';
+function scanOf(node: LogicalNode, source: number, facts: SourceFacts): Operator {
+  const scan = { kind: 'scan', source, facts, site: node.site, inputs: [] } as const;
+  if (node.kind !== 'source' || node.source.kind !== 'files') return { ...scan, rereadable: !facts.once, whole: true };
+  const { check, options } = node.source;
+  const reportsBadRows = ((options as { onBadRow?: unknown }).onBadRow ?? 'fail') !== 'fail';
+  if (!check) return { ...scan, rereadable: !facts.once && !reportsBadRows, whole: false };
+  if (!facts.checksRecords) {
+    const operator = describeOperator(node.site);
+    const message = `${operator} has a schema, but only JSON and JSON Lines take one. Check the records in a map.`;
+    throw new MillraceError('BAD_OPTION', message, { operator });
+  }
+  // A check may have effects, and may make records of any form.
+  const unknown = { ...facts, schema: null, sample: () => [], sampleIsAll: false, seekable: false };
+  return { ...scan, facts: unknown, check, rereadable: false, whole: true };
 }
 
 export function leakedVariable(): never {
   const message = "A set from inside a loop's body is used outside it. Use the set that the loop returns.";
   throw new MillraceError('BAD_PLAN', message);
+}
+
+/** The inputs that an operator may select from: both sides of a join or `coGroup`, and otherwise the first. */
+export function keyedInputs(operator: Operator): readonly Operator[] {
+  return operator.inputs.slice(0, 'left' in operator ? 2 : 1);
 }
 
 /** What an operator selects from the records of one of its inputs. */

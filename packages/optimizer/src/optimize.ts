@@ -3,6 +3,7 @@ import { checkFields } from './analysis/check-fields.ts';
 import { FunctionCatalog } from './analysis/function-catalog.ts';
 import { remarksOn } from './analysis/remarks.ts';
 import { RowTypes } from './analysis/row-types.ts';
+import { findUnseenFields } from './analysis/unseen-fields.ts';
 import { lower } from './lowering/lower.ts';
 import { importPlan } from './operators.ts';
 import { flattenUnions } from './rules/flatten-unions.ts';
@@ -22,11 +23,12 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
 
   let operators = matchNames(importPlan(roots, walked.nodes, settings.sources), types);
   checkFields(operators, types);
-  if (settings.note) for (const remark of remarksOn(operators, functions, types)) settings.note(remark);
+  const unseen = findUnseenFields(operators, types);
+  if (settings.note) for (const remark of remarksOn(operators, functions, types, unseen)) settings.note(remark);
   operators = flattenUnions(operators);
   if (settings.optimize) operators = sortToTopK(pushFilters(operators, functions, types), functions);
 
-  const lowered = lower(operators, { settings, functions, types });
+  const lowered = lower(operators, { settings, functions, types, unseen });
   let plan = materialize(settings.optimize ? shareExchanges(lowered.plan) : lowered.plan, lowered);
   if (settings.optimize) for (const rule of settings.rules ?? []) plan = rule(plan);
   validatePlan(plan);

@@ -1,9 +1,9 @@
-import { compose } from '@millrace/core';
+import { compose, memberNamed } from '@millrace/core';
 import { badArgument, checkChoice, checkOptions, checkText } from '../arguments.ts';
 import { siteOf } from '../call-site.ts';
 import type { Row, Selector } from '../row-types.ts';
-import { toSelector } from '../selectors.ts';
-import { fieldOfFunction, type Read, readerOf } from './portable.ts';
+import { fieldOfFunction, toSelector } from '../selectors.ts';
+import { type Read, readerOf } from './portable.ts';
 
 const UNITS = ['year', 'quarter', 'month', 'week', 'day', 'hour', 'minute', 'second'] as const;
 /** What `dateTrunc` rounds down to. A week starts on Monday. */
@@ -87,6 +87,7 @@ export function dateTrunc<T = Row>(
     throw badArgument(site, "a time zone such as 'Europe/Oslo' for timeZone", timeZone);
   }
   const truncate = compose(truncator, readerOf(time), checkChoice(site, unit, 'the unit', UNITS), toInstant, offsetAt);
-  if (time.kind === 'field') fieldOfFunction.set(truncate, time.name);
+  const field = memberNamed(time);
+  if (typeof field === 'string') fieldOfFunction.set(truncate, field);
   return truncate;
 }

@@ -32,15 +32,6 @@ export function expectingFields(site: Site, input: LogicalNode, fields: readonly
   return node(site, { kind: 'project', edit: { kind: 'rename', names } }, input);
 }
 
-/** For selectors that were made from a field's name, such as `dateTrunc`'s: that name. */
-export const fieldOfFunction = new WeakMap<object, string>();
-
-/** The input of an operator with these selectors, which has to have the fields that they were made from. */
-export function inputFor(site: Site, input: LogicalNode, selectors: readonly Selector[]): LogicalNode {
-  const fields = selectors.flatMap((part) => (part.kind === 'function' ? (fieldOfFunction.get(part.fn) ?? []) : []));
-  return expectingFields(site, input, fields);
-}
-
 /** Core's `compareValues`; a property test holds the two equal. */
 export const compare: Compare = compose(() => {
   const rankOf = (value: unknown) => {

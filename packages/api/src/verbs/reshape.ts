@@ -1,15 +1,7 @@
 import { compose, type LogicalNode, type Site } from '@millrace/core';
-import { badArgument, checkChoice, checkDistinct, checkEntries, checkOptions, checkText } from '../arguments.ts';
-import { callingNode, checkFields, node } from '../operators.ts';
-import { toSelector } from '../selectors.ts';
-import { asFields, copy, expectingFields, type Fields, inputFor, type Put, put, type Read } from './portable.ts';
-
-export function deriveNode(site: Site, input: LogicalNode, given: unknown): LogicalNode {
-  const entries = checkEntries(site, given, '{ total: (r) => r.price * r.qty }');
-  const fields = entries.map(([name, value]) => [name, toSelector(site, value)] as const);
-  const selectors = fields.map(([, selector]) => selector);
-  return node(site, { kind: 'project', edit: { kind: 'derive', fields } }, inputFor(site, input, selectors));
-}
+import { badArgument, checkChoice, checkDistinct, checkOptions, checkText } from '../arguments.ts';
+import { callingNode, checkFields } from '../operators.ts';
+import { asFields, copy, expectingFields, type Fields, type Put, put, type Read } from './portable.ts';
 
 function exploder(field: string, keepEmpty: boolean, fieldsOf: typeof asFields, copyOf: Read, set: Put) {
   return function* (record: unknown) {

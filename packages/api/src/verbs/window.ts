@@ -1,5 +1,5 @@
 /** A window is a `reduceGroup` that walks each group once, and holds only the rows that `lead` has to look past. */
-import { compose, type Grouped, type LogicalNode, type Selector, type Site } from '@millrace/core';
+import { compose, type Grouped, type LogicalNode, memberNamed, type Selector, type Site } from '@millrace/core';
 import { badArgument, checkEntries } from '../arguments.ts';
 import { node } from '../operators.ts';
 import {
@@ -111,7 +111,8 @@ export function windowNode(site: Site, input: LogicalNode, grouped: Grouped, fun
       throw badArgument(site, `rowNumber(), rank(), lag(…), lead(…) or running(aggregator) for '${name}'`, given);
     }
     const selectors = planned.kind === 'rank' ? grouped.order.map(({ by }) => by) : [selectorOf(planned)];
-    for (const selector of selectors) if (selector?.kind === 'field') fields.push(selector.name);
+    const named = selectors.map((selector) => selector && memberNamed(selector));
+    fields.push(...named.filter((member) => typeof member === 'string'));
     return { name, scan: scanOf(planned, grouped), back: planned.kind === 'lead' ? planned.offset : 0 };
   });
   const fn = compose(walker, columns, asFields, copy, put);

@@ -1,6 +1,7 @@
 import type { Batch, Batches, Block, Member, Soon } from '../batch.ts';
 import type { MillraceError } from '../errors.ts';
 import type { SourceFacts } from '../plan/facts.ts';
+import type { RecordCheck } from '../plan/logical.ts';
 import type { ScanCondition } from '../plan/physical.ts';
 import type { Workspace } from './driver.ts';
 import type { FileInfo, FileSystem } from './file-system.ts';
@@ -12,6 +13,7 @@ export interface ScanRequest {
   readonly conditions: readonly ScanCondition[];
 }
 
+/** What a format gets on the coordinator, while a source is bound. */
 export interface BindContext<Arena = unknown> extends Workspace<Arena> {
   readonly files: FileSystem;
   readonly signal: AbortSignal;
@@ -21,14 +23,18 @@ export interface BindContext<Arena = unknown> extends Workspace<Arena> {
   skipped(count: number, rows: readonly SkippedRow[]): void;
 }
 
+/** What a format gets from the task that reads one of its splits. */
 export interface ReadContext<Receipt, Arena = unknown> extends Workspace<Arena> {
   readonly files: FileSystem;
+  /** Only for a source that `checksRecords`. It is called for every record, and what it gives is passed on instead. */
+  readonly check?: RecordCheck;
   /** Leaves cloneable data for `Scan.settle`. The last one counts, even if the task then fails or stops early. */
   receipt(receipt: Receipt): void;
   /** Counts input bytes, for progress. */
   advance(bytes: number): void;
 }
 
+/** What the job needs of a source, and how it wants the source cut into tasks. */
 export interface SplitRequest extends ScanRequest {
   /** About how much input a task should get. */
   readonly bytes: number;
@@ -77,6 +83,7 @@ export interface FileAssembly<Settings = unknown, Receipt = unknown> {
   finish(): Soon<readonly Block[]>;
 }
 
+/** The writing half of a format: tasks encode pieces side by side, and the coordinator puts them together. */
 export interface FormatWriter<Settings = unknown, Receipt = unknown, Arena = unknown> {
   /** `fields` are the records' fields, if the plan knows them. */
   assemble(path: string, options: object, fields: readonly string[] | null): FileAssembly<Settings, Receipt>;

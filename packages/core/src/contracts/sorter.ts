@@ -17,6 +17,7 @@ export interface Sorter {
   close(): void;
 }
 
+/** What a sorter is made with. */
 export interface SorterContext<Arena = unknown> {
   readonly memory: MemoryManager;
   /** Unstable. The part of the thread's WebAssembly heap that the built-in sorters work in. */

@@ -2,6 +2,7 @@ import type { Order, Ref, Selector } from './keys.ts';
 import type { Edit } from './logical.ts';
 import type { Exchange, PhysicalOperator } from './physical.ts';
 
+/** One part of a key, such as `price` or `slot 0`. */
 export function describePart(part: Ref | Selector): string {
   switch (part.kind) {
     case 'field':
@@ -18,14 +19,17 @@ export function describePart(part: Ref | Selector): string {
   }
 }
 
+/** Such as `(city, year)`. */
 export function describeKey(parts: readonly (Ref | Selector)[]): string {
   return `(${parts.map(describePart).join(', ')})`;
 }
 
+/** Such as `(price desc, id)`. */
 export function describeOrder(order: Order<Ref | Selector>): string {
   return `(${order.map(({ by, descending }) => describePart(by) + (descending ? ' desc' : '')).join(', ')})`;
 }
 
+/** Such as `rename old to new`. */
 export function describeEdit(edit: Edit<unknown>): string {
   if (edit.kind === 'rename') return `rename ${edit.names.map(([from, to]) => `${from} to ${to}`).join(', ')}`;
   return `${edit.kind} ${(edit.kind === 'derive' ? edit.fields.map(([name]) => name) : edit.fields).join(', ')}`;

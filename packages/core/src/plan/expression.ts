@@ -1,10 +1,16 @@
+/** A value that an expression can hold as it is. */
 export type Constant = undefined | null | boolean | number | string;
 
+/** An operator of one operand. */
 export type UnaryOperator = '-' | '+' | '~' | '!';
+/** An operator that gives a number, or for `+` perhaps a string. */
 export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%' | '**' | '&' | '|' | '^' | '<<' | '>>' | '>>>';
+/** An operator that gives a boolean. */
 export type ComparisonOperator = '<' | '<=' | '>' | '>=' | '===' | '!==' | '==' | '!=';
+/** An operator that gives one of its operands. */
 export type LogicalConnective = '&&' | '||' | '??';
 
+/** The methods of strings that run on columns. */
 export type TextMethod =
   | 'at'
   | 'charAt'

@@ -55,6 +55,7 @@ export interface PlannedFunction extends FunctionFacts {
   readonly id: number;
 }
 
+/** The type of a column's values, nulls aside. */
 export type FieldType = 'string' | 'number' | 'bigint' | 'boolean' | 'date' | 'unknown';
 
 /** What binding found out about a source. */
@@ -78,6 +79,8 @@ export interface SourceFacts {
   readonly sampleIsAll: boolean;
   /** Pieces from all over it can be read cheaply, and again. That is not so for gzip or standard input. */
   readonly seekable: boolean;
+  /** Its reader calls `ReadContext.check`, and treats a record that fails as a bad row. */
+  readonly checksRecords?: boolean;
   /** Its first file is gzip, which only one thread can inflate. */
   readonly gzip?: boolean;
   /** It can be read only once, as standard input and an iterator can. */

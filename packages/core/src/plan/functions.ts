@@ -1,6 +1,7 @@
 import { isPlainObject } from '../values.ts';
 import type { LogicalNode } from './logical.ts';
 
+/** Any function that the user gave to an operator. */
 // biome-ignore lint/suspicious/noExplicitAny: the API has checked the types; a plan holds functions of every signature
 export type UserFunction = (...args: any[]) => any;
 
@@ -23,6 +24,7 @@ export function compose<Args extends unknown[], Made extends UserFunction>(
   return Object.defineProperty(make(...args), RECIPE, { value: { make, args } });
 }
 
+/** How a function was made, if `compose` made it. */
 export function recipeOf(fn: UserFunction): Recipe | undefined {
   return (fn as { [RECIPE]?: Recipe })[RECIPE];
 }
@@ -40,10 +42,10 @@ export function walkPlan(roots: readonly LogicalNode[]): { nodes: LogicalNode[];
     const item = pending.pop();
     if (seen.has(item)) continue;
     if (typeof item === 'function') functions.push(item as UserFunction);
-    else if (Array.isArray(item)) pending.push(...item.toReversed());
+    else if (Array.isArray(item)) for (const element of item.toReversed()) pending.push(element);
     else if (!isPlainObject(item)) continue;
     else {
-      if ('site' in item && 'inputs' in item) nodes.push(item as unknown as LogicalNode);
+      if ('site' in item && Array.isArray(item.inputs)) nodes.push(item as unknown as LogicalNode);
       // The values of a `from` are data, however many there are and whatever they hold.
       if (item.kind !== 'values') pending.push(...Object.values(item).reverse());
     }

@@ -1,6 +1,7 @@
 import type { Site } from './logical.ts';
 import type { Estimate, Exchange, PhysicalNode } from './physical.ts';
 
+/** Where a stage's rows go: to later stages, or to one of the job's results. */
 export type StageOutput =
   | ({ readonly kind: 'exchange'; readonly id: number; readonly site: Site; readonly estimate?: Estimate } & Exchange)
   | { readonly kind: 'sink'; readonly sink: number; readonly fields: readonly string[] | null };
@@ -43,6 +44,7 @@ export interface LoopVariable {
   readonly compact?: Stage;
 }
 
+/** Steps that run again and again, up to `max` rounds. */
 export interface Loop {
   readonly kind: 'loop';
   readonly id: number;
@@ -56,6 +58,7 @@ export interface Loop {
   readonly needsRowsIn?: number;
 }
 
+/** What the scheduler runs, one after another. */
 export type Step = Stage | Loop;
 
 /** Steps in an order in which they can run. @unstable */
@@ -85,6 +88,7 @@ export interface TaskTemplate {
   readonly branches: Readonly<Record<number, number>>;
 }
 
+/** A change that real sizes made to a stage's tasks, for the report. */
 export interface AdaptiveDecision {
   readonly kind: 'coalesce' | 'split-skew' | 'broadcast';
   readonly description: string;

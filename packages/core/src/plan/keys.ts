@@ -10,8 +10,8 @@ export type Place =
   /** The whole record as `sortBy()` sees it: an object is the array of its values, so its first column leads. */
   | { readonly kind: 'cells' };
 
-/** What a logical plan selects from a record. */
-export type Selector = Place | { readonly kind: 'function'; readonly fn: UserFunction };
+/** What a logical plan selects from a record. A function that was made from a field's name, as `dateTrunc`'s is, has `field`. */
+export type Selector = Place | { readonly kind: 'function'; readonly fn: UserFunction; readonly field?: string };
 
 /** What a physical plan selects. Functions have been called by then, once, and their results wait in slots. */
 export type Ref = Place | { readonly kind: 'slot'; readonly slot: number };
@@ -22,6 +22,7 @@ export type Key<Part> = { readonly parts: readonly Part[] } & (
   | { readonly form: 'object'; readonly names: readonly string[] }
 );
 
+/** Later parts break the ties of earlier ones. */
 export type Order<Part> = readonly { readonly by: Part; readonly descending: boolean }[];
 
 /** The key of operators that take the whole set as one group. */
@@ -36,6 +37,11 @@ export function placeOf(member: Member): Place {
 export function memberAt(part: Selector | Ref): Member | undefined {
   if (part.kind === 'field') return part.name;
   return part.kind === 'index' ? part.index : undefined;
+}
+
+/** The member that the user named in a selector, and so expects the records to have. */
+export function memberNamed(selector: Selector): Member | undefined {
+  return selector.kind === 'function' ? selector.field : memberAt(selector);
 }
 
 /** The order by each of `parts` in turn, least first. */

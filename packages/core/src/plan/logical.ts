@@ -17,6 +17,10 @@ export function describeOperator({ call, at, label }: Site): string {
   return `${call}${label === undefined ? '' : ` '${label}'`}${at === '' ? '' : ` at ${at}`}`;
 }
 
+/** Judges a record as it is read. It gives the record to pass on, or in whole sentences why this is a bad row. */
+export type RecordCheck = (record: unknown) => { readonly value: unknown } | { readonly reason: string };
+
+/** Where a plan's records come from, before anything is known about them. */
 export type Source =
   /** `format` is a registered name, or null to go by extension. `options` are the reader's, and hold no functions. */
   | {
@@ -24,6 +28,7 @@ export type Source =
       readonly format: string | null;
       readonly paths: readonly string[];
       readonly options: object;
+      readonly check?: RecordCheck;
     }
   /** `options` may hold a password, so only their `topic` is ever shown. */
   | { readonly kind: 'kafka'; readonly options: KafkaReadOptions }
@@ -39,6 +44,7 @@ export type Edit<Part> =
   /** Every part sees the record as it came in. */
   | { readonly kind: 'derive'; readonly fields: readonly (readonly [name: string, value: Part])[] };
 
+/** One result of an aggregate. `Part` and `Fn` differ between the logical plan and the physical. */
 export type Aggregator<Part, Fn> =
   /** Without `of` it counts records, and with it values that are not null. */
   | { readonly kind: 'count'; readonly of?: Part }
@@ -49,6 +55,7 @@ export type Aggregator<Part, Fn> =
   | { readonly kind: 'quantile'; readonly of: Part; readonly q: number }
   | { readonly kind: 'custom'; readonly init: Fn; readonly add: Fn; readonly merge: Fn; readonly finish?: Fn };
 
+/** The results of an aggregate, in the order of their fields. */
 export type NamedAggregators<Part, Fn> = readonly {
   readonly name: string;
   readonly aggregator: Aggregator<Part, Fn>;
@@ -66,9 +73,12 @@ export interface Grouped {
   readonly partitioner?: CustomPartitioner<UserFunction>;
 }
 
+/** Which records a join gives. */
 export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
+/** How the user asks for a join to run. */
 export type JoinStrategy = 'auto' | 'broadcast-left' | 'broadcast-right' | 'hash' | 'sort-merge';
 
+/** How `mapAsync` calls its function. */
 export interface AsyncOptions<Fn> {
   readonly concurrency: number;
   readonly retries: number;
@@ -92,6 +102,7 @@ export interface PipeOptions {
   readonly anyStatus?: boolean;
 }
 
+/** What a node of the logical plan does. Table verbs have no kinds of their own: they are built from these. */
 export type LogicalOperator =
   | { readonly kind: 'source'; readonly source: Source }
   /** `inputs[1 + i]` is the broadcast set named `broadcasts[i]`. */

@@ -18,12 +18,14 @@ export interface OperatorOutline {
   readonly notCompiled?: string;
 }
 
+/** A source, in words. */
 export interface SourceOutline {
   /** Such as `orders.csv`. */
   readonly description: string;
   readonly gzip: boolean;
 }
 
+/** A stage, in words. */
 export interface StageOutline {
   readonly kind: 'stage';
   readonly id: number;
@@ -45,6 +47,7 @@ export interface StageOutline {
   readonly pinned?: string;
 }
 
+/** A loop and the steps of its body, in words. */
 export interface LoopOutline {
   readonly kind: 'loop';
   readonly id: number;

@@ -18,6 +18,16 @@ export interface ScanCondition {
   readonly value: number | string | bigint;
 }
 
+/** A field that the job names and its source's sample lacks. It may yet come, or it may be misspelt. */
+export interface UnseenField {
+  readonly field: string;
+  /** The operator that names it, and the source, in words. */
+  readonly operator: string;
+  readonly source: string;
+  /** The fields that the sample does have. */
+  readonly sampled: readonly string[];
+}
+
 /** Where an exchange sends each record. */
 export type Routing =
   | { readonly kind: 'hash'; readonly key: readonly Ref[] }
@@ -79,6 +89,10 @@ export type PhysicalOperator =
       readonly conditions: readonly ScanCondition[];
       /** Those of the source's `inferredText` that the job does arithmetic on. */
       readonly numbers?: readonly Member[];
+      /** The job fails if the scan runs to its end and no record had one of these. They are among `members`. */
+      readonly unseen?: readonly UnseenField[];
+      /** Is a `RecordCheck`, and what it gives takes each record's place. */
+      readonly check?: PlannedFunction;
     }
   | RecordStep
   /** Fused steps, made by the job graph. The steps' broadcast sets follow `inputs[0]`, in the steps' order. */
@@ -159,6 +173,7 @@ export type PhysicalOperator =
    */
   | { readonly kind: 'loop'; readonly loop: number; readonly style: 'bulk' | 'delta'; readonly max: number };
 
+/** A cut between two stages, at which one's rows are stored for the other to read. */
 export interface Exchange {
   readonly routing: Routing;
   /** How many partitions each map task writes: 1 for `single`, `broadcast` and `forward`. */
@@ -171,6 +186,7 @@ export interface Exchange {
   readonly loop?: number;
 }
 
+/** What the optimizer expects of a size. No result may depend on it. */
 export interface Estimate {
   readonly rows: number;
   readonly bytes: number;
@@ -187,6 +203,7 @@ export type PhysicalNode = PhysicalOperator & {
   readonly reason?: string;
 };
 
+/** The physical nodes of one kind. */
 export type NodeOf<Kind extends PhysicalNode['kind']> = PhysicalNode & { readonly kind: Kind };
 
 /** What the optimizer makes of a job. @unstable */

@@ -21,6 +21,8 @@ export function mayRepeat(type: JoinType, side: 'left' | 'right'): boolean {
 /** The user's functions that a node calls, or has compiled. */
 export function functionsOf(node: PhysicalOperator | PhysicalNode): readonly PlannedFunction[] {
   switch (node.kind) {
+    case 'scan':
+      return node.check ? [node.check] : [];
     case 'evaluate':
       return node.fns;
     case 'chain':

@@ -76,6 +76,14 @@ export class JsonParser implements Parser<null> {
     return { batch, next: report.next, lines: report.lines, faults, emptyRows: 0 };
   }
 
+  /** Every line that is neither blank nor a fault is a row. */
+  locate(at: number, { next, faults }: Parsed): { start: number; end: number }[] {
+    const faulty = new Set(faults.map(({ start }) => start));
+    const lines = this.#arena.heap.bytes.toString('latin1', at, next).matchAll(/[^ \t\r\n][^\r\n]*/g);
+    const places = Array.from(lines, ({ index, 0: line }) => ({ start: at + index, end: at + index + line.length }));
+    return places.filter(({ start }) => !faulty.has(start));
+  }
+
   #index(shape: Shape, at: number, stop: number, end: number): JsonCells {
     const scratch = this.#scratch;
     const count = shape.kind === 'object' ? shape.fields.length : -1;

@@ -15,7 +15,11 @@ export const jsonLinesSyntax: Syntax<JsonSettings, null> = {
   name: 'JSON Lines',
   rules: RULES,
   loneCr: true,
-  settle: async ({ maxDepth = 500 }: Checked<typeof RULES>) => ({ settings: { maxDepth }, schema: null }),
+  settle: async ({ maxDepth = 500 }: Checked<typeof RULES>) => ({
+    settings: { maxDepth },
+    schema: null,
+    checksRecords: true,
+  }),
   preamble: () => ({ bytes: 0, layout: null }),
   parser: (arena, settings, members) => new JsonParser(arena, settings, members),
 };

@@ -1,8 +1,8 @@
-import type { BindContext, OutputFile, SkippedRow } from '@millrace/core';
+import type { BindContext, FileInfo, OutputFile, SkippedRow } from '@millrace/core';
 import { gzipMember, isGzipPath } from '../gzip.ts';
 import { excerpt } from '../messages.ts';
 import type { ReadOptions } from './read-options.ts';
-import type { PartReceipt } from './split.ts';
+import { MOST_KEPT, type PartReceipt } from './split.ts';
 
 /** Enough to show what is odd about a folder of files, without a line for each. */
 const MOST_NOTES = 20;
@@ -16,8 +16,8 @@ export class BadRowLog {
   readonly #context: BindContext;
   readonly #path: string | undefined;
   readonly #notes = new Set<string>();
-  /** For each file, a bit for each line that has been counted. */
-  readonly #counted = new Map<string, Uint8Array>();
+  /** For each file, the stretches whose bad rows have all been counted, as the positions of the first and the last. */
+  readonly #counted = new Map<FileInfo, (readonly [first: number, last: number])[]>();
   #output: Promise<OutputFile> | undefined;
 
   constructor(context: BindContext, { onBadRow }: ReadOptions) {
@@ -31,28 +31,27 @@ export class BadRowLog {
     this.#context.note(text);
   }
 
-  async add(file: string, linesAbove: number, { skippedLines, skipped }: PartReceipt): Promise<void> {
-    if (skippedLines.length === 0) return;
-    let bits = this.#counted.get(file) ?? new Uint8Array(0);
-    const needed = (linesAbove + skippedLines[skippedLines.length - 1]) / 8 + 1;
-    if (needed > bits.length) bits = Buffer.concat([bits], Math.ceil(needed * 2));
-    this.#counted.set(file, bits);
-    const isNew = (line: number) => (bits[Math.floor(line / 8)] & (1 << (line % 8))) === 0;
-    const lines = skippedLines.map((line) => linesAbove + line).filter(isNew);
+  async add(file: FileInfo, linesAbove: number, { skippedAt, skipped }: PartReceipt): Promise<void> {
+    if (skippedAt.length === 0) return;
+    const [first, last] = [skippedAt[0], skippedAt[skippedAt.length - 1]];
+    const counted = this.#counted.get(file) ?? [];
+    const overlapping = counted.filter(([from, to]) => from <= last && to >= first);
+    const isNew = (position: number) => !overlapping.some(([from, to]) => from <= position && position <= to);
+    const count = skippedAt.filter(isNew).length;
+    if (count === 0) return;
+    counted.push([first, last]);
+    this.#counted.set(file, counted);
+
     const rows = skipped
+      .filter(({ position }) => isNew(position))
       .map(({ line, column, reason, text }) => ({
-        file,
+        file: file.path,
         line: linesAbove + line,
         reason: column === undefined ? reason : `Column '${column}': ${reason}`,
         text,
-      }))
-      .filter(({ line }) => isNew(line));
-    for (const line of lines) bits[Math.floor(line / 8)] |= 1 << (line % 8);
-    if (lines.length === 0) return;
-    this.#context.skipped(
-      lines.length,
-      rows.slice(0, 100).map((row) => ({ ...row, text: excerpt(row.text) })),
-    );
+      }));
+    const shown = rows.slice(0, MOST_KEPT).map((row) => ({ ...row, text: excerpt(row.text) }));
+    this.#context.skipped(count, shown);
     if (this.#path !== undefined) await (await this.#open(this.#path)).append(await this.#encode(this.#path, rows));
   }
 

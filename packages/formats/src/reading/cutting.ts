@@ -80,10 +80,10 @@ async function* carried<Settings, Layout>(
   const size = Math.min(request.bytes, MOST_CARRIED);
   const heap = window.arena.heap.bytes;
   for (let lines = linesAbove, last = false; !last; ) {
-    const above = lines;
+    const [above, from] = [lines, window.position];
     let bytes = Buffer.allocUnsafeSlow(size + Math.min(size, 4 * KiB));
     let length = 0;
-    const fits = await walkRecords(syntax, layout, window, window.position + size, (start, end) => {
+    const fits = await walkRecords(syntax, layout, window, from + size, (start, end) => {
       const needed = length + end - start;
       if (needed > bytes.length) bytes = Buffer.concat([bytes.subarray(0, length)], needed);
       length += heap.copy(bytes, length, start, end);
@@ -91,7 +91,7 @@ async function* carried<Settings, Layout>(
     });
     if (!fits) throw tooLongError(window, file.path, lines + 1);
     last = window.done && window.at === window.end;
-    yield { kind: 'bytes', file, layout, bytes: bytes.subarray(0, length), last, linesAbove: above };
+    yield { kind: 'bytes', file, layout, bytes: bytes.subarray(0, length), from, last, linesAbove: above };
   }
 }
 

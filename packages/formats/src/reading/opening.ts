@@ -39,7 +39,7 @@ const SIGNATURES = [
   ['ARROW1\0', `Arrow. Set ${option('format', 'arrow')}`],
   ['\x28\xb5\x2f\xfd', 'compressed with Zstandard. Unpack it first'],
   ['\xfd7zXZ', 'compressed with xz. Unpack it first'],
-  ['BZh91AY&SY', 'compressed with bzip2. Unpack it first'],
+  ...[...'123456789'].map((level) => [`BZh${level}1AY&SY`, 'compressed with bzip2. Unpack it first']),
 ];
 
 function refuseBinary(first: Buffer, file: string): void {

@@ -56,7 +56,7 @@ export class Settler<Settings, Layout> {
         return { redo: { ...split, parts: [{ ...part, from: before.position, guess: false }] } };
       }
       if (receipt.failure) return { fail: badRowError(path, before.lines + receipt.failure.line, receipt.failure) };
-      await this.#log.add(path, before.lines, receipt);
+      await this.#log.add(part.file, before.lines, receipt);
       for (const note of receipt.notes) this.#log.note(note);
       if (receipt.end === undefined) break;
       const emptyRows = before.emptyRows + receipt.emptyRows;

@@ -1,17 +1,26 @@
 import { isUtf8 } from 'node:buffer';
-import type { Arena } from '@millrace/codec';
+import { type Arena, recordsOf } from '@millrace/codec';
 import { type Batch, KiB, type ReadContext, type Reservation, type ScanRequest } from '@millrace/core';
-import { option } from '../messages.ts';
+import { excerpt, option } from '../messages.ts';
 import { bytesSource, fileSource } from './byte-source.ts';
 import { OpenFile, tooLong } from './opening.ts';
-import { type BadRow, badRowError, endsFile, type Part, type PartReceipt, type Receipt, type Split } from './split.ts';
+import {
+  type BadRow,
+  badRowError,
+  endsFile,
+  MOST_KEPT,
+  type Part,
+  type PartReceipt,
+  type Receipt,
+  type Split,
+} from './split.ts';
 import type { Fault, Parsed, Parser, Syntax } from './syntax.ts';
 import { Window } from './window.ts';
 
 /** How far past a range to read at first, for the record that crosses its end. */
 const OVERRUN = 4 * KiB;
-const MOST_KEPT = 100;
 const EXCERPT_BYTES = 800;
+const LONGEST_REASON = 600;
 const NOT_UTF8 = `The text is not UTF-8. Name the file's encoding, such as ${option('encoding', 'windows-1252')}.`;
 const UNCLOSED = `A quote is never closed. If quotes are ordinary text in this file, set ${option('quote', false)}.`;
 
@@ -42,13 +51,13 @@ export class SplitReader<Settings, Layout> {
     this.#parser = syntax.parser(this.#arena, split.settings, members);
   }
 
-  async *batches(): AsyncGenerator<Batch> {
+  async *batches(): AsyncGenerator<Batch | unknown[]> {
     const { files } = this.#context;
     const { options, settings, parts } = this.#split;
     const window = this.#window;
     try {
       for (const part of parts) {
-        const receipt: PartReceipt = { lines: 0, emptyRows: 0, skippedLines: [], skipped: [], notes: [] };
+        const receipt: PartReceipt = { lines: 0, emptyRows: 0, skippedAt: [], skipped: [], notes: [] };
         this.#receipts.push(receipt);
         // It is the same array throughout, so the runtime has the latest even if it never resumes this generator.
         this.#context.receipt(this.#receipts);
@@ -65,7 +74,7 @@ export class SplitReader<Settings, Layout> {
             receipt.notes.push(...preamble.notes);
           } else if (part.kind === 'bytes') {
             layout = part.layout;
-            window.open(bytesSource(part.bytes), 0);
+            window.open(bytesSource(part.bytes), part.from);
           } else {
             layout = part.layout;
             const input = await files.open(part.file);
@@ -88,7 +97,7 @@ export class SplitReader<Settings, Layout> {
     }
   }
 
-  async *#records(part: Part<Layout>, layout: Layout, receipt: PartReceipt): AsyncGenerator<Batch> {
+  async *#records(part: Part<Layout>, layout: Layout, receipt: PartReceipt): AsyncGenerator<Batch | unknown[]> {
     const window = this.#window;
     const to = part.kind === 'range' ? part.to : Number.POSITIVE_INFINITY;
     let lastLine = '';
@@ -101,8 +110,9 @@ export class SplitReader<Settings, Layout> {
         const parsed = this.#parser.parse(at, Math.min(stop, valid), valid);
         if (parsed.next > at) {
           receipt.emptyRows += parsed.emptyRows;
-          this.#consume(part, receipt, parsed);
-          if (parsed.batch) yield parsed.batch;
+          const checked = this.#check(at, parsed);
+          this.#consume(part, receipt, checked ?? parsed);
+          if (parsed.batch) yield checked?.records ?? parsed.batch;
           continue;
         }
         if (valid === window.end) break;
@@ -133,6 +143,25 @@ export class SplitReader<Settings, Layout> {
     if (remark) receipt.notes.push(`${part.file.path} ${remark}`);
   }
 
+  /** If the job has a check: what it gives for a batch, with the records that it turns down among the faults. */
+  #check(at: number, parsed: Parsed): (Parsed & { records: unknown[] }) | undefined {
+    const { check } = this.#context;
+    if (!check || !parsed.batch) return undefined;
+    const records: unknown[] = [];
+    const faults = [...parsed.faults];
+    let places: { start: number; end: number }[] | undefined;
+    for (const [row, record] of recordsOf(this.#arena, parsed.batch).entries()) {
+      const verdict = check(record);
+      if ('value' in verdict) {
+        records.push(verdict.value ?? null);
+        continue;
+      }
+      places ??= this.#parser.locate?.(at, parsed) ?? [];
+      faults.push({ ...places[row], reason: excerpt(verdict.reason, LONGEST_REASON) });
+    }
+    return { ...parsed, records, faults: faults.sort((a, b) => a.start - b.start) };
+  }
+
   /** The start of the window's first line that is not UTF-8, or its end. */
   #endOfValid(): number {
     const window = this.#window;
@@ -158,13 +187,19 @@ export class SplitReader<Settings, Layout> {
       const fails = fault.fatal || options.onBadRow === 'fail';
       const whole = !fails && options.onBadRow !== 'skip';
       const text = this.#arena.heap.bytes.toString('utf8', start, whole ? end : Math.min(end, start + EXCERPT_BYTES));
-      const row: BadRow = { ...fault, code, line, text: text.replace(/\r?\n$|\r$/, '') };
+      const row: BadRow = {
+        ...fault,
+        code,
+        line,
+        position: window.position + start - window.at,
+        text: text.replace(/\r?\n$|\r$/, ''),
+      };
       if (fails) {
         receipt.failure = row;
         const above = part.kind === 'file' ? 0 : part.linesAbove;
         throw badRowError(part.file.path, above === undefined ? undefined : above + line, row);
       }
-      receipt.skippedLines.push(line);
+      receipt.skippedAt.push(row.position);
       if (whole || this.#kept++ < MOST_KEPT) receipt.skipped.push(row);
     }
     receipt.lines += lines < 0 || this.#syntax.recoding ? window.countLines(window.at, next) : lines;

@@ -21,6 +21,8 @@ export interface Carried<Layout> {
   readonly file: FileInfo;
   readonly layout: Layout;
   readonly bytes: Uint8Array;
+  /** Where they start in the file's text. */
+  readonly from: number;
   readonly last: boolean;
   readonly linesAbove: number;
 }
@@ -41,9 +43,14 @@ export interface Split<Settings = unknown, Layout = unknown> {
   readonly sample?: boolean;
 }
 
+/** How many skipped rows a report shows. */
+export const MOST_KEPT = 100;
+
 export interface BadRow {
   /** From 1, within its part. */
   readonly line: number;
+  /** Where it starts in the file's text. A line may hold many records, as in a JSON array, so only this tells them apart. */
+  readonly position: number;
   readonly reason: string;
   readonly text: string;
   readonly code: ErrorCode;
@@ -59,8 +66,8 @@ export interface PartReceipt {
   end?: number;
   lines: number;
   emptyRows: number;
-  /** The line of every row that was skipped, and more about those that are kept. */
-  readonly skippedLines: number[];
+  /** The position of every row that was skipped, and more about those that are kept. */
+  readonly skippedAt: number[];
   readonly skipped: BadRow[];
   failure?: BadRow;
   readonly notes: string[];

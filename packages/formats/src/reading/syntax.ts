@@ -49,6 +49,8 @@ export interface Parser<Layout> {
    * past it is left. The bytes are valid UTF-8, and the batch points into them.
    */
   parse(at: number, stop: number, end: number): Parsed;
+  /** For a syntax that `checksRecords`: where each row lies of the batch that was just `parsed` from `at`. */
+  locate?(at: number, parsed: Parsed): { start: number; end: number }[];
 }
 
 /** What a syntax may look at, and do, while a source is bound. */
@@ -63,7 +65,8 @@ export interface Evidence {
   note(text: string): void;
 }
 
-export interface Settled<Settings> extends Pick<SourceFacts, 'schema' | 'dialect' | 'inferredText' | 'wholeNumbers'> {
+export interface Settled<Settings>
+  extends Pick<SourceFacts, 'schema' | 'dialect' | 'inferredText' | 'wholeNumbers' | 'checksRecords'> {
   readonly settings: Settings;
 }
 

@@ -1,17 +1,17 @@
 import {
   describeOperator,
-  describePart,
   type FieldType,
   fieldOf,
   inputOf,
+  KEY_KIND,
   type Member,
   MillraceError,
-  memberAt,
+  memberNamed,
   nodesOf,
-  type Selector,
+  refuseKeyMismatch,
   unknownField,
 } from '@millrace/core';
-import { givesLeftRecords, type Operator, type OperatorOf, selectorsOf } from '../operators.ts';
+import { givesLeftRecords, keyedInputs, type Operator, type OperatorOf, selectorsOf } from '../operators.ts';
 import { type ColumnType, fieldsOf, learnFromSample, type RowType } from './columns.ts';
 import { describeOrigin } from './origins.ts';
 import { mergedNames, type RowTypes } from './row-types.ts';
@@ -19,7 +19,7 @@ import { mergedNames, type RowTypes } from './row-types.ts';
 /** Throws for what is sure to be a mistake, before any rule moves an operator away from where the user wrote it. */
 export function checkFields(roots: readonly Operator[], types: RowTypes): void {
   for (const operator of nodesOf(roots)) {
-    for (const [at, input] of operator.inputs.slice(0, 'left' in operator ? 2 : 1).entries()) {
+    for (const [at, input] of keyedInputs(operator).entries()) {
       for (const member of membersNamed(operator, at)) checkMember(operator, types.of(input), member);
     }
     if (operator.kind !== 'join') continue;
@@ -33,7 +33,7 @@ export function membersNamed(operator: Operator, input: number): readonly Member
   if (operator.kind === 'project' && operator.edit.kind !== 'derive') {
     return operator.edit.kind === 'rename' ? operator.edit.names.map(([from]) => from) : operator.edit.fields;
   }
-  return selectorsOf(operator, input).flatMap((selector) => memberAt(selector) ?? []);
+  return selectorsOf(operator, input).flatMap((selector) => memberNamed(selector) ?? []);
 }
 
 function checkMember({ site }: Operator, rows: RowType, member: Member): void {
@@ -43,29 +43,31 @@ function checkMember({ site }: Operator, rows: RowType, member: Member): void {
   throw unknownField(name(member), [...columns.keys()].map(name), describeOperator(site));
 }
 
-const PLURALS: Record<FieldType, string | undefined> = {
-  string: 'text',
-  number: 'numbers',
-  bigint: 'numbers',
-  boolean: 'booleans',
-  date: 'dates',
-  unknown: undefined,
+const KINDS: Record<FieldType, number> = {
+  string: KEY_KIND.text,
+  number: KEY_KIND.numbers,
+  bigint: KEY_KIND.numbers,
+  boolean: KEY_KIND.booleans,
+  date: KEY_KIND.dates,
+  unknown: KEY_KIND.others,
 };
 
+/** What the plan cannot know of the keys, the join checks as it runs. */
 function checkKeyTypes(join: OperatorOf<'join'>, types: RowTypes): void {
-  for (const [at, leftPart] of join.left.parts.entries()) {
-    const parts = [leftPart, join.right.parts[at] as Selector];
-    const columns = parts.map((part, side) => types.selected(types.of(inputOf(join, side)), part));
-    const [left, right] = columns.map(({ type }) => PLURALS[type]);
-    if (!left || !right || left === right || !columns.every(hasValues)) continue;
-    const [leftKey, rightKey] = parts.map((part) => (part.kind === 'function' ? 'the key' : `'${describePart(part)}'`));
-    const operator = describeOperator(join.site);
-    const message =
-      `The keys of ${operator} can never match: ${leftKey} is ${left} in ${describeOrigin(inputOf(join, 0))}, ` +
-      `and ${rightKey} is ${right} in ${describeOrigin(inputOf(join, 1))}. ` +
-      `Read both as one type with the 'types' option, or convert one in a key function.`;
-    throw new MillraceError('KEY_TYPE_MISMATCH', message, { operator });
-  }
+  const [left, right] = [join.left.parts, join.right.parts];
+  const columns = [left, right].map((parts, side) =>
+    parts.map((part) => types.selected(types.of(inputOf(join, side)), part)),
+  );
+  // Parsing a sample takes time, so it is asked about values only where the types differ.
+  const differs = (at: number) => {
+    const kinds = columns.map((parts) => KINDS[parts[at].type]);
+    return kinds[0] !== kinds[1] && !kinds.includes(KEY_KIND.others);
+  };
+  const [leftKinds, rightKinds] = columns.map((parts) =>
+    parts.map((column, at) => (differs(at) && hasValues(column) ? KINDS[column.type] : KEY_KIND.others)),
+  );
+  const origins = join.inputs.map(describeOrigin);
+  refuseKeyMismatch({ site: join.site, left, right, origins }, [leftKinds, rightKinds]);
 }
 
 /** A type that was inferred from nothing but empty cells proves nothing. */

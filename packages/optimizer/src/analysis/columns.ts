@@ -23,7 +23,7 @@ export interface RowType {
   readonly columns: ReadonlyMap<Member, ColumnType>;
   /** No record has a member that is not among the columns. */
   readonly closed: boolean;
-  /** The records are this source's, which has no schema. */
+  /** Members that are not among the columns come from this source, which has no schema. */
   readonly source?: SourceFacts;
 }
 

@@ -1,9 +1,17 @@
-import { describeOperator, fieldOf, inputOf, matchColumn, nodesOf, suggestNames } from '@millrace/core';
+import {
+  describeOperator,
+  fieldOf,
+  inputOf,
+  matchColumn,
+  nodesOf,
+  suggestNames,
+  type UnseenField,
+} from '@millrace/core';
 import { type Operator, selectorsOf } from '../operators.ts';
-import { membersNamed } from './check-fields.ts';
 import { fieldsOf } from './columns.ts';
 import type { FunctionCatalog } from './function-catalog.ts';
 import type { RowTypes } from './row-types.ts';
+import type { UnseenFields } from './unseen-fields.ts';
 import { keyColumns, type Origin, orderColumns } from './uses.ts';
 
 const MOST_SAMPLED = 1000;
@@ -14,13 +22,18 @@ const YEAR_LAST_DATE = /^\d\d?([-/.]\d\d?[-/.]|[- ][a-z]{3}[- ])(\d\d){1,2}( |$)
 const DOTTED_DATE_OR_VERSION = /^\d+\.\d{1,2}\.\d+/;
 
 /** What is legal, but is likely not what the user means. None of it changes the result. */
-export function remarksOn(roots: readonly Operator[], functions: FunctionCatalog, types: RowTypes): string[] {
-  return nodesOf(roots).flatMap((operator) => [
+export function remarksOn(
+  roots: readonly Operator[],
+  functions: FunctionCatalog,
+  types: RowTypes,
+  unseen: UnseenFields,
+): string[] {
+  const remarks = nodesOf(roots).flatMap((operator) => [
     ...keyColumns(operator, types).flatMap(nearlyEqualKeys),
     ...orderColumns(operator, types).flatMap(sortedAsText),
     ...looseReads(operator, functions, types),
-    ...unseenFields(operator, types),
   ]);
+  return [...remarks, ...[...unseen.values()].flat().map(notInSample)];
 }
 
 function sampledText({ source, member }: Origin): string[] {
@@ -93,20 +106,7 @@ function looseReads(operator: Operator, functions: FunctionCatalog, types: RowTy
     });
 }
 
-/** Where records may differ, a field that the sample lacks may still come, so that cannot be an error. */
-function unseenFields(operator: Operator, types: RowTypes): string[] {
-  return operator.inputs.slice(0, 'left' in operator ? 2 : 1).flatMap((input, at) => {
-    const { source } = types.of(input);
-    const names = membersNamed(operator, at).filter((member) => typeof member === 'string');
-    const sample = names.length > 0 && source ? source.sample().slice(0, MOST_SAMPLED) : [];
-    const seen = [
-      ...new Set(sample.flatMap((record) => (typeof record === 'object' ? Object.keys(record ?? {}) : []))),
-    ];
-    return names
-      .filter((name) => seen.length > 0 && !seen.includes(name))
-      .map(
-        (name) =>
-          `${describeOperator(operator.site)} names the field '${name}', which none of the first records of ${source?.description} has. ${suggestNames(name, seen, 'fields')}`,
-      );
-  });
+/** A job that stops reading early, as under a `limit`, never learns whether the field comes. */
+function notInSample({ field, operator, source, sampled }: UnseenField): string {
+  return `${operator} names the field '${field}', which none of the first records of ${source} has. ${suggestNames(field, sampled, 'fields')}`;
 }

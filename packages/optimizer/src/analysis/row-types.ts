@@ -84,7 +84,7 @@ export class RowTypes {
       case 'aggregate':
         return this.#aggregated(input, operator);
       case 'union':
-        return eitherOf(inputs);
+        return unionOf(inputs);
       case 'loop':
         return eitherOf([this.#known.of(inputOf(inputOf(operator))), second]);
       case 'mapAsync':
@@ -108,7 +108,7 @@ export class RowTypes {
       return rowsOfShape(shape, (_, at) => columnOf(input, members[at]));
     }
     if (edit.kind === 'rename' && edit.names.every(([from, to]) => from === to)) return input;
-    const { columns, closed } = learnFromSample(input);
+    const { columns, closed, source } = learnFromSample(input);
     let edited = [...columns];
     if (edit.kind === 'drop') edited = edited.filter(([member]) => !edit.fields.includes(member as string));
     else if (edit.kind === 'rename') {
@@ -118,7 +118,7 @@ export class RowTypes {
     } else for (const [name, value] of edit.fields) edited.push([name, this.selected(input, value)]);
     const result = new Map(edited);
     const shape = fieldsOf(input) && ({ kind: 'object', fields: [...result.keys()].map(String) } as const);
-    return { shape, columns: result, closed };
+    return { shape, columns: result, closed, source };
   }
 
   #aggregated(input: RowType, { grouped: { key }, aggregators }: OperatorOf<'aggregate'>): RowType {
@@ -162,6 +162,16 @@ function eitherOf(types: readonly RowType[]): RowType {
     if (all.some(({ type }) => type !== column.type)) return UNKNOWN_COLUMN;
     return { ...column, whole: all.every(({ whole }) => whole) };
   });
+}
+
+/** Where the inputs' records differ, it may still be known which members none of them has. */
+function unionOf(inputs: readonly RowType[]): RowType {
+  const alike = eitherOf(inputs);
+  if (alike !== UNKNOWN_ROWS) return alike;
+  const known = inputs.map(learnFromSample);
+  if (!known.every(({ closed }) => closed)) return UNKNOWN_ROWS;
+  const members = known.flatMap(({ columns }) => [...columns.keys()]);
+  return { shape: null, columns: new Map(members.map((member) => [member, UNKNOWN_COLUMN])), closed: true };
 }
 
 /** For each of the right side's own fields, its name in a merged row. */

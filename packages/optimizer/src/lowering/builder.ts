@@ -13,6 +13,7 @@ import type { RowType } from '../analysis/columns.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import type { Size, Sizes } from '../analysis/sizes.ts';
+import type { UnseenFields } from '../analysis/unseen-fields.ts';
 import type { Operator } from '../operators.ts';
 import type { Needs } from '../rules/prune-columns.ts';
 import type { OptimizerSettings } from '../settings.ts';
@@ -35,6 +36,7 @@ export interface Planning {
   readonly settings: OptimizerSettings;
   readonly functions: FunctionCatalog;
   readonly types: RowTypes;
+  readonly unseen: UnseenFields;
   readonly sizes: Sizes;
   readonly needs: ReadonlyMap<Operator, Needs>;
   readonly readers: ReadonlyMap<Operator, readonly Operator[]>;

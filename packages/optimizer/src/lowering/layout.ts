@@ -36,6 +36,10 @@ export function termOf(member: Member): Term {
   return typeof member === 'number' ? `[${member}]` : `.${member}`;
 }
 
+export function namesMember(term: Term): boolean {
+  return term.startsWith('.') || term.startsWith('[');
+}
+
 export function termsOf(parts: readonly Part[]): Term[] {
   return parts.map((part) => part.term);
 }
@@ -74,7 +78,7 @@ export function isSingle(layout: Layout): boolean {
 
 /** Rows with equal keys are in one task, since they agree on all that the partitioning looks at. */
 export function isClustered(layout: Layout, key: readonly Term[]): boolean {
-  const follows = (term: Term) => key.includes(term) || (key.includes('record') && /^[.[]/.test(term));
+  const follows = (term: Term) => key.includes(term) || (key.includes('record') && namesMember(term));
   return layout.partitionings.some((partitioning) => {
     if (partitioning.kind === 'single') return true;
     if (partitioning.kind !== 'range') return partitioning.key.every(follows);

@@ -1,10 +1,8 @@
 import { inputOf, nodesOf, type PhysicalPlan, Table } from '@millrace/core';
 import { fieldsOf, wholeFieldsOf } from '../analysis/columns.ts';
 import { Sizes } from '../analysis/sizes.ts';
-import { textAsNumbers } from '../analysis/uses.ts';
 import type { Operator } from '../operators.ts';
 import { neededMembers } from '../rules/prune-columns.ts';
-import { scanConditions } from '../rules/scan-conditions.ts';
 import { lowerArrangement, lowerLimit } from './arrangements.ts';
 import { Builder, type Planning, type Stream } from './builder.ts';
 import { lowerDistinct, lowerGrouping } from './groups.ts';
@@ -12,11 +10,12 @@ import { lowerCoGroup, lowerCross, lowerJoin } from './joins.ts';
 import { NO_LAYOUT } from './layout.ts';
 import { lowerLoop, lowerVariable } from './loops.ts';
 import { lowerOpaque, lowerProject, lowerStep } from './records.ts';
+import { lowerScan } from './scans.ts';
 
 /** Turns each logical operator into physical nodes, from the sources up, so each knows what its inputs deliver. */
 export function lower(
   roots: readonly Operator[],
-  { settings, functions, types }: Pick<Planning, 'settings' | 'functions' | 'types'>,
+  { settings, functions, types, unseen }: Pick<Planning, 'settings' | 'functions' | 'types' | 'unseen'>,
 ): Planning & { plan: PhysicalPlan } {
   const operators = nodesOf(roots);
   const readers = new Table(operators.map((operator): [Operator, Operator[]] => [operator, []]));
@@ -26,10 +25,11 @@ export function lower(
     settings,
     functions,
     types,
+    unseen,
     readers,
     sinks: new Set(roots),
     sizes: new Sizes(operators, types, settings.optimize),
-    needs: settings.optimize ? neededMembers(operators, roots, functions, types) : new Map(),
+    needs: settings.optimize ? neededMembers(operators, roots, functions, types, unseen) : new Map(),
     rigid: new Set(),
     seekable: new Set(),
     rereadable: new Set(),
@@ -65,18 +65,8 @@ function lowerOperator(builder: Builder, operator: Operator, inputs: readonly St
   const [input, ...others] = inputs as [Stream, ...Stream[]];
   const pair = inputs as [Stream, Stream];
   switch (operator.kind) {
-    case 'scan': {
-      const { plan } = builder;
-      const [members, conditions] = [plan.needs.get(operator) ?? null, scanConditions(operator, plan)];
-      const numbers = textAsNumbers(operator.facts, [...plan.readers.keys()], plan.types);
-      const scan = builder.leaf(
-        { kind: 'scan', source: operator.source, members, conditions, ...(numbers.length > 0 && { numbers }) },
-        operator.facts.description,
-      );
-      if (operator.facts.seekable && !operator.facts.once) plan.seekable.add(scan.node.id);
-      if (operator.rereadable) plan.rereadable.add(scan.node.id);
-      return scan;
-    }
+    case 'scan':
+      return lowerScan(builder, operator);
     case 'map':
     case 'filter':
     case 'flatMap':

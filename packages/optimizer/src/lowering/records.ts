@@ -1,7 +1,7 @@
 import { type Edit, MiB, type Ref } from '@millrace/core';
 import { type OperatorOf, selectorsOf } from '../operators.ts';
 import { broadcast, forward, requireSingle } from '../rules/insert-exchanges.ts';
-import { forwardedBy, keepLayout, keptByEdit, NOTHING_KEPT } from '../rules/keep-layout.ts';
+import { forwardedBy, keepLayout, keptByEdit, keptByFilter, NOTHING_KEPT } from '../rules/keep-layout.ts';
 import type { Builder, Stream } from './builder.ts';
 
 /** A set up to this size is gathered before `batch`, so that only its last array is short. */
@@ -13,8 +13,8 @@ export function lowerStep(builder: Builder, operator: Step, input: Stream, sets:
   const { kind, broadcasts } = operator;
   const fn = builder.plan.functions.of(operator);
   const others = sets.map((set, at) => broadcast(builder, set, `every task gets it as '${broadcasts[at]}'`));
-  let layout = keepLayout(input.layout, kind === 'map' || kind === 'flatMap' ? forwardedBy(fn) : NOTHING_KEPT);
-  if (kind === 'filter' && (fn.reads[0] || 'expression' in fn.compiled)) layout = input.layout;
+  const forwarded = kind === 'map' || kind === 'flatMap' ? forwardedBy(fn) : NOTHING_KEPT;
+  const layout = keepLayout(input.layout, kind === 'filter' ? keptByFilter(fn, builder.inputRows()) : forwarded);
   return builder.produce(input, { kind, fn, broadcasts }, { others, layout });
 }
 

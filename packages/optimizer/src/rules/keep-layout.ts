@@ -1,5 +1,6 @@
-import type { Edit, FunctionFacts, Member } from '@millrace/core';
-import { type Layout, type Partitioning, type Term, termOf } from '../lowering/layout.ts';
+import type { Edit, FieldType, FunctionFacts, Member } from '@millrace/core';
+import { columnOf, type RowType } from '../analysis/columns.ts';
+import { type Layout, namesMember, type Partitioning, type Term, termOf } from '../lowering/layout.ts';
 
 /** What a value of an operator's input is called in its output, if it is still there, unchanged. */
 export type Renaming = (term: Term) => Term | undefined;
@@ -33,6 +34,18 @@ export function renamingOf(pairs: readonly (readonly [from: Member, to: Member])
 /** The members that reading a function has shown it to pass on from one of its inputs. */
 export function forwardedBy({ forwards }: FunctionFacts, input = 0): Renaming {
   return renamingOf(forwards.filter((forward) => forward.input === input).map(({ from, to }) => [from, to]));
+}
+
+const IMMUTABLE: readonly FieldType[] = ['string', 'number', 'bigint', 'boolean'];
+
+/** A filter with effects cannot replace a member that it only reads, but it can change an object that lies in one. */
+export function keptByFilter({ reads: [reads], pure, compiled }: FunctionFacts, rows: RowType): Renaming {
+  if ('expression' in compiled) return (term) => term;
+  if (!reads) return NOTHING_KEPT;
+  const atRisk = pure ? [] : reads.filter((member) => !IMMUTABLE.includes(columnOf(rows, member).type));
+  // `r[0]` and `r['0']` are one member, of an array or of an object.
+  const touched = new Set(atRisk.flatMap((member) => [termOf(String(member)), termOf(Number(member))]));
+  return (term) => (touched.size === 0 || (namesMember(term) && !touched.has(term)) ? term : undefined);
 }
 
 export function keptByEdit(edit: Edit<unknown>): Renaming {

@@ -2,7 +2,7 @@ import { type Edit, inputOf, type Key, keyNames, matchColumn, type Order, type S
 import { fieldsOf } from '../analysis/columns.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import { rewrite } from '../graph.ts';
-import type { Operator } from '../operators.ts';
+import { keyedInputs, type Operator, selectorsOf } from '../operators.ts';
 
 type Match = (name: string) => string;
 
@@ -12,8 +12,9 @@ type Match = (name: string) => string;
  * since that is what the job's functions will read.
  */
 export function matchNames(roots: readonly Operator[], types: RowTypes): Operator[] {
-  return rewrite(roots, (operator) => {
-    if (operator.inputs.length === 0) return operator;
+  return rewrite(roots, (given) => {
+    if (given.inputs.length === 0) return given;
+    const operator = withInputsRenamed(given, types);
     const renames = new Map<string, string>();
     const matcher = (input: number): Match => {
       const fields = fieldsOf(types.of(inputOf(operator, input))) ?? [];
@@ -32,6 +33,21 @@ export function matchNames(roots: readonly Operator[], types: RowTypes): Operato
     if (names.length === 0) return matched;
     return { kind: 'project', edit: { kind: 'rename', names }, site: operator.site, inputs: [matched] };
   });
+}
+
+/** A function such as `dateTrunc`'s reads the very name that it was made from, so there the column is renamed first. */
+function withInputsRenamed(operator: Operator, types: RowTypes): Operator {
+  let renamed = operator;
+  for (const [at, input] of keyedInputs(operator).entries()) {
+    const wanted = selectorsOf(operator, at).flatMap((part) => (part.kind === 'function' ? (part.field ?? []) : []));
+    const names = [...new Set(wanted)]
+      .map((name) => [matchColumn(name, fieldsOf(types.of(input)) ?? []) ?? name, name] as const)
+      .filter(([field, name]) => field !== name);
+    if (names.length === 0) continue;
+    const rename: Operator = { kind: 'project', edit: { kind: 'rename', names }, site: operator.site, inputs: [input] };
+    renamed = { ...renamed, inputs: renamed.inputs.with(at, rename) };
+  }
+  return renamed;
 }
 
 /** The fields of an operator's result that are named after the fields it was asked to read. */

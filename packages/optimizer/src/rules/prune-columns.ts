@@ -2,6 +2,7 @@ import { type Edit, type Member, memberAt, membersOf, type Selector, type UserFu
 import type { RowType } from '../analysis/columns.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
+import type { UnseenFields } from '../analysis/unseen-fields.ts';
 import { givesLeftRecords, type Operator, selectorsOf } from '../operators.ts';
 
 /** The members of a set's records that something reads later; null for the whole record. */
@@ -16,11 +17,13 @@ export function neededMembers(
   roots: readonly Operator[],
   functions: FunctionCatalog,
   types: RowTypes,
+  unseen: UnseenFields,
 ): Map<Operator, Needs> {
   const wanted = new Map<Operator, Needs[]>(roots.map((root) => [root, [null]]));
   const needed = new Map<Operator, Needs>();
   for (const operator of operators.toReversed()) {
-    const needs = fitTo(types.of(operator), allOf(wanted.get(operator) ?? []));
+    const watched = (operator.kind === 'scan' && unseen.get(operator.facts)?.map(({ field }) => field)) || [];
+    const needs = fitTo(types.of(operator), allOf([...(wanted.get(operator) ?? []), watched]));
     needed.set(operator, needs);
     for (const [at, input] of operator.inputs.entries()) {
       const selected = selectorsOf(operator, at).map((selector) => readBy(selector, functions));

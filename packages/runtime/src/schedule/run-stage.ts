@@ -1,4 +1,4 @@
-import { nodesOf, refuseKeyMismatch, type Stage, type StageOutput } from '@millrace/core';
+import { nodesOf, refuseKeyMismatch, type Stage, type StageOutput, unknownField } from '@millrace/core';
 import { discard } from '../task/spool.ts';
 import type { MapOutput, SinkOutput, TaskMetrics } from '../task/task.ts';
 import { parcelOf } from '../threads/executor.ts';
@@ -54,6 +54,7 @@ export async function runStage(
         await job.sinks[output.sink].restart();
         continue;
       }
+      checkUnseenFields(tasks, tally);
       checkJoinKeys(tasks, tally);
       tally.inputWaitMs = tasks.inputWaitMs;
       job.report.addStage(tally, outputs);
@@ -75,6 +76,14 @@ export async function runStage(
 
 function readsStream(tasks: StageTasks): boolean {
   return tasks.plan.tasks.some(({ scan }) => scan !== undefined && tasks.source(scan).bound.facts.once);
+}
+
+/** A field that no task met in any record is misspelt, and the job has taken it for null. */
+function checkUnseenFields(tasks: StageTasks, { lacked, cutShort }: StageTally): void {
+  for (const [scan, fields] of cutShort ? [] : lacked) {
+    const unseen = tasks.source(scan).node.unseen?.find(({ field }) => fields.includes(field));
+    if (unseen) throw unknownField(unseen.field, unseen.sampled, unseen.operator);
+  }
 }
 
 /** One task may see only text in a key where the next sees numbers, so only all of them together can tell. */

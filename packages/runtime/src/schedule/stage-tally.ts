@@ -15,6 +15,8 @@ export class StageTally {
   readonly readWaitMs = new Map<number, number>();
   readonly counters = new Map<string, number>();
   readonly joinKeys = new Map<number, JoinKeyKinds>();
+  /** By the id of a `scan` node: the fields that every one of its tasks has lacked. */
+  readonly lacked = new Map<number, readonly string[]>();
   /** It had enough rows for a limit, and its later tasks never counted. */
   cutShort = false;
   retries: number;
@@ -50,6 +52,10 @@ export class StageTally {
       const before = this.joinKeys.get(node) ?? kinds;
       const merged = (side: 0 | 1) => kinds[side].map((bits, part) => bits | before[side][part]);
       this.joinKeys.set(node, [merged(0), merged(1)]);
+    }
+    if (metrics.lacked) {
+      const { scan, fields } = metrics.lacked;
+      this.lacked.set(scan, this.lacked.get(scan)?.filter((field) => fields.includes(field)) ?? fields);
     }
     for (const [node, { bytes, waitMs }] of metrics.reads) {
       this.bytesIn += bytes;

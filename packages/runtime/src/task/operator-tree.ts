@@ -14,6 +14,7 @@ import {
 } from '@millrace/core';
 import { BYTES, type Meter, ROWS } from '../measure/meter.ts';
 import { OWN_READERS } from '../sources/readers.ts';
+import { watchFields } from './field-watch.ts';
 import type { LostOutput, Segment, Task, TaskMetrics, TaskRead } from './task.ts';
 import type { TaskHost } from './task-host.ts';
 
@@ -60,7 +61,7 @@ export class OperatorTree {
     const read: TaskRead | undefined = this.#task.reads[node.id];
     if (meter && (node.kind === 'scan' || (read && !read.broadcast && !read.isLog))) this.#meters.set(node.id, meter);
     return this.#lazy(node.id, (workspace) => {
-      if (node.kind === 'scan') return this.#scan(node, workspace);
+      if (node.kind === 'scan') return this.#watchedScan(node, workspace);
       if (node.kind === 'union') return this.output(node.inputs[this.#task.branches[node.id]]);
       if (node.kind === 'read') return this.#read(node.id, this.#task.reads[node.id].segments, workspace);
       const driver = this.#host.environment.drivers[node.kind] as Driver<PhysicalNode['kind'], Arena> | undefined;
@@ -143,6 +144,14 @@ export class OperatorTree {
     };
   }
 
+  #watchedScan(node: NodeOf<'scan'>, workspace: Workspace<Arena>): Batches {
+    const batches = this.#scan(node, workspace);
+    if (!node.unseen) return batches;
+    return watchFields(batches, node.unseen, workspace.arena, (fields) => {
+      this.#metrics.lacked = { scan: node.id, fields };
+    });
+  }
+
   async *#scan(node: NodeOf<'scan'>, { arena, memory, sorter }: Workspace<Arena>): AsyncGenerator<Batch> {
     const { scan } = this.#task;
     if (!scan) return;
@@ -157,6 +166,7 @@ export class OperatorTree {
         memory,
         sorter,
         files: environment.files,
+        check: node.check && environment.fn(node.check.id),
         receipt: (receipt) => {
           this.receipt = receipt;
         },

@@ -133,6 +133,8 @@ export interface TaskMetrics {
   readonly counters: Map<string, number>;
   /** By the id of a `join` node. */
   joinKeys?: Map<number, JoinKeyKinds>;
+  /** Those of its scan's `unseen` fields that no record had. */
+  lacked?: { readonly scan: number; readonly fields: readonly string[] };
   scannedBytes: number;
   spilledBytes: number;
   /** The part of that which the shuffle spilled. */

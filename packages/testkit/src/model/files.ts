@@ -53,9 +53,10 @@ function readCsv(text: string, { delimiter = ',', header, columns }: CsvOptions)
   );
 }
 
-export function readFiles({ format, paths, options }: Extract<Source, { kind: 'files' }>): unknown[] {
+export function readFiles({ format, paths, options, check }: Extract<Source, { kind: 'files' }>): unknown[] {
   const other = Object.keys(options).find((name) => !['delimiter', 'header', 'columns'].includes(name));
   if (other !== undefined) throw unsupported(`the option ${other}`);
+  if (check) throw unsupported('the option schema');
   return paths.flatMap((path) => {
     const text = readFileSync(path, 'utf8');
     const chosen = format ?? formatOf(path);

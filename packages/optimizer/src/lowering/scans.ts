@@ -1,0 +1,23 @@
+import { textAsNumbers } from '../analysis/uses.ts';
+import type { OperatorOf } from '../operators.ts';
+import { scanConditions } from '../rules/scan-conditions.ts';
+import type { Builder, Stream } from './builder.ts';
+
+/** Tells a source all that the plan has found out about what the job wants of it. */
+export function lowerScan(builder: Builder, operator: OperatorOf<'scan'>): Stream {
+  const { plan } = builder;
+  const { source, facts, check } = operator;
+  const numbers = textAsNumbers(facts, [...plan.readers.keys()], plan.types);
+  const unseen = plan.unseen.get(facts);
+  // What the job needs is in terms of the check's results, and says nothing about the records that are read.
+  const request = check
+    ? { members: null, conditions: [], check: plan.functions.planned(check, 'other') }
+    : { members: plan.needs.get(operator) ?? null, conditions: scanConditions(operator, plan) };
+  const scan = builder.leaf(
+    { kind: 'scan', source, ...request, ...(numbers.length > 0 && { numbers }), ...(unseen && { unseen }) },
+    facts.description,
+  );
+  if (facts.seekable && !facts.once) plan.seekable.add(scan.node.id);
+  if (operator.rereadable) plan.rereadable.add(scan.node.id);
+  return scan;
+}

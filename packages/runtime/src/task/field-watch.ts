@@ -1,0 +1,27 @@
+import type { Arena } from '@millrace/codec';
+import type { Batch, UnseenField } from '@millrace/core';
+import { Census } from './census.ts';
+
+/**
+ * Passes a scan's batches on, and tells `lacks` which of `unseen` no record has had. A scan that is left early tells it
+ * of none, since they may be in what was not read.
+ */
+export async function* watchFields(
+  batches: AsyncIterable<Batch>,
+  unseen: readonly UnseenField[],
+  arena: Arena,
+  lacks: (fields: readonly string[]) => void,
+): AsyncGenerator<Batch> {
+  const census = new Census(arena, [], true);
+  let lacking = unseen.map(({ field }) => field);
+  lacks([]);
+  for await (const batch of batches) {
+    if (lacking.length > 0) {
+      census.add(batch);
+      const seen = census.fields;
+      lacking = lacking.filter((field) => !seen.includes(field));
+    }
+    yield batch;
+  }
+  lacks(lacking);
+}

@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { keyBytes } from '@millrace/codec';
-import { expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it } from 'vitest';
+import { scratchFolder } from './files.fixture.ts';
 
 const ROOT = join(import.meta.dirname, '..');
 const read = (page) => readFileSync(join(ROOT, page), 'utf8');
@@ -35,24 +35,46 @@ it('opens the README with the word count example as it is', () => {
   expect(read('examples/wordcount.ts')).toContain(blocksOf('README.md', 'ts')[0]);
 });
 
-it('shows real plans and key bytes in the life of a job', () => {
+describe('the life of a job', () => {
   const page = 'docs/life-of-a-job.md';
-  const cwd = mkdtempSync(join(tmpdir(), 'docs-'));
-  onTestFinished(() => rmSync(cwd, { recursive: true }));
-  writeFileSync(join(cwd, 'hamlet.txt'), blocksOf(page, 'text')[0]);
-  const command = [
-    join(ROOT, 'apps/cli/bin/millrace.js'),
-    'explain',
-    join(ROOT, 'examples/wordcount.ts'),
-    'hamlet.txt',
-  ];
-  const printed = execFileSync(process.execPath, [...command, '-p', '2', '--memory', '1GiB'], {
-    cwd,
-    encoding: 'utf8',
+  const shown = blocksOf(page, 'plan').map((plan) => plan.trim());
+  const millrace = (cwd, args) =>
+    execFileSync(process.execPath, [join(ROOT, 'apps/cli/bin/millrace.js'), ...args], { cwd, encoding: 'utf8' });
+  const plansIn = (printed) =>
+    printed
+      .split(/^== .* ==\n/m)
+      .slice(1)
+      .map((plan) => plan.trim());
+  const reportOf = (cwd, args) => {
+    millrace(cwd, [...args, '--quiet', '--report', 'report.json']);
+    return JSON.parse(readFileSync(join(cwd, 'report.json'), 'utf8'));
+  };
+
+  it('shows the real plans, key bytes and output of the word count', () => {
+    const cwd = scratchFolder();
+    writeFileSync(join(cwd, 'hamlet.txt'), blocksOf(page, 'text')[0]);
+    const job = [join(ROOT, 'examples/wordcount.ts'), 'hamlet.txt', '-p', '2', '--memory', '1GiB'];
+    expect(shown.slice(0, 3)).toEqual(plansIn(millrace(cwd, ['explain', ...job])));
+    expect(read(page)).toContain(
+      Array.from(keyBytes(['there?']), (byte) => byte.toString(16).padStart(2, '0')).join(' '),
+    );
+
+    const { stages, timeline } = reportOf(cwd, ['run', ...job, '-o', 'counts.csv']);
+    expect([stages[1].tasks, timeline.every(({ thread }) => thread === 0)]).toEqual([1, true]);
+    expect(readFileSync(join(cwd, 'counts.csv'), 'utf8').split('\n')).toContain('there?,2');
   });
-  const plans = printed.split(/^== .* ==\n/m).slice(1);
-  expect(blocksOf(page, 'plan').map((plan) => plan.trim())).toEqual(plans.map((plan) => plan.trim()));
-  expect(read(page)).toContain(
-    Array.from(keyBytes(['there?']), (byte) => byte.toString(16).padStart(2, '0')).join(' '),
-  );
+
+  it('shows the real stages of a join that does spill', () => {
+    const cwd = scratchFolder();
+    const save = (name, header, length, line) =>
+      writeFileSync(join(cwd, name), `${[header, ...Array.from({ length }, (_, i) => line(i))].join('\n')}\n`);
+    save('orders.csv', 'id,customer,cents', 200_000, (i) => `${i},${i % 100_000},${i % 1000}`);
+    save('customers.csv', 'customer,name', 100_000, (i) => `${i},c${i}`);
+    const command = blocksOf(page, 'sh')[0].trim().split(' ').slice(1);
+    expect(shown[3]).toBe(plansIn(millrace(cwd, [...command, '--explain'])).at(-1));
+
+    const { stages, outputs } = reportOf(cwd, command);
+    expect(outputs[0].rows).toBe(200_000);
+    expect(stages[2].spilledBytes).toBeGreaterThan(stages[2].bytesOut);
+  });
 });

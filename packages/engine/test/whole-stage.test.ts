@@ -58,10 +58,11 @@ it.each([
   ['rename', (set) => set.rename({ pda: 'x' })],
   ['dateTrunc', (set) => set.groupBy(dateTrunc('pda', 'day')).count()],
   ['a key beside dateTrunc', (set) => set.groupBy([dateTrunc('at', 'day'), 'pda']).count()],
-])('a field of %s that the start of a large file lacks gets a note', async (_name, use) => {
+])('a field of %s that no record of a large file has gets a note, and fails the job', async (_name, use) => {
   const set = readJsonl(sandbox().file('in.jsonl', lines(() => ({ at: 0 })).join('')));
   const reports = [];
-  await use(set).count({ onReport: (report) => reports.push(report) });
+  const counting = use(set).count({ onReport: (report) => reports.push(report) });
+  await expect(counting).rejects.toMatchObject({ code: 'UNKNOWN_FIELD', place: { column: 'pda' } });
   expect(reports[0].notes).toEqual([expect.stringMatching(/'pda', which none .* Did you mean 'pad'/)]);
 });
 

@@ -1,10 +1,13 @@
 import type { BatchBuilder, ColumnBuilder } from '@millrace/codec';
 import { generate, newRecordMaker } from '@millrace/compiler';
-import type { Shape, UserFunction } from '@millrace/core';
+import { BATCH_ROWS, type Shape, type UserFunction } from '@millrace/core';
 import type { RecordCopier } from './record-copier.ts';
 
-/** The most records that one call of a loop handles, so that an endless `flatMap` can be cancelled. */
-const TURNS = 2 ** 14;
+/**
+ * The most records that one call of a loop handles, so that an endless `flatMap` can be cancelled. It is more than a
+ * batch has, because a selector's loop is called only once for each.
+ */
+const TURNS = 2 * BATCH_ROWS;
 
 /** What a loop does, apart from which functions it calls. */
 export interface LoopPlan {

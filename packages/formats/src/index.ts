@@ -1,2 +1,2 @@
 // For millrace's other packages. Nothing here is promised to users: it may change in any release.
-export { type FormatName, formatOfPath, formats } from './formats.ts';
+export { formatOfPath, formats } from './formats.ts';

@@ -1,4 +1,4 @@
 // For millrace's other packages. Nothing here is promised to users: it may change in any release.
-export { type BoundTopic, bindTopic } from './bind-topic.ts';
+export { bindTopic } from './bind-topic.ts';
 export { readSplit, type TopicSplit } from './read-split.ts';
 export { TopicWriter } from './topic-writer.ts';

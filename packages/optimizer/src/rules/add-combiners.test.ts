@@ -38,6 +38,13 @@ test("a sample's repeats tell a hundred thousand keys from keys that never repea
   expect(after(orders(sampleOf(100_000)).groupBy(['id', 'customer']).count())).toBe('source → hash → aggregate');
 });
 
+test.each([
+  [200_000, 'source → hash → aggregate'],
+  [2_000_000, 'source → combine → hash → aggregate'],
+])('whether a hundred thousand keys get a combiner depends on the rows: %i', (rows, expected) => {
+  expect(after(total(orders({ ...sampleOf(100_000), rows })))).toBe(expected);
+});
+
 test("keys that would not fit in a thread's memory get no combiner", () => {
   const plan = planned(total(orders(sampleOf(100_000))), { memory: 2 ** 23 });
   expect(nodesIn(plan, 'fold').map((fold) => fold.phase)).toEqual(['complete']);

@@ -16,6 +16,8 @@ export interface Groups {
 const TASKS_A_THREAD = 2;
 /** A combiner's table for more keys than this is far out of cache, and costs more than the rows that it saves. */
 const MOST_COMBINED_KEYS = 500_000;
+/** A key's rows are spread over the tasks. With fewer than this, a combiner measured slower than none. */
+const FEWEST_ROWS_A_KEY = 4;
 /** About what a key and the simplest state take in that table. */
 const KEY_BYTES = 64;
 /** The combiner of `first(n)` keeps `n` numbers for each group, in a list that it shifts. */
@@ -84,7 +86,7 @@ function chooseCombiner(builder: Builder, input: Stream, { key, order, combine, 
 
   const keys = builder.plan.sizes.groups(builder.operator);
   if (keys === undefined) return { combiner: 'hash', reason: 'it gives up by itself if keys do not repeat' } as const;
-  if (keys > Math.min(MOST_COMBINED_KEYS, input.size.rows / 2)) return none('in the sample, keys hardly repeat');
+  if (keys > Math.min(MOST_COMBINED_KEYS, input.size.rows / FEWEST_ROWS_A_KEY)) return none('in the sample, keys hardly repeat');
   const { memory, parallelism } = builder.plan.settings;
   // It would be flushed before most keys came again, and a state is wider than the row that it was made from.
   if (keys * KEY_BYTES > memory / parallelism) return none(`about ${Math.round(keys)} keys would not fit in its table`);

@@ -11,6 +11,7 @@ export class BlockSink implements Sink {
   bytes = 0;
   readonly #memory: MemoryManager;
   readonly #take: (block: Block) => Soon<void>;
+  readonly #room = { joined: Buffer.alloc(0) };
 
   constructor(memory: MemoryManager, take: (block: Block) => Soon<void>) {
     this.#memory = memory;
@@ -22,7 +23,7 @@ export class BlockSink implements Sink {
   }
 
   async accept(_task: number, { rows, spooled }: SinkOutput): Promise<undefined> {
-    for (const block of spooledBlocks(this.#memory, spooled)) {
+    for (const block of spooledBlocks(this.#memory, spooled, this.#room)) {
       this.bytes += block.length;
       // An `await` for every block would be most of what the calling thread allocates, and V8 would enlarge its nursery.
       const taking = this.#take(block);

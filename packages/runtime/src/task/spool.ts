@@ -114,10 +114,18 @@ function* filedBytes(path: string, { pagedBytes, blocks, checksums }: Spooled): 
   }
 }
 
-/** The blocks as they were appended, each lent until the next is asked for. Only one that lies across pages is copied. */
-export function* spooledBlocks(memory: MemoryManager, spooled: Spooled): Generator<Block> {
+/**
+ * The blocks as they were appended, each lent until the next is asked for. One that lies across pages is put together in
+ * `room`, which serves task after task: a buffer for each would add up to many megabytes before V8 collected them.
+ */
+export function* spooledBlocks(
+  memory: MemoryManager,
+  spooled: Spooled,
+  room = { joined: Buffer.alloc(0) },
+): Generator<Block> {
   const { blocks } = spooled;
-  const joined = Buffer.allocUnsafe(longest(blocks));
+  if (room.joined.length < longest(blocks)) room.joined = Buffer.alloc(longest(blocks));
+  const { joined } = room;
   let block = 0;
   let filled = 0;
   for (const piece of spooledBytes(memory, spooled)) {

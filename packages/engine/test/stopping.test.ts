@@ -63,15 +63,17 @@ it('aborts while standard input is silent, and lets the script end', async () =>
 
 it('takes nothing more from an iterator that answers after its job has ended', async () => {
   const events = new EventEmitter();
+  const controller = new AbortController();
   async function* late() {
     try {
+      setImmediate(() => controller.abort());
       await once(events, 'go');
       for (;;) yield 'x';
     } finally {
       events.emit('closed');
     }
   }
-  expect((await failure(from(late()).count({ signal: AbortSignal.timeout(100) }))).code).toBe('ABORTED');
+  expect((await failure(from(late()).count({ signal: controller.signal }))).code).toBe('ABORTED');
   const closed = once(events, 'closed');
   events.emit('go');
   await closed;

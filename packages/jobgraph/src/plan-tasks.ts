@@ -96,7 +96,7 @@ function cutPartitions(operators: PhysicalNode[], inputs: PartitionedInput[], pl
   if (join && buildsWrongSide(join)) builds.set(join.node.id, otherSide(join.node.build));
 
   const bytes = Array.from({ length: count }, (_, at) => total(inputs.map((input) => input.partitionBytes[at] ?? 0)));
-  const target = taskBytes(total(bytes), settings.parallelism, planning.callsFunctions);
+  const target = taskBytes(total(bytes), settings, planning.callsFunctions);
   const splits = join && splitSkew(join, target, settings.memory);
   const runs = coalesce(bytes, target, new Set(splits?.keys()));
   if (runs.length < count) {

@@ -1,8 +1,6 @@
-import { KiB, MiB } from '@millrace/core';
+import { KiB, partitionBytes } from '@millrace/core';
 import type { Range } from '../partitioned-input.ts';
 
-/** A task of this size is worth its overhead, and still finishes in cache. */
-const TASK_BYTES = 4 * MiB;
 /** Less than this is done sooner than a second thread can be told about it. */
 const TRIFLE = 32 * KiB;
 
@@ -10,9 +8,14 @@ const TRIFLE = 32 * KiB;
  * How many bytes to give each task: small enough that every thread gets a few. Even a trifle is spread if the stage
  * calls the user's functions, since each record may take long.
  */
-export function taskBytes(bytes: number, parallelism: number, callsFunctions: boolean): number {
+export function taskBytes(
+  bytes: number,
+  settings: { memory: number; parallelism: number },
+  callsFunctions: boolean,
+): number {
+  const { parallelism } = settings;
   const share = callsFunctions ? bytes / parallelism : Math.max(TRIFLE, bytes / parallelism);
-  return Math.min(TASK_BYTES, share > 8 * TRIFLE && parallelism > 1 ? share / 2 : share);
+  return Math.min(partitionBytes(settings), share > 8 * TRIFLE && parallelism > 1 ? share / 2 : share);
 }
 
 /** Joins neighbours into runs of about `target` bytes. There is always a run, and one that is `alone` has its own. */

@@ -86,7 +86,8 @@ function chooseCombiner(builder: Builder, input: Stream, { key, order, combine, 
 
   const keys = builder.plan.sizes.groups(builder.operator);
   if (keys === undefined) return { combiner: 'hash', reason: 'it gives up by itself if keys do not repeat' } as const;
-  if (keys > Math.min(MOST_COMBINED_KEYS, input.size.rows / FEWEST_ROWS_A_KEY)) return none('in the sample, keys hardly repeat');
+  if (keys > Math.min(MOST_COMBINED_KEYS, input.size.rows / FEWEST_ROWS_A_KEY))
+    return none('in the sample, keys hardly repeat');
   const { memory, parallelism } = builder.plan.settings;
   // It would be flushed before most keys came again, and a state is wider than the row that it was made from.
   if (keys * KEY_BYTES > memory / parallelism) return none(`about ${Math.round(keys)} keys would not fit in its table`);

@@ -5,6 +5,16 @@ import { after, before, customers, nodesIn, orders, planned, table } from '../pl
 
 const size = (rows) => [...rows].length;
 
+test('a small budget gets smaller partitions, down to a floor', () => {
+  const partitions = (mebibytes) => {
+    const plan = planned(orders().sortBy('cents'), { memory: mebibytes * 2 ** 20, parallelism: 2 });
+    return nodesIn(plan, 'exchange')[0].partitions;
+  };
+  expect(partitions(64)).toBe(partitions(4096));
+  expect(partitions(16) / partitions(64)).toBeCloseTo(4, 0);
+  expect(partitions(2)).toBe(partitions(8));
+});
+
 test('a group function gets its input clustered and sorted', () => {
   expect(after(orders().groupBy('customer').mapGroup(size))).toBe('source → hash → sort → group');
 });

@@ -8,9 +8,9 @@ import {
   isStored,
   type Key,
   KiB,
-  MiB,
   type Order,
   type PlannedFunction,
+  partitionBytes,
   type Routing,
 } from '@millrace/core';
 import type { Builder, Stream } from '../lowering/builder.ts';
@@ -32,8 +32,6 @@ import {
 
 // Each `require…` function states what an operator needs, and adds an exchange or a sort only if that is not delivered.
 
-/** A partition of this size is sorted, folded or joined within the processor's cache. */
-const PARTITION_BYTES = 4 * MiB;
 /**
  * Past the most partitions, each grows with the input, and so does a task's memory, up to the budget. The coordinator
  * keeps a size for each map task and partition, and threads bring map tasks, so with few threads there may be more.
@@ -47,7 +45,7 @@ export function partitionsFor(builder: Builder, bytes: number): number {
   const { parallelism } = builder.plan.settings;
   return Math.max(
     PARTITIONS_A_THREAD * parallelism,
-    Math.min(mostPartitions(parallelism), Math.ceil(bytes / PARTITION_BYTES)),
+    Math.min(mostPartitions(parallelism), Math.ceil(bytes / partitionBytes(builder.plan.settings))),
   );
 }
 

@@ -20,7 +20,7 @@ test('an input is the same each time it is made', () => {
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line)),
-  ).toHaveLength(2000);
+  ).toHaveLength(3000);
   expect(second).toBe(first);
 });
 

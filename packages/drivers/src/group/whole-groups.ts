@@ -1,7 +1,7 @@
 import { gatherSpans, Scratch, sliceBatch } from '@millrace/codec';
 import type { Batch, Batches, Ref, Spans } from '@millrace/core';
 import type { Space } from '../context.ts';
-import { Spool } from '../rows/spool.ts';
+import { RowSpool } from '../rows/row-spool.ts';
 import { BoundsFinder } from './bounds-finder.ts';
 
 /** One or more whole groups, lent until the next are asked for. */
@@ -13,7 +13,7 @@ export interface Groups {
   readonly batch: Batch;
   readonly bounds: Int32Array;
   /** Holds the one group, if it is too large for a batch. `batch` is then only its head, until the spool is read. */
-  readonly spool?: Spool;
+  readonly spool?: RowSpool;
 }
 
 /**
@@ -27,7 +27,7 @@ export async function* wholeGroups(
   key: readonly Ref[],
 ): AsyncGenerator<Groups> {
   const arena = space.arena.child();
-  const open = new Spool(space, name);
+  const open = new RowSpool(space, name);
   try {
     const finder = new BoundsFinder(arena, key);
     const scratch = new Scratch(arena);

@@ -1,6 +1,6 @@
 import { describeOperator } from '@millrace/core';
 import type { DriverOf, Space } from '../context.ts';
-import { Spool } from '../rows/spool.ts';
+import { RowSpool } from '../rows/row-spool.ts';
 import { Matcher } from './matcher.ts';
 import { calledOutput } from './pair-output.ts';
 
@@ -10,7 +10,7 @@ const asPair = (left: unknown, right: unknown) => [left, right];
 export const cross: DriverOf<'cross'> = async function* (node, inputs, context) {
   const operator = describeOperator(node.site);
   const [build, probe] = node.build === 'left' ? [0, 1] : [1, 0];
-  const make = (space: Space) => Spool.of(space, operator, inputs[build]);
+  const make = (space: Space) => RowSpool.of(space, operator, inputs[build]);
   const spool = await (context.exchangeInput(build)?.broadcast ? context.keep(build, make) : make(context));
   const output = calledOutput(context, operator, node.fn ? context.fn(node.fn.id) : asPair, node.fn?.reads);
   const matcher = new Matcher(context.arena, output, node.build === 'left');

@@ -1,7 +1,7 @@
 import { BATCH_ROWS, type Batch, type Batches, describeOperator, type NodeOf } from '@millrace/core';
 import type { Context, Space } from '../context.ts';
 import { BlockFile } from '../rows/block-file.ts';
-import { Spool } from '../rows/spool.ts';
+import { RowSpool } from '../rows/row-spool.ts';
 import { JoinKeys } from './join-keys.ts';
 import { JoinTable, type Table } from './join-table.ts';
 import { Matcher } from './matcher.ts';
@@ -107,11 +107,11 @@ export class HashJoin {
   async *#joinBlocks(buildRows: Batches, probeRows: () => Batches): Batches {
     const { pairs, buildKept, probeKept } = this.#roles;
     const matcher = this.#matcher;
-    let unmatched: Spool | undefined;
+    let unmatched: RowSpool | undefined;
     for await (const table of this.#blocks(buildRows)) {
       if (pairs || buildKept !== 'none') yield* this.probeTable(table, probeRows(), false);
       if (probeKept === 'none') continue;
-      const still = new Spool(this.#context, this.#name);
+      const still = new RowSpool(this.#context, this.#name);
       for await (const batch of unmatched ? this.#paced(unmatched.batches()) : probeRows()) {
         const numbers = this.#find(table, batch);
         if (probeKept === 'matched') yield* matcher.keptProbeRows(batch, numbers, 'matched');

@@ -4,14 +4,14 @@ import type { DriverOf } from '../context.ts';
 import { GroupRecords } from '../group/group-records.ts';
 import { RecordReader } from '../rows/record-reader.ts';
 import { Results } from '../rows/results.ts';
-import { Spool } from '../rows/spool.ts';
+import { RowSpool } from '../rows/row-spool.ts';
 
 /** Calls a function once, with all of the task's records. It cannot wait for them, so they are spooled first. */
 export const mapPartition: DriverOf<'mapPartition'> = async function* (node, inputs, context) {
   const operator = describeOperator(node.site);
   const fn = context.fn(node.fn.id);
   const sets = await broadcastSets(node.broadcasts, inputs, context);
-  const spool = await Spool.of(context, operator, inputs[0]);
+  const spool = await RowSpool.of(context, operator, inputs[0]);
   const reader = new RecordReader(context.arena, node.fn.reads[0] ?? null);
   const records = GroupRecords.inBatches(operator, reader, spool.batches());
   const results = new Results(context, operator);

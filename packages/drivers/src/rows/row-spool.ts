@@ -11,7 +11,7 @@ const MOST_IN_MEMORY = 256 * MiB;
  * Any number of rows, to be read back in order, synchronously and as often as needed, by one reader at a time. The
  * first stay in memory, and the rest go to a file.
  */
-export class Spool {
+export class RowSpool {
   length = 0;
   readonly #space: Space;
   readonly #name: string;
@@ -20,8 +20,8 @@ export class Spool {
   readonly #store: RowStore;
   #file: BlockFile | undefined;
 
-  static async of(space: Space, name: string, input: Batches): Promise<Spool> {
-    const spool = new Spool(space, name);
+  static async of(space: Space, name: string, input: Batches): Promise<RowSpool> {
+    const spool = new RowSpool(space, name);
     for await (const batch of input) spool.add(batch);
     spool.#file?.seal();
     return spool;

@@ -1,4 +1,5 @@
 import { afterLength, copy, int, lengthAt, putLength, setInt, touchSpans } from './inline/bytes';
+import { findFirstPlaces, takePlace } from './inline/counting-sort';
 
 /**
  * A stable counting sort of rows by partition. Writes their spans in the new order, and to `bounds` the place after each
@@ -14,21 +15,9 @@ export function orderByPartition(
   outStarts: usize,
   outEnds: usize,
 ): void {
-  memory.fill(bounds, 0, partitions << 2);
+  findFirstPlaces(partitionOf, count, partitions, bounds);
   for (let i = 0; i < count; i++) {
-    const partition = int(partitionOf, i);
-    setInt(bounds, partition, int(bounds, partition) + 1);
-  }
-  let before = 0;
-  for (let partition = 0; partition < partitions; partition++) {
-    const rows = int(bounds, partition);
-    setInt(bounds, partition, before);
-    before += rows;
-  }
-  for (let i = 0; i < count; i++) {
-    const partition = int(partitionOf, i);
-    const place = int(bounds, partition);
-    setInt(bounds, partition, place + 1);
+    const place = takePlace(bounds, int(partitionOf, i));
     setInt(outStarts, place, int(starts, i));
     setInt(outEnds, place, int(ends, i));
   }

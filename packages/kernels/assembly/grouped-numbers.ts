@@ -1,4 +1,5 @@
 import { float, int, setFloat, setInt } from './inline/bytes';
+import { findFirstPlaces, takePlace } from './inline/counting-sort';
 
 /** Copies each number that is not null, and its group. Returns how many, or -1 if one is -0. `nulls` may be 0. */
 export function listGroupedNumbers(
@@ -28,16 +29,6 @@ export function orderNumbersByGroup(
   places: usize,
   out: usize,
 ): void {
-  memory.fill(places, 0, (<usize>groupCount) << 2);
-  for (let i = 0; i < count; i++) setInt(places, int(groups, i), int(places, int(groups, i)) + 1);
-  for (let group = 0, place = 0; group < groupCount; group++) {
-    const size = int(places, group);
-    setInt(places, group, place);
-    place += size;
-  }
-  for (let i = 0; i < count; i++) {
-    const place = int(places, int(groups, i));
-    setInt(places, int(groups, i), place + 1);
-    setFloat(out, place, float(values, i));
-  }
+  findFirstPlaces(groups, count, groupCount, places);
+  for (let i = 0; i < count; i++) setFloat(out, takePlace(places, int(groups, i)), float(values, i));
 }

@@ -1,4 +1,5 @@
 import { compareBytes, int, setInt } from './inline/bytes';
+import { findFirstPlaces, takePlace } from './inline/counting-sort';
 
 // Every join comes down to `numbers`: for each probe row, the number of its key on the build side, or -1.
 // The build rows of key k are at the places bounds[k] to bounds[k + 1].
@@ -25,14 +26,10 @@ export function markMatched(numbers: usize, count: i32, marks: usize): void {
 
 /** A stable counting sort of row numbers by key. `bounds` gets `keys + 1` items. */
 export function orderRowsByKey(keyOf: usize, count: i32, keys: i32, bounds: usize, rows: usize): void {
-  memory.fill(bounds, 0, (<usize>(keys + 1)) << 2);
-  for (let row = 0; row < count; row++) setInt(bounds, int(keyOf, row), int(bounds, int(keyOf, row)) + 1);
-  for (let key = 1; key <= keys; key++) setInt(bounds, key, int(bounds, key) + int(bounds, key - 1));
-  for (let row = count - 1; row >= 0; row--) {
-    const place = int(bounds, int(keyOf, row)) - 1;
-    setInt(bounds, int(keyOf, row), place);
-    setInt(rows, place, row);
-  }
+  const ends = bounds + 4;
+  setInt(bounds, 0, 0);
+  findFirstPlaces(keyOf, count, keys, ends);
+  for (let row = 0; row < count; row++) setInt(rows, takePlace(ends, int(keyOf, row)), row);
 }
 
 /**

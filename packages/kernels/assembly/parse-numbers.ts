@@ -1,8 +1,10 @@
 import { float, int, setFloat } from './inline/bytes';
 import { fours, HUNDREDS, longDecimal, MYRIADS, shortDecimal, shortDecimalWith, TENS } from './inline/decimal';
+import { learnFixedPoint, parseFixedPoint } from './inline/fixed-point';
 import { findByte, repeated, repeatedByte } from './inline/text';
 
-// A column of decimals is parsed in two passes: a tight one that suits most of its cells, and one for those that it leaves as NaN.
+// A column of decimals is parsed in two passes: a tight one that suits most of its cells, and one for those that it
+// leaves as NaN. The tight one takes the cells as fixed-point numbers for as long as they are, and then by their length.
 
 const ZEROS: u64 = 0x3030303030303030;
 const FIRST_BYTES = memory.data<u64>([
@@ -106,6 +108,22 @@ export function parsePlainNumbers(
   point: i32,
   values: usize,
 ): bool {
+  if (count === 0) return false;
+  learnFixedPoint(int(starts, 0) + lead, int(ends, 0), point);
+  let done = parseFixedPoint(starts, ends, step, lead, count, values, false);
+  done += parseFixedPoint(
+    starts + <usize>done * step,
+    ends + <usize>done * step,
+    step,
+    lead,
+    count - done,
+    values + ((<usize>done) << 3),
+    true,
+  );
+  starts += <usize>done * step;
+  ends += <usize>done * step;
+  values += (<usize>done) << 3;
+  count -= done;
   let long = 0;
   for (let i = 0; i < min(count, SAMPLED); i++)
     long += <i32>(int(ends + <usize>i * step, 0) - int(starts + <usize>i * step, 0) - lead > 8);

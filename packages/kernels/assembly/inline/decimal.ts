@@ -66,7 +66,7 @@ export function productError(a: f64, b: f64): f64 {
   return aHigh * bHigh - a * b + aHigh * bLow + aLow * bHigh + aLow * bLow;
 }
 
-function lastLanes(count: i32): v128 {
+export function lastLanes(count: i32): v128 {
   return v128.load(ZEROS_THEN_ONES + count);
 }
 

@@ -1,4 +1,5 @@
 import { compareBytes, int, setInt } from './inline/bytes';
+import { putPlainSpans } from './inline/plain-csv';
 import { byte, CR, findByte, SPACE } from './inline/text';
 
 // One loop a column, over the marks that csv-rows.ts has made. `marks` is the mark before the column's first cell.
@@ -24,7 +25,9 @@ export function csvSpans(
   const plain = (quote < 0x80 ? max(quote, SPACE) : SPACE) + 1;
   let found = 0;
   memory.fill(nulls, 0, rows);
-  for (let row = 0; row < rows; row++, marks += (<usize>stride) << 2) {
+  const step = (<usize>stride) << 2;
+  let row = putPlainSpans(marks, step, rows, plain, starts, ends);
+  for (marks += <usize>row * step; row < rows; row++, marks += step) {
     let start = <usize>int(marks, 0) + 1;
     let end = <usize>int(marks, 1);
     // One sign bit says whether the cell is empty, or starts or ends with anything that may be padding or a quote.

@@ -1,4 +1,5 @@
 import { int, setInt } from './inline/bytes';
+import { countPlainRowEnds, hasEither, markPlainBlocks, putMarks } from './inline/plain-csv';
 import {
   afterBreak,
   bitsBefore,
@@ -10,7 +11,6 @@ import {
   LF,
   MOST_FAULTS,
   putFault,
-  putFourMarks,
   repeatedByte,
   ScanResult,
   SPACE,
@@ -35,8 +35,8 @@ function runningParity(bits: u64): u64 {
   return bits ^ (bits << 32);
 }
 
-function eitherOf(at: usize, a: v128, b: v128): v128 {
-  return v128.or(i8x16.eq(v128.load(at), a), i8x16.eq(v128.load(at), b));
+function startsBlank(at: usize, delimiter: i32): bool {
+  return byte(at) <= SPACE || byte(at) === delimiter;
 }
 
 function isBlank(at: usize, end: usize, delimiter: i32): bool {
@@ -65,22 +65,29 @@ export function csvIndexRegular(
   const feeds = repeatedByte(LF);
   const returns = repeatedByte(CR);
   const enough = marks + 4 + ((<usize>(mostRows * cells)) << 2);
-  let out = marks + 4;
-  let rows = 0;
+  setInt(marks, 0, <i32>at - 1);
+  const plain = markPlainBlocks(at, end, delimiters, quotes, marks + 4, enough);
+  let out = plain.out;
+  let rows = plain.feeds;
   // What the last byte of the block before was.
   let wasInside: u64 = 0;
-  let wasBoundary: u64 = 1;
+  let wasBoundary = <u64>(load<usize>(out - 4) === plain.block - 1);
   let wasClosing: u64 = 0;
   let wasReturn: u64 = 0;
   let quotedBreaks: u64 = 0;
-  setInt(marks, 0, <i32>at - 1);
-  for (let block = at; block < end && out < enough; block += 64) {
+  for (let block = plain.block; block < end && out < enough; block += 64) {
     const live = bitsBefore(block, end);
     let feedBits = bitsOf(block, feeds) & live;
     let bits = (bitsOf(block, delimiters) & live) | feedBits;
-    const front = v128.or(eitherOf(block, quotes, returns), eitherOf(block + 16, quotes, returns));
-    const back = v128.or(eitherOf(block + 32, quotes, returns), eitherOf(block + 48, quotes, returns));
-    if (v128.any_true(v128.or(front, back)) || (wasInside | wasClosing | wasReturn) !== 0) {
+    const special = hasEither(
+      v128.load(block),
+      v128.load(block, 16),
+      v128.load(block, 32),
+      v128.load(block, 48),
+      quotes,
+      returns,
+    );
+    if (special || (wasInside | wasClosing | wasReturn) !== 0) {
       const quoteBits = bitsOf(block, quotes) & live;
       const returnBits = bitsOf(block, returns) & live;
       const inside = runningParity(quoteBits) ^ wasInside;
@@ -101,20 +108,19 @@ export function csvIndexRegular(
       wasBoundary = bits >> 63;
     }
     rows += <i32>popcnt(feedBits);
-    let to = out;
-    out += (<usize>popcnt(bits)) << 2;
-    bits = putFourMarks(to + 32, block, putFourMarks(to + 16, block, putFourMarks(to, block, bits)));
-    for (to += 48; bits !== 0; to += 16) bits = putFourMarks(to, block, bits);
+    out = putMarks(out, block, bits);
   }
 
   // There are as many line feeds as whole rows, so if each row ends in one, no row holds another.
   if (rows !== (<i32>((out - marks) >> 2) - 1) / cells) return 0;
-  let start = at;
-  for (let last = cells; last <= rows * cells; last += cells) {
+  const step = (<usize>cells) << 2;
+  // What follows the last row is no row's start, and is left out.
+  const sound = trailing || startsBlank(at, delimiter) ? 0 : countPlainRowEnds(marks + step, step, rows - 1, delimiter);
+  let start = <usize>int(marks, sound * cells) + 1;
+  for (let last = (sound + 1) * cells; last <= rows * cells; last += cells) {
     const feed = <usize>int(marks, last);
     if (byte(feed) !== LF) return 0;
-    const first = byte(start);
-    if ((first <= SPACE || first === delimiter) && cells > 1 && isBlank(start, feed, delimiter)) return 0;
+    if (startsBlank(start, delimiter) && cells > 1 && isBlank(start, feed, delimiter)) return 0;
     if (trailing && !isBlank(<usize>int(marks, last - 1), feed, delimiter)) return 0;
     start = feed + 1;
   }

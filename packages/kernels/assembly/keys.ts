@@ -1,5 +1,6 @@
 import { copy, firstBytes, float, int, loadPadded, setInt, swapBytes } from './inline/bytes';
 import { COLUMN_BYTES, CONSTANT, ColumnRecord, NUMBERS, STRINGS } from './inline/column';
+import { repeatedByte } from './inline/text';
 
 // A key is its parts end to end, in bytes that sort as the values do. `key-bytes.ts` in the codec has the whole format.
 const NUMBER = 0x20;
@@ -120,23 +121,25 @@ export function keysOfStrings(
   hashes: usize,
   hashesLong: bool,
 ): void {
-  const one = i8x16.splat(1);
-  const tag = i32x4(STRING, 0, 0, 0);
-  const afterTag = i32x4(-256, -1, -1, -1);
-  for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
-    const start = load<usize>(starts + at);
-    const length = load<i32>(stops + at) - <i32>start;
-    if (length <= 14) {
-      const text = v128.and(i8x16.add(v128.load(start - 1), one), firstBytes(length + 1));
-      const key = v128.or(v128.and(text, afterTag), tag);
+  const one = repeatedByte(1);
+  const tag = repeatedByte(STRING);
+  const last = (<usize>count) << 2;
+  for (let at: usize = 0; at < last; at += 4) {
+    for (; at < last; at += 4) {
+      const start = load<usize>(starts + at);
+      const length = load<i32>(stops + at) - <i32>start;
+      if (length > 14) break;
+      const text = v128.and(i8x16.add(v128.load(start), one), firstBytes(length));
+      const key = i8x16.shuffle(tag, text, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
       v128.store(out, key);
       out += length + 2;
+      store<usize>(ends + at, out);
       store<i32>(hashes + at, finish(mix(0, key)));
-    } else {
-      const first = out;
-      out = putString(out, start, length);
-      if (hashesLong) store<i32>(hashes + at, hashOf(<i32>first, <i32>out));
     }
+    if (at === last) return;
+    const first = out;
+    out = putString(out, int(starts + at, 0), int(stops + at, 0) - int(starts + at, 0));
     store<usize>(ends + at, out);
+    if (hashesLong) store<i32>(hashes + at, hashOf(<i32>first, <i32>out));
   }
 }

@@ -104,6 +104,27 @@ test('well-formed files, and those with one slip, read as the reference reads th
   await fc.assert(property, { seed: 2, numRuns: 400 });
 });
 
+test('a long run of plain rows, with a slip or two anywhere in it, reads as the reference reads it', async () => {
+  const plain = fc.constantFrom('a', '7', 'é', 'a b', 'abcdefg', 'longer than sixteen bytes');
+  const slip = fc.tuple(
+    fc.nat(),
+    fc.integer({ min: 0, max: 2 }),
+    fc.oneof(piece, fc.constantFrom('', '\n,,\n', '\n , \n')),
+  );
+  const property = fc.asyncProperty(
+    fc.array(plain, { minLength: 60, maxLength: 150, size: 'max' }),
+    fc.integer({ min: 1, max: 3 }),
+    fc.array(slip, { maxLength: 2 }),
+    options,
+    (cells, width, slips, given) => {
+      const characters = cells.flatMap((text, i) => [...text, (i + 1) % width === 0 ? '\n' : ',']);
+      for (const [at, removed, added] of slips) characters.splice(at % characters.length, removed, added);
+      return expectAsReference(characters.join(''), width, given, { bytes: 1e6 });
+    },
+  );
+  await fc.assert(property, { seed: 4, numRuns: 500 });
+});
+
 test('a character, a CRLF or a quoted row that a split cuts is whole, at every split size', async () => {
   const text = 'id,text\r\n1,"x\r\n2,fake\r\n3,""row"\r\n4,😀é\r\n5,5" nail\r\n6,"\n"\r7,end';
   const expected = [

@@ -57,7 +57,8 @@ export class KeyTable {
     return this.#header[SIZE];
   }
 
-  add(keys: Keys): Lookup {
+  /** `updates` is the address of a list for `applyUpdates`, whose states must be ready for every row to begin a group. */
+  add(keys: Keys, updates = 0): Lookup {
     this.reserve(this.size + keys.length);
     const room = totalLength(this.#arena, keys.bytes, keys.length);
     if (this.#header[LONG_KEYS] + room > this.#longKeysEnd) {
@@ -65,11 +66,11 @@ export class KeyTable {
       this.#header[LONG_KEYS] = this.#longKeys.allocate(size);
       this.#longKeysEnd = this.#header[LONG_KEYS] + size;
     }
-    return this.#lookUp(keys, 1);
+    return this.#lookUp(keys, 1, updates);
   }
 
   find(keys: Keys): Lookup {
-    return this.#lookUp(keys, 0);
+    return this.#lookUp(keys, 0, 0);
   }
 
   /** Makes room for `size` keys in all, keeping the slots at most half full. */
@@ -84,7 +85,7 @@ export class KeyTable {
     arena.kernels.fillSlots(this.#hashes.byteOffset, this.size, this.#slots.byteOffset, count - 1);
   }
 
-  #lookUp({ bytes, hashes, length }: Keys, adding: number): Lookup {
+  #lookUp({ bytes, hashes, length }: Keys, adding: number, updates: number): Lookup {
     const header = this.#header;
     header[SLOTS] = this.#slots.byteOffset;
     header[MASK] = this.#slots.length - 1;
@@ -100,6 +101,7 @@ export class KeyTable {
       adding,
       this.#numbers.byteOffset,
       this.#newRows.byteOffset,
+      updates,
     );
     return { numbers: this.#numbers, newRows: this.#newRows, newCount };
   }

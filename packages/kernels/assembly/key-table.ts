@@ -1,5 +1,6 @@
 import { compareBytes, copy, int, keepTouched, loadPadded, setInt } from './inline/bytes';
 import { repeated } from './inline/text';
+import { applyUpdates } from './updates';
 
 // An open-addressed table from keys to dense numbers, with linear probing from the first slot of a bucket of four.
 //
@@ -28,8 +29,9 @@ function bucketOf(hash: i32, mask: i32): i32 {
   return hash & mask & ~3;
 }
 
-/** A table with more keys than this does not stay in a core's own cache. */
-const CACHED_KEYS = 8192;
+/** With more keys than these, a table's entries, and then its slots too, do not stay in a core's own cache. */
+const CACHED_ENTRIES = 8192;
+const CACHED_SLOTS = 131072;
 
 /** Rows are looked up 256 at a time, so that what has been touched is still in the nearest cache. */
 const STRETCH: usize = 256 * 4;
@@ -69,9 +71,46 @@ function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool)
   return table.size - 1;
 }
 
+/** Guesses each key's number, plus one, from the hashes in its bucket. */
+function guessNumbers(table: Table, hashes: usize, numbers: usize, last: usize): void {
+  const slots = table.slots;
+  const mask = table.mask;
+  const otherBits = repeated(<u64>(<u32>~mask) * 0x100000001);
+  const zero = repeated(0);
+  for (let at: usize = 0; at < last; at += 4) {
+    const bucket = slots + ((<usize>bucketOf(load<i32>(hashes + at), mask)) << 2);
+    const differing = v128.and(v128.xor(v128.load(bucket), v128.load32_splat(hashes + at)), otherBits);
+    const alike = i32x4.bitmask(i32x4.eq(differing, zero));
+    store<i32>(numbers + at, int(bucket, ctz(alike | 8)) & mask);
+  }
+}
+
+/** Turns guesses into numbers, lists the rows whose guess was wrong, and returns where that list ends. */
+function checkGuesses(
+  table: Table,
+  starts: usize,
+  ends: usize,
+  numbers: usize,
+  first: usize,
+  last: usize,
+  doubts: usize,
+): usize {
+  const entries = table.entries;
+  const stride = table.stride;
+  for (let at = first; at < last; at += 4) {
+    const guess = load<i32>(numbers + at);
+    const start = load<usize>(starts + at);
+    store<i32>(numbers + at, guess - 1);
+    if (holds(entries + <usize>guess * stride, start, load<i32>(ends + at) - <i32>start)) continue;
+    store<usize>(doubts, at >> 2);
+    doubts += 4;
+  }
+  return doubts;
+}
+
 /**
  * Writes each key's number to `numbers`. With `adding`, new keys get the next numbers; without, they get -1. Either way
- * their rows are listed in `newRows`, and it returns how many those are.
+ * their rows are listed in `newRows`, and it returns how many those are. Unless `updates` is 0, it applies those.
  *
  * A first loop guesses each number from its bucket, a second checks the guesses, which are nearly always right, and a
  * third probes for the rest.
@@ -85,42 +124,30 @@ export function lookUpKeys(
   adding: bool,
   numbers: usize,
   newRows: usize,
+  updates: usize,
 ): i32 {
   const table = changetype<Table>(header);
-  const slots = table.slots;
-  const mask = table.mask;
-  const entries = table.entries;
-  const stride = table.stride;
-  const otherBits = repeated(<u64>(<u32>~mask) * 0x100000001);
-  const zero = repeated(0);
-  const large = table.size > CACHED_KEYS;
-  let doubts = 0;
-  for (let first: usize = 0, end = (<usize>count) << 2; first < end; first += STRETCH) {
-    const last = min(first + STRETCH, end);
-    if (large) touch(slots, 4, hashes + first, last - first, mask);
-    for (let at = first; at < last; at += 4) {
-      const bucket = slots + ((<usize>bucketOf(load<i32>(hashes + at), mask)) << 2);
-      const differing = v128.and(v128.xor(v128.load(bucket), v128.load32_splat(hashes + at)), otherBits);
-      const alike = i32x4.bitmask(i32x4.eq(differing, zero));
-      store<i32>(numbers + at, int(bucket, ctz(alike | 8)) & mask);
-    }
-    if (large) touch(entries, stride, numbers + first, last - first, -1);
-    for (let at = first; at < last; at += 4) {
-      const guess = load<i32>(numbers + at);
-      const start = load<usize>(starts + at);
-      store<i32>(numbers + at, guess - 1);
-      if (!holds(entries + <usize>guess * stride, start, load<i32>(ends + at) - <i32>start))
-        setInt(newRows, doubts++, <i32>(at >> 2));
-    }
-  }
   let added = 0;
-  for (let doubt = 0; doubt < doubts; doubt++) {
-    const i = int(newRows, doubt);
-    const start = int(starts, i);
-    const size = table.size;
-    const found = probe(table, start, int(ends, i) - start, int(hashes, i), adding);
-    setInt(numbers, i, found);
-    if (found < 0 || found === size) setInt(newRows, added++, i);
+  for (let first: usize = 0, end = (<usize>count) << 2; first < end; first += STRETCH) {
+    const length = min(STRETCH, end - first);
+    if (table.size > CACHED_SLOTS) touch(table.slots, 4, hashes + first, length, table.mask);
+    guessNumbers(table, hashes + first, numbers + first, length);
+    if (table.size > CACHED_ENTRIES) touch(table.entries, table.stride, numbers + first, length, -1);
+    let doubt = newRows + ((<usize>added) << 2);
+    for (
+      const doubts = checkGuesses(table, starts, ends, numbers, first, first + length, doubt);
+      doubt < doubts;
+      doubt += 4
+    ) {
+      const i = load<i32>(doubt);
+      const start = int(starts, i);
+      const size = table.size;
+      const found = probe(table, start, int(ends, i) - start, int(hashes, i), adding);
+      setInt(numbers, i, found);
+      if (found < 0 || found === size) setInt(newRows, added++, i);
+    }
+    if (updates !== 0)
+      applyUpdates(updates, table.entries + table.stride, table.stride, numbers, first >> 2, <i32>(length >> 2));
   }
   return added;
 }

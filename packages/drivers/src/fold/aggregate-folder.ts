@@ -7,6 +7,7 @@ import {
   type Fold,
   keyValue,
   type NodeOf,
+  type Ref,
 } from '@millrace/core';
 import type { Context } from '../context.ts';
 import { missingAsNull } from '../rows/missing.ts';
@@ -15,6 +16,7 @@ import { createAccumulator } from './aggregators/create.ts';
 import { FirstRows } from './first-rows.ts';
 import type { Folder } from './folder.ts';
 import { GroupStates } from './group-states.ts';
+import type { Update } from './updates.ts';
 
 /** The input of an aggregator that has no selector: a column without nulls, whose values nobody reads. */
 const EVERY_ROW: Column = { kind: 'f64', values: new Float64Array(0) };
@@ -27,6 +29,10 @@ export class AggregateFolder implements Folder {
   readonly #numbers: GroupStates;
   readonly #keys: FirstRows;
   readonly #scratch: Scratch;
+  /** What each aggregator reads, if anything. */
+  readonly #selectors: readonly (Ref | undefined)[];
+  /** The accumulators that no kernel stands in for in this batch, each with its input. */
+  #left: [Accumulator, Column][] = [];
 
   constructor(entries: Entries, node: NodeOf<'fold'>, fold: Fold & { kind: 'aggregate' }, context: Context) {
     const { arena } = entries;
@@ -38,14 +44,21 @@ export class AggregateFolder implements Folder {
     );
     this.#keys = new FirstRows(arena, node.key.parts.length);
     this.#scratch = new Scratch(arena);
+    this.#selectors = fold.aggregators.map(({ aggregator }) => ('of' in aggregator ? aggregator.of : undefined));
   }
 
   get heapBytes(): number {
     return this.#accumulators.reduce((bytes, accumulator) => bytes + accumulator.heapBytes, 0);
   }
 
-  add(batch: Batch, groups: Lookup, size: number): undefined {
+  prepare(batch: Batch, size: number): number {
     this.#scratch.reset();
+    if (this.#node.phase === 'final') return 0;
+    this.#numbers.reserve(size + batch.length);
+    return this.#listUpdates(batch);
+  }
+
+  add(batch: Batch, groups: Lookup, size: number): undefined {
     if (groups.newCount > 0) {
       this.#keys.add(columnsAt(this.#scratch, batch, this.#node.key.parts), groups);
       this.#resize(size);
@@ -71,15 +84,31 @@ export class AggregateFolder implements Folder {
     this.#scratch.reset();
     const groups = this.#scratch.i32(batch.length);
     for (let row = 0; row < batch.length; row++) groups[row] = row;
+    this.#numbers.clear();
     this.#resize(0);
     this.#resize(batch.length);
+    this.#numbers.apply(this.#listUpdates(batch), groups, batch.length);
     this.#accumulate(batch, groups);
     return this.#states(columnsAt(this.#scratch, batch, this.#node.key.parts), 0, batch.length);
   }
 
   #resize(size: number): void {
-    this.#numbers.resize(size);
+    this.#numbers.reserve(size);
     for (const accumulator of this.#accumulators) accumulator.resize?.(size);
+  }
+
+  #listUpdates(batch: Batch): number {
+    const selectors = this.#selectors.filter((selector) => selector !== undefined);
+    const inputs = columnsAt(this.#scratch, batch, selectors);
+    const updates: Update[] = [];
+    this.#left = [];
+    this.#accumulators.forEach((accumulator, i) => {
+      const input = this.#selectors[i] ? (inputs.shift() as Column) : EVERY_ROW;
+      const update = accumulator.update?.(input);
+      if (update) updates.push(update);
+      else this.#left.push([accumulator, input]);
+    });
+    return this.#numbers.list(updates);
   }
 
   #accumulate(batch: Batch, groups: Int32Array): void {
@@ -89,15 +118,7 @@ export class AggregateFolder implements Folder {
         accumulator.merge(states.splice(0, accumulator.stateWidth), groups, batch.length);
       return;
     }
-    const selectors = this.#fold.aggregators.map(({ aggregator }) => ('of' in aggregator ? aggregator.of : undefined));
-    const inputs = columnsAt(
-      this.#scratch,
-      batch,
-      selectors.filter((selector) => selector !== undefined),
-    );
-    this.#accumulators.forEach((accumulator, i) => {
-      accumulator.add(selectors[i] ? (inputs.shift() as Column) : EVERY_ROW, groups, batch);
-    });
+    for (const [accumulator, input] of this.#left) accumulator.add?.(input, groups, batch);
   }
 
   #states(keys: readonly Column[], from: number, to: number): Batch {

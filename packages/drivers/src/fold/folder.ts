@@ -6,6 +6,11 @@ export interface Folder {
   /** About how much it keeps on the JavaScript heap. What it keeps in its arena is counted there. */
   readonly heapBytes: number;
   /**
+   * Called before a table of `size` groups looks a batch up. It may give the address of a list of updates, which the table
+   * applies on its way. They are then no longer left for `add`.
+   */
+  prepare?(batch: Batch, size: number): number;
+  /**
    * Folds each row into the group that `groups` gives it. There are `size` groups now, of which `groups.newRows` began
    * the last. It returns any results that are final already.
    */

@@ -1,5 +1,6 @@
 import type { Arena, Entries, Scratch } from '@millrace/codec';
 import type { Column } from '@millrace/core';
+import { type Update, updateWords } from './updates.ts';
 
 /** Where a kernel finds one accumulator's state for each row: the first group's, the stride in bytes, and the groups. */
 type Whereabouts = readonly [states: number, stride: number, groups: number];
@@ -13,11 +14,14 @@ export class GroupStates {
   readonly #entries: Entries;
   /** By place, a new group's numbers. */
   readonly #blank = new Map<number, number>();
-  #size = 0;
+  /** How many groups have been given their first numbers. */
+  #ready = 0;
+  #list: Int32Array;
 
   constructor(entries: Entries) {
     this.arena = entries.arena;
     this.#entries = entries;
+    this.#list = this.arena.i32(0);
   }
 
   /** Adds numbers with these first values to every group, and returns the place of the first. */
@@ -27,13 +31,31 @@ export class GroupStates {
     return place;
   }
 
-  resize(size: number): void {
-    if (size > this.#size) {
-      this.#entries.reserve(size);
-      for (const [place, first] of this.#blank)
-        this.arena.kernels.fillStates(...this.range(place, this.#size, size), first);
-    }
-    this.#size = size;
+  /** Makes sure that there are at least `size` groups. */
+  reserve(size: number): void {
+    if (size <= this.#ready) return;
+    this.#entries.reserve(size);
+    for (const [place, first] of this.#blank)
+      this.arena.kernels.fillStates(...this.range(place, this.#ready, size), first);
+    this.#ready = size;
+  }
+
+  clear(): void {
+    this.#ready = 0;
+  }
+
+  /** Writes updates where a kernel can read them, until the next call, and returns the address. */
+  list(updates: readonly Update[]): number {
+    const words = updateWords(updates);
+    this.#list = this.arena.grown(this.#list, words.length);
+    this.#list.set(words);
+    return this.#list.byteOffset;
+  }
+
+  /** Applies a list of updates to groups that have been looked up already. */
+  apply(list: number, groups: Int32Array, length: number): void {
+    const { address, stride } = this.#entries;
+    this.arena.kernels.applyUpdates(list, address, stride, groups.byteOffset, 0, length);
   }
 
   at(place: number, groups: Int32Array): Whereabouts {

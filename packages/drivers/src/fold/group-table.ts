@@ -32,7 +32,7 @@ export class GroupTable {
   /** Returns any results that are final already. */
   add(batch: Batch, keys: Keys): Batch | undefined {
     this.rows += batch.length;
-    const groups = this.#numbers.add(keys);
+    const groups = this.#numbers.add(keys, this.#folder.prepare?.(batch, this.size));
     return this.#folder.add(batch, groups, this.size);
   }
 

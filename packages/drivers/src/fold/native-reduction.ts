@@ -6,9 +6,9 @@ import { WinningRows } from './winning-rows.ts';
 
 /** JavaScript's own arithmetic, each with the value that leaves a first operand as it is. */
 const ARITHMETIC = {
-  sum: { identity: -0, kernel: 'accumulatePlus' },
-  min: { identity: Infinity, kernel: 'accumulateMathMin' },
-  max: { identity: -Infinity, kernel: 'accumulateMathMax' },
+  sum: { identity: -0, kind: 'plus' },
+  min: { identity: Infinity, kind: 'mathMin' },
+  max: { identity: -Infinity, kind: 'mathMax' },
   left: undefined,
   right: undefined,
 } as const;
@@ -51,19 +51,24 @@ export class NativeReduction {
     return sameShape(shape, this.#reduce.shape) && columns.every(fits);
   }
 
-  add({ columns, length }: Batch, groups: Lookup, size: number): void {
+  /** Lists the arithmetic for a batch, after which there may be up to `size` groups. */
+  updates(columns: readonly Column[], size: number): number {
+    this.#states.reserve(size);
+    const updates = columns.flatMap((input, i) => {
+      const arithmetic = ARITHMETIC[this.#reduce.columns[i]];
+      return arithmetic ? [{ kind: arithmetic.kind, place: this.#places[i], input }] : [];
+    });
+    return this.#states.list(updates);
+  }
+
+  /** With `applied`, the table has done the arithmetic already. */
+  add({ columns, length }: Batch, groups: Lookup, size: number, applied: boolean): void {
     const kept = (side: string) => columns.filter((_, i) => this.#reduce.columns[i] === side);
     this.#firsts.add(kept('left'), groups);
     const slots = kept('right').map((column) => ({ ...column, text: undefined }));
     if (slots.length > 0)
       this.#lasts.offer({ length, shape: { kind: 'array', length: 0 }, columns: [], slots }, groups.numbers, size);
-    this.#states.resize(size);
-    columns.forEach((column, i) => {
-      const arithmetic = ARITHMETIC[this.#reduce.columns[i]];
-      if (!arithmetic) return;
-      const { byteOffset } = column.values as Float64Array;
-      this.#arena.kernels[arithmetic.kernel](...this.#states.at(this.#places[i], groups.numbers), byteOffset, length);
-    });
+    if (!applied) this.#states.apply(this.updates(columns, size), groups.numbers, length);
     this.#size = size;
   }
 

@@ -73,7 +73,7 @@ export class ContendersFolder implements Folder {
 
   add(batch: Batch, { numbers }: Lookup, size: number): Batch | undefined {
     this.#scratch.reset();
-    this.#scores.resize(size);
+    this.#scores.reserve(size);
     const ranks = this.#ranks?.bytes(batch);
     const rows = this.#scratch.i32(batch.length);
     const spans = [ranks?.start.byteOffset ?? 0, ranks?.end.byteOffset ?? 0] as const;

@@ -1,5 +1,6 @@
 import type { Scratch } from '@millrace/codec';
 import { type Batch, type Column, NULL } from '@millrace/core';
+import type { Update } from '../updates.ts';
 
 /** One aggregator's state for every group of a table. In each call, row `i` belongs to the group `groups[i]`. */
 export interface Accumulator {
@@ -8,8 +9,10 @@ export interface Accumulator {
   readonly heapBytes: number;
   /** Makes room for `size` groups in whatever it keeps outside `GroupStates`. With 0, it forgets them all. */
   resize?(size: number): void;
-  /** `input` is what its selector gives, if it has one. */
-  add(input: Column, groups: Int32Array, batch: Batch): void;
+  /** `input` is what its selector gives, if it has one. Where a kernel can do all that `add` would, this says which. */
+  update?(input: Column): Update | undefined;
+  /** For a batch that `update` does not take. */
+  add?(input: Column, groups: Int32Array, batch: Batch): void;
   merge(states: readonly Column[], groups: Int32Array, length: number): void;
   states(scratch: Scratch, from: number, to: number): Column[];
   /** Called for one range of groups after another, in order. */

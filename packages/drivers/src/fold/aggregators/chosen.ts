@@ -1,6 +1,7 @@
 import { type Arena, columnOf, columnValues, type Scratch, valueAt } from '@millrace/codec';
 import { type Batch, type Column, compareValues, type Value } from '@millrace/core';
 import type { GroupStates } from '../group-states.ts';
+import type { Update } from '../updates.ts';
 import { type Accumulator, type AggregatorName, numberColumn } from './accumulator.ts';
 
 type Choice = 'min' | 'max' | 'first' | 'last';
@@ -34,15 +35,19 @@ export class Chosen implements Accumulator {
     if (size === 0) [this.#others, this.heapBytes] = [[], 0];
   }
 
-  add(input: Column, groups: Int32Array, { length }: Pick<Batch, 'length'>): void {
-    const { accumulateLeast, accumulateGreatest } = this.#arena.kernels;
-    const kernel = this.#choice === 'min' ? accumulateLeast : this.#choice === 'max' ? accumulateGreatest : undefined;
-    if (!kernel || input.kind !== 'f64' || this.#others.length > 0) this.#addAny(input, groups, length);
-    else kernel(...this.#states.at(this.#place, groups), input.values.byteOffset, input.nulls?.byteOffset ?? 0, length);
+  update(input: Column): Update | undefined {
+    const kind = this.#choice === 'min' ? 'least' : this.#choice === 'max' ? 'greatest' : undefined;
+    return kind && input.kind === 'f64' && this.#others.length === 0 ? { kind, place: this.#place, input } : undefined;
+  }
+
+  add(input: Column, groups: Int32Array, { length }: Batch): void {
+    this.#addAny(input, groups, length);
   }
 
   merge([values]: readonly Column[], groups: Int32Array, length: number): void {
-    this.add(values, groups, { length });
+    const update = this.update(values);
+    if (update) this.#states.apply(this.#states.list([update]), groups, length);
+    else this.#addAny(values, groups, length);
   }
 
   states(scratch: Scratch, from: number, to: number): Column[] {

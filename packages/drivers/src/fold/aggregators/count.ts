@@ -1,6 +1,7 @@
 import type { Scratch } from '@millrace/codec';
-import type { Batch, Column } from '@millrace/core';
+import type { Column } from '@millrace/core';
 import type { GroupStates } from '../group-states.ts';
+import type { Update } from '../updates.ts';
 import type { Accumulator } from './accumulator.ts';
 
 export class Count implements Accumulator {
@@ -14,8 +15,8 @@ export class Count implements Accumulator {
     this.#count = states.claim(0);
   }
 
-  add({ nulls }: Column, groups: Int32Array, { length }: Batch): void {
-    this.#states.arena.kernels.accumulateCount(...this.#states.at(this.#count, groups), nulls?.byteOffset ?? 0, length);
+  update(input: Column): Update {
+    return { kind: 'count', place: this.#count, input };
   }
 
   merge([partial]: readonly Column[], groups: Int32Array, length: number): void {

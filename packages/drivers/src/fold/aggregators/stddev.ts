@@ -1,6 +1,7 @@
 import type { Arena, Scratch } from '@millrace/codec';
 import type { Batch, Column } from '@millrace/core';
 import type { GroupStates } from '../group-states.ts';
+import type { Update } from '../updates.ts';
 import { type Accumulator, type AggregatorName, numberColumn } from './accumulator.ts';
 import { checkedNumbers } from './numbers.ts';
 
@@ -26,11 +27,15 @@ export class Stddev implements Accumulator {
     this.#place = states.claim(0, 0, 0);
   }
 
+  update(input: Column): Update | undefined {
+    return input.kind === 'f64' ? { kind: 'spread', place: this.#place, input } : undefined;
+  }
+
   add(input: Column, groups: Int32Array, { length }: Batch): void {
-    const numbers = input.kind === 'f64' ? input.values : this.#asNumbers(input, length);
+    const numbers = this.#asNumbers(input, length);
     const nulls = input.nulls?.byteOffset ?? 0;
     this.#arena.kernels.accumulateSpread(...this.#states.at(this.#place, groups), numbers.byteOffset, nulls, length);
-    if (input.kind !== 'f64') this.#arena.free(numbers.byteOffset);
+    this.#arena.free(numbers.byteOffset);
   }
 
   merge(states: readonly Column[], groups: Int32Array, length: number): void {

@@ -1,6 +1,7 @@
 import { type Arena, columnOf, columnValues, nullColumn, type Scratch } from '@millrace/codec';
 import type { Batch, Column } from '@millrace/core';
 import type { GroupStates } from '../group-states.ts';
+import type { Update } from '../updates.ts';
 import type { Accumulator, AggregatorName } from './accumulator.ts';
 import { checkedNumbers } from './numbers.ts';
 
@@ -36,11 +37,11 @@ export class Sum implements Accumulator {
     if (size === 0) this.#bigints.clear();
   }
 
+  update(input: Column): Update | undefined {
+    return input.kind === 'f64' ? { kind: 'sum', place: this.#place, input } : undefined;
+  }
+
   add(input: Column, groups: Int32Array, { length }: Batch): void {
-    if (input.kind === 'f64') {
-      this.#addNumbers(input.values, input.nulls, groups, length);
-      return;
-    }
     const values = checkedNumbers(this.#arena, input, length, this.#name);
     const numbers = this.#arena.f64(length);
     for (let row = 0; row < length; row++) {

@@ -17,7 +17,8 @@ function readInlined(path) {
 }
 
 let binary;
-const flags = '-O3 --runtime stub --importMemory --noExportMemory --noAssert --use abort= --enable simd';
+const flags =
+  '-O3 --runtime stub --importMemory --noExportMemory --noAssert --use abort= --enable simd,threads --sharedMemory --maximumMemory 32768';
 const { error } = await asc.main([...sources, ...flags.split(' '), '--outFile', 'kernels.wasm'], {
   stderr: process.stderr,
   readFile: readInlined,

@@ -13,7 +13,7 @@ export function sliceSpans(spans: Spans, from: number, to: number): Spans {
 export function spansOf(scratch: Scratch, bytes: Uint8Array, ends: ArrayLike<number>): Spans {
   const spans = scratch.spans(ends.length);
   const base = scratch.allocate(bytes.length);
-  spans.data.set(bytes, base);
+  copyBytes(bytes, spans.data, base);
   for (let i = 0; i < ends.length; i++) {
     spans.start[i] = i === 0 ? base : spans.end[i - 1];
     spans.end[i] = base + ends[i];
@@ -42,7 +42,7 @@ const SMALL_COPY = 1024;
  * Copies bytes. `set` and `Buffer.copy` are ten times slower on shared memory whose two sides are not aligned alike;
  * `fill` with a pattern as long as its range is a plain `memcpy`.
  */
-export function copyBytes(from: Uint8Array, to: Buffer, at: number): void {
+export function copyBytes(from: Uint8Array, to: Uint8Array, at: number): void {
   if (from.length <= SMALL_COPY) to.set(from, at);
-  else to.fill(from, at, at + from.length);
+  else Buffer.prototype.fill.call(to, from, at, at + from.length);
 }

@@ -51,3 +51,7 @@ export function packSpans(starts: usize, ends: usize, count: i32, out: usize, ou
   }
   return out;
 }
+
+export function moveBytes(to: usize, from: usize, length: usize): void {
+  memory.copy(to, from, length);
+}

@@ -56,9 +56,9 @@ export class Arena {
   grown<View extends Uint8Array | Int32Array | Float64Array>(array: View, length: number): View {
     if (length <= array.length) return array;
     const longer = Math.max(length, array.length * 2);
-    const Kind = array.constructor as new (buffer: ArrayBuffer, address: number, length: number) => View;
+    const Kind = array.constructor as new (buffer: SharedArrayBuffer, address: number, length: number) => View;
     const copy = new Kind(this.heap.buffer, this.allocate(longer * array.BYTES_PER_ELEMENT), longer);
-    copy.set(array);
+    this.heap.move(copy.byteOffset, array.byteOffset, array.byteLength);
     this.free(array.byteOffset);
     return copy;
   }

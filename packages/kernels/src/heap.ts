@@ -2,11 +2,8 @@ import { type Kernels, MODULE_BASE64 } from './module.generated.ts';
 import { Instance, Memory, Module } from './webassembly.ts';
 
 const PAGE = 2 ** 16;
-/**
- * Addresses must fit an `Int32Array`. The last 64 MiB are left off because V8 stops a thread for a full collection when
- * its buffers grow by half of its heap limit, which is mostly 4 GiB. Below that it collects in short steps.
- */
-const LARGEST = 2 ** 31 - 2 ** 26;
+/** Addresses must fit an `Int32Array`. */
+const LARGEST = 2 ** 31 - PAGE;
 /** The first page holds the kernels' constants. */
 const FIRST_ADDRESS = PAGE;
 /** Kernels work in whole vectors, and may touch this much past the end of what they were given. */
@@ -25,10 +22,13 @@ export class HeapFullError extends RangeError {
 /**
  * One thread's WebAssembly memory, and the kernels that work in it. It never grows, so views on it stay valid, and a
  * page costs nothing until it is touched. Touching one is slow, so the lowest free address is always used first.
+ *
+ * No other thread sees it, but it is declared shared: V8 takes a private buffer of this size for a sign of garbage, and
+ * answers with a full collection. The price is that `set` and `copyWithin` are slow on it; see `move` and `copyBytes`.
  */
 export class Heap {
   readonly kernels: Kernels;
-  readonly buffer: ArrayBuffer;
+  readonly buffer: SharedArrayBuffer;
   /** The whole heap: an index here is an address. */
   readonly bytes: Buffer;
   /** The bytes that are allocated now. */
@@ -39,7 +39,7 @@ export class Heap {
 
   constructor(module: object = compileKernels(), size: number = LARGEST) {
     const pages = Math.ceil(size / PAGE);
-    const memory = new Memory({ initial: pages, maximum: pages });
+    const memory = new Memory({ initial: pages, maximum: pages, shared: true });
     this.kernels = new Instance(module, { env: { memory } }).exports as Kernels;
     this.buffer = memory.buffer;
     this.bytes = Buffer.from(this.buffer);
@@ -72,6 +72,11 @@ export class Heap {
     free.splice(i, 0, address, address + size);
     if (free[i + 1] === free[i + 2]) free.splice(i + 1, 2);
     if (free[i - 1] === free[i]) free.splice(i - 1, 2);
+  }
+
+  /** Copies bytes within the heap. The two ranges may overlap. */
+  move(to: number, from: number, length: number): void {
+    this.kernels.moveBytes(to, from, length);
   }
 
   sizeOf(address: number): number {

@@ -25,6 +25,9 @@ export type ExternalSortOptions<T> = {
     }
 );
 
+/** V8 does not count a heap's pages, and is in no hurry to free them. So the next sort takes over the last one's. */
+let spareHeap: WeakRef<Heap> | undefined;
+
 /**
  * Sorts any number of rows, stably, within a memory budget. It gives copies, so rows must be values that millrace can
  * store. Spill files are removed when the iteration ends, however it ends.
@@ -36,13 +39,17 @@ export async function* externalSort<T>(
   if (options.key && options.compare)
     throw new MillraceError('BAD_OPTION', 'externalSort takes key or compare, not both.');
   const budget = localMemory({ bytes: options.memory, tempDir: options.tempDir, pages: false });
+  const arena = new Arena(spareHeap?.deref() ?? new Heap());
+  spareHeap = undefined;
   try {
-    const context = { arena: new Arena(new Heap()), memory: budget.memory };
+    const context = { arena, memory: budget.memory };
     const sorted = options.compare
       ? sortByComparator(rows, options.compare, context)
       : sortByKey(rows, options.key, options.descending ?? false, context.arena, sorters.radix(context));
     for await (const part of sorted) for (const row of part) yield row as T;
   } finally {
+    arena.close();
+    spareHeap = new WeakRef(arena.heap);
     await budget.close();
   }
 }

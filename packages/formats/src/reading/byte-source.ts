@@ -1,4 +1,4 @@
-import type { Arena } from '@millrace/codec';
+import { type Arena, copyBytes } from '@millrace/codec';
 import { type FileInfo, type InputFile, KiB, MillraceError, type Soon } from '@millrace/core';
 import { gunzipChunks, isGzip } from '../gzip.ts';
 import { option } from '../messages.ts';
@@ -39,7 +39,7 @@ function chunkSource(chunks: Chunks | Generator<Uint8Array, void>): ByteSource {
         rest = next.value;
       }
       const count = Math.min(rest.length, into.length);
-      into.set(rest.subarray(0, count));
+      copyBytes(rest.subarray(0, count), into, 0);
       rest = rest.subarray(count);
       return count;
     },

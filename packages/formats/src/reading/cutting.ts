@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { copyBytes } from '@millrace/codec';
 import { type FileInfo, KiB, MiB, type SplitRequest } from '@millrace/core';
 import { isGzipPath } from '../gzip.ts';
 import { fileSource } from './byte-source.ts';
@@ -86,7 +87,8 @@ async function* carried<Settings, Layout>(
     const fits = await walkRecords(syntax, layout, window, from + size, (start, end) => {
       const needed = length + end - start;
       if (needed > bytes.length) bytes = Buffer.concat([bytes.subarray(0, length)], needed);
-      length += heap.copy(bytes, length, start, end);
+      copyBytes(heap.subarray(start, end), bytes, length);
+      length = needed;
       lines += window.countLines(start, end);
     });
     if (!fits) throw tooLongError(window, file.path, lines + 1);

@@ -107,7 +107,7 @@ export class Window {
       this.#capacity = kept * 3 > this.maxRecordSize ? this.maxRecordSize + CRLF_BYTES : kept * 2;
       this.#address = arena.allocate(this.#capacity + 1);
     }
-    bytes.copyWithin(this.#address, this.at, this.#filled);
+    arena.heap.move(this.#address, this.at, kept);
     if (former !== this.#address) arena.free(former);
     this.at = this.#address;
     let filled = this.at + kept;

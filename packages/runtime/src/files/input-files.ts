@@ -1,5 +1,6 @@
 import { closeSync, createReadStream, fstatSync, openSync, readSync } from 'node:fs';
 import type { Readable } from 'node:stream';
+import { copyBytes } from '@millrace/codec';
 import { type FileInfo, type InputFile, MillraceError } from '@millrace/core';
 import { codeOf, doing, ioFailed } from './io-failed.ts';
 import { versionOf } from './list-files.ts';
@@ -66,7 +67,8 @@ export function openStream(path: string, peek: boolean): InputFile {
         ahead.push(next.value);
       }
       if (closed) return 0;
-      const length = ahead[0].copy(into);
+      const length = Math.min(ahead[0].length, into.length);
+      copyBytes(ahead[0].subarray(0, length), into, 0);
       if (length < ahead[0].length) ahead[0] = ahead[0].subarray(length);
       else ahead.shift();
       return length;

@@ -120,7 +120,7 @@ export class FrameCursor {
       this.#capacity = size;
     }
     const { bytes } = this.#buffers;
-    bytes.copyWithin(this.#window, this.address, this.#filled);
+    this.#buffers.arena.heap.move(this.#window, this.address, held);
     if (old !== this.#window) this.#buffers.free(old);
     const length = Math.min(unread, this.#capacity - held);
     readExactly(this.#fd, bytes, this.#window + held, length, this.#position);

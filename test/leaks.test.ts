@@ -16,7 +16,7 @@ test.each(seeds)('random plan %i gives back every page, file, reservation and he
   const settings = await settle({ executor: 'inline', parallelism: 2, memory: seed % 2 === 0 ? '512KiB' : '64MiB' });
   await withPlan(randomPlan(seed, { rows: 800, padding: 500 }), model, (set) =>
     Action.perform([planOf(set)], settings, async (action) => {
-      await action.run((_plan, sinks) => sinks.push(new BlockSink(action.host.environment.memory, () => {})));
+      await action.run((_plan, sinks) => sinks.push(new BlockSink(action.host.environment, () => {})));
       expect(action.leaks()).toEqual([]);
     }),
   );

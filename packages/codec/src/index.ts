@@ -9,6 +9,7 @@ export { gatherBatch, gatherColumn, gatherSpans, sliceBatch, sliceColumn } from 
 export { KEY_TAG, keyBytes } from './key-bytes.ts';
 export { KeyEncoder } from './key-encoder.ts';
 export { KeyTable, type Lookup } from './key-table.ts';
+export { readWhole } from './read-whole.ts';
 export { columnValues, recordsOf, valueAt } from './records.ts';
 export { columnsAt, nullColumn } from './refs.ts';
 export { RowCodec } from './row-codec.ts';

@@ -17,7 +17,7 @@ export { CachedSet, portableScan } from './sources/cached-set.ts';
 export { bindRange } from './sources/range-source.ts';
 export { bindValues } from './sources/values-source.ts';
 export { aborted, unlessAborted } from './task/abort.ts';
-export type { Environment, PartitionerRequest } from './task/environment.ts';
+export type { Environment, PartitionerRequest, Storage } from './task/environment.ts';
 export { inTurn, pacer } from './task/pacer.ts';
 export { runTask } from './task/run-task.ts';
 export { discard, spooledBytes } from './task/spool.ts';

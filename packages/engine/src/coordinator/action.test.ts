@@ -30,7 +30,7 @@ it.each(Object.keys(jobs).flatMap((name) => ['1MiB', '256MiB'].map((memory) => [
     const settings = await settle({ executor: 'inline', parallelism: 3, memory });
     await Action.perform([planOf(set)], settings, async (action) => {
       const outcome = await action
-        .run((_plan, sinks) => sinks.push(new BlockSink(action.host.environment.memory, () => {})))
+        .run((_plan, sinks) => sinks.push(new BlockSink(action.host.environment, () => {})))
         .then(
           (report) => report.outputs[0].rows,
           (error) => error.code,

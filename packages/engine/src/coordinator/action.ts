@@ -39,7 +39,7 @@ import { chooseShuffle } from '@millrace/shuffle/internal';
 import { environmentOf } from '../assembly/environment.ts';
 import { routeFiles } from '../assembly/file-systems.ts';
 import { named } from '../assembly/parts.ts';
-import { pool, startWorkers } from '../threads.ts';
+import { pool, startWorkers, threadHeap } from '../threads.ts';
 import type { JobSetup } from '../worker.ts';
 import { bindCache, type Filled, fillCaches, leavesOf } from './caches.ts';
 import { Monitor } from './monitor.ts';
@@ -310,21 +310,21 @@ export class Action {
   async #spark(graph: JobGraph, { sources: functions }: Placement): Promise<() => Executor> {
     const { shipToSpark } = await import('../spark/ship.ts');
     const { settings, signal } = this;
-    const { memory } = this.host.environment;
-    const spark = await shipToSpark({ graph, functions, settings, bytes: this.#budget.bytes, memory, signal });
+    const storage = this.host.environment;
+    const spark = await shipToSpark({ graph, functions, settings, bytes: this.#budget.bytes, storage, signal });
     this.#cleanUps.push(() => spark.close());
     return () => spark;
   }
 
   /** Computes what a `cache` is to hold, as a job of its own. */
   async #fill(input: LogicalNode): Promise<Filled> {
-    const set = new CachedSet(this.settings.tempDir ?? tmpdir());
+    const set = new CachedSet(this.settings.tempDir ?? tmpdir(), threadHeap());
     const settings = { ...this.settings, onReport() {} };
     let fields: Filled['fields'] = null;
     const work = (action: Action) =>
       action.run((plan, sinks) => {
         fields = plan.sinks[0].fields;
-        sinks.push(new BlockSink(action.host.environment.memory, (block) => set.append(block)));
+        sinks.push(new BlockSink(action.host.environment, (block) => set.append(block)));
       });
     const filling = Action.perform([input], settings, work, { stop: this.signal });
     this.#cleanUps.push(() => filling);

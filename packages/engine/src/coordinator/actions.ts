@@ -25,7 +25,7 @@ export { uncache } from './caches.ts';
 export function stream(node: LogicalNode, options: RunOptions): AsyncIterable<unknown[]> {
   return streamRecords(threadHeap(), async (take, stop) => {
     const work = (action: Action) => {
-      const sink = new BlockSink(action.host.environment.memory, (block) => take(block, action.signal));
+      const sink = new BlockSink(action.host.environment, (block) => take(block, action.signal));
       return action.run((_plan, sinks) => sinks.push(sink));
     };
     return Action.perform([node], await settle(options), work, { stop });
@@ -64,7 +64,7 @@ export async function write(outputs: readonly FileOutput[], options: RunOptions)
 export async function writeKafka(node: LogicalNode, target: KafkaWriteOptions, options: RunOptions): Promise<Report> {
   const { KafkaSink } = await import('./kafka-sink.ts');
   return Action.perform([node], await settle(options), (action) => {
-    const sink = new KafkaSink(target, action.host.environment.memory, action.signal);
+    const sink = new KafkaSink(target, action.host.environment, action.signal);
     return action.run((_plan, sinks) => {
       sinks.push(sink);
       return sink.open();

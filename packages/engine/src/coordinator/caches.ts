@@ -1,6 +1,5 @@
 import { childrenOf, describeOperator, type LogicalNode } from '@millrace/core';
 import type { CachedSet, JobSource } from '@millrace/runtime';
-import { threadHeap } from '../threads.ts';
 
 export interface Filled {
   readonly set: CachedSet;
@@ -63,7 +62,7 @@ export function leavesOf(roots: readonly LogicalNode[]): LogicalNode[] {
 export function bindCache(node: LogicalNode): JobSource {
   const { set, rows, fields } = caches.get(node) as Filled;
   const schema = fields && { shape: { kind: 'object', fields } as const, types: fields.map(() => 'unknown' as const) };
-  return set.bind({ description: describeOperator(node.site), schema, rows }, threadHeap());
+  return set.bind({ description: describeOperator(node.site), schema, rows });
 }
 
 export async function uncache(node: LogicalNode): Promise<void> {

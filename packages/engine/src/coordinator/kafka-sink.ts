@@ -1,7 +1,7 @@
 import { Arena, BlockReader, recordsOf } from '@millrace/codec';
-import type { Block, KafkaWriteOptions, MemoryManager } from '@millrace/core';
+import type { Block, KafkaWriteOptions } from '@millrace/core';
 import { TopicWriter } from '@millrace/kafka';
-import { BlockSink, type Sink, unlessAborted } from '@millrace/runtime';
+import { BlockSink, type Sink, type Storage, unlessAborted } from '@millrace/runtime';
 import { threadHeap } from '../threads.ts';
 
 /** Sends a result from the coordinator. Only a task that has committed gets here, so a retried one repeats nothing. */
@@ -11,11 +11,11 @@ export class KafkaSink implements Sink {
   readonly #signal: AbortSignal;
   readonly #blocks: BlockSink;
 
-  constructor(options: KafkaWriteOptions, memory: MemoryManager, signal: AbortSignal) {
+  constructor(options: KafkaWriteOptions, storage: Storage, signal: AbortSignal) {
     this.#writer = new TopicWriter(options);
     this.path = `kafka:${options.topic}`;
     this.#signal = signal;
-    this.#blocks = new BlockSink(memory, (block) => unlessAborted(this.#writer.write(decode(block)), signal));
+    this.#blocks = new BlockSink(storage, (block) => unlessAborted(this.#writer.write(decode(block)), signal));
   }
 
   get rows(): number {

@@ -63,7 +63,7 @@ export function sinkFor(
   { files, host, signal }: Action,
 ): FileSink | FolderSink {
   const assemble = (file: string, known = fields) => writer.assemble(file, options, known);
-  const writing = { format, memory: host.environment.memory, signal, assemble };
+  const writing = { format, storage: host.environment, signal, assemble };
   if (!isFolder(path)) return new FileSink(path, { ...writing, create: (file) => files.create(file) });
   const extension = partExtension ?? `.${format === 'text' ? 'txt' : format}${/\.gz\/$/i.test(path) ? '.gz' : ''}`;
   const create = async () => files.createFolder(path);

@@ -1,7 +1,7 @@
 import { isBuiltin } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import { type JobGraph, type MemoryManager, MillraceError } from '@millrace/core';
-import { type Executor, stagesOf } from '@millrace/runtime';
+import { type JobGraph, MillraceError } from '@millrace/core';
+import { type Executor, type Storage, stagesOf } from '@millrace/runtime';
 import { openSpark } from '@millrace/spark';
 import { build, type Plugin } from 'esbuild';
 import type { FunctionSources } from '../assembly/function-loader.ts';
@@ -74,12 +74,12 @@ interface Shipment {
   readonly settings: Settings;
   /** The size of the whole budget. */
   readonly bytes: number;
-  readonly memory: MemoryManager;
+  readonly storage: Storage;
   readonly signal: AbortSignal;
 }
 
 /** Sends Spark the engine and a job's code, so that an executor needs only Node. */
-export async function shipToSpark({ graph, functions, settings, bytes, memory, signal }: Shipment): Promise<Executor> {
+export async function shipToSpark({ graph, functions, settings, bytes, storage, signal }: Shipment): Promise<Executor> {
   const pinned = stagesOf(graph.steps).find((stage) => stage.pinned !== undefined)?.pinned;
   if (pinned !== undefined) {
     const message = `The job cannot run on Spark, because ${pinned}. Put it in a job module, and use loadJob or \`millrace run\`.`;
@@ -95,5 +95,5 @@ export async function shipToSpark({ graph, functions, settings, bytes, memory, s
     engineUrl: ENGINE_URL,
   };
   const master = settings.master as string;
-  return openSpark({ master, engine: engineModule, setup, lanes: parallelism, memory, signal });
+  return openSpark({ master, engine: engineModule, setup, lanes: parallelism, storage, signal });
 }

@@ -1,6 +1,9 @@
+import { Heap } from '@millrace/codec';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { CheckedSpillFile } from './checksum.ts';
+import { CheckedSpillFile, checksumOf } from './checksum.ts';
+
+const heap = new Heap();
 
 function inMemory() {
   const file = {
@@ -17,7 +20,7 @@ function inMemory() {
 it('refuses just the block of a spill file in which a bit has changed', () => {
   const check = (lengths, place) => {
     const disk = inMemory();
-    const file = new CheckedSpillFile(disk);
+    const file = new CheckedSpillFile(disk, heap);
     const blocks = [...lengths, 1].map((length, i) => [file.append(Buffer.alloc(length, `block ${i}`)), length]);
     const changed = place % disk.bytes.length;
     disk.bytes[changed] ^= 1 << (place % 8);
@@ -28,4 +31,17 @@ it('refuses just the block of a spill file in which a bit has changed', () => {
     }
   };
   fc.assert(fc.property(fc.array(fc.oneof(fc.nat(100), fc.nat(100_000))), fc.nat(), check), { seed: 1 });
+});
+
+it('gives bytes the same checksum on the heap as off it, and leaves nothing allocated', () => {
+  const check = (length, offset) => {
+    const bytes = Buffer.alloc(length, 'some text');
+    const address = heap.allocate(offset + length);
+    const onHeap = heap.bytes.subarray(address + offset, address + offset + length);
+    onHeap.set(bytes);
+    expect(checksumOf(heap, onHeap)).toBe(checksumOf(heap, bytes));
+    heap.free(address);
+    expect(heap.used).toBe(0);
+  };
+  fc.assert(fc.property(fc.oneof(fc.nat(100), fc.nat(200_000)), fc.nat(15), check), { seed: 1 });
 });

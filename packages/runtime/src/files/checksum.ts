@@ -1,26 +1,20 @@
-import { readSync } from 'node:fs';
-import { compileKernels, copyBytes, Heap } from '@millrace/codec';
+import { copyBytes, type Heap, readWhole } from '@millrace/codec';
 import { KiB, MillraceError, type SpillFile } from '@millrace/core';
 import { doing } from './io-failed.ts';
 
-/** The kernel reads only its own heap. A piece of this size is still in cache after the copy. */
+/** The kernel reads only the heap, so other bytes are copied there. A piece of this size is still in cache afterwards. */
 const PIECE_BYTES = 64 * KiB;
 
-let room: { heap: Heap; address: number } | undefined;
-
-/** A checksum against accidents, of bytes that may lie anywhere. With the copy, it is several times as fast as CRC-32. */
-export function checksumOf(bytes: Uint8Array): number {
-  if (!room) {
-    const heap = new Heap(compileKernels(), 4 * PIECE_BYTES);
-    room = { heap, address: heap.allocate(PIECE_BYTES) };
-  }
-  const { heap, address } = room;
+/** A checksum against accidents, of bytes that may lie anywhere. Even with a copy, it is several times as fast as CRC-32. */
+export function checksumOf(heap: Heap, bytes: Uint8Array): number {
+  const room = bytes.buffer === heap.buffer ? undefined : heap.allocate(PIECE_BYTES);
   let sum = 0;
   for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
     const piece = bytes.length <= PIECE_BYTES ? bytes : bytes.subarray(at, at + PIECE_BYTES);
-    copyBytes(piece, heap.bytes, address);
-    sum = (Math.imul(sum, 31) + heap.kernels.checksumBytes(address, piece.length)) | 0;
+    if (room !== undefined) copyBytes(piece, heap.bytes, room);
+    sum = (Math.imul(sum, 31) + heap.kernels.checksumBytes(room ?? piece.byteOffset, piece.length)) | 0;
   }
+  if (room !== undefined) heap.free(room);
   return sum;
 }
 
@@ -30,28 +24,26 @@ function damaged(what: string, how: string): MillraceError {
 }
 
 /** Throws unless `bytes`, which were read from `what`, are those that gave `checksum`. */
-export function verify(what: string, bytes: Uint8Array, checksum: number): void {
-  if (checksumOf(bytes) !== checksum) throw damaged(what, 'is not as it was written');
+export function verify(heap: Heap, what: string, bytes: Uint8Array, checksum: number): void {
+  if (checksumOf(heap, bytes) !== checksum) throw damaged(what, 'is not as it was written');
 }
 
 /** Fills `into` from an open file, which errors call `what`. */
 export function readFully(what: string, fd: number, into: Uint8Array, position: number): void {
-  for (let done = 0; done < into.length; ) {
-    const read = doing('read', what, () => readSync(fd, into, done, into.length - done, position + done));
-    if (read === 0) throw damaged(what, 'was cut short');
-    done += read;
-  }
+  if (!doing('read', what, () => readWhole(fd, into, 0, into.length, position))) throw damaged(what, 'was cut short');
 }
 
 /** A spill file that checks a read of just what one `append` wrote, which is how all the engine's operators read. */
 export class CheckedSpillFile implements SpillFile {
   readonly #file: SpillFile;
+  readonly #heap: Heap;
   /** Block `i` lies from `bounds[i]` to `bounds[i + 1]`. */
   readonly #bounds = [0];
   readonly #checksums: number[] = [];
 
-  constructor(file: SpillFile) {
+  constructor(file: SpillFile, heap: Heap) {
     this.#file = file;
+    this.#heap = heap;
   }
 
   get size(): number {
@@ -62,7 +54,7 @@ export class CheckedSpillFile implements SpillFile {
     const position = this.#file.append(bytes);
     if (bytes.length === 0) return position;
     this.#bounds.push(position + bytes.length);
-    this.#checksums.push(checksumOf(bytes));
+    this.#checksums.push(checksumOf(this.#heap, bytes));
     return position;
   }
 
@@ -76,7 +68,7 @@ export class CheckedSpillFile implements SpillFile {
       else high = middle;
     }
     const isBlock = bounds[low] === position && bounds[low + 1] === position + into.length;
-    if (isBlock) verify('a spill file', into, this.#checksums[low]);
+    if (isBlock) verify(this.#heap, 'a spill file', into, this.#checksums[low]);
   }
 
   close(): void {

@@ -1,4 +1,5 @@
-import type { Block, MemoryManager, Soon } from '@millrace/core';
+import type { Block, Soon } from '@millrace/core';
+import type { Storage } from '../task/environment.ts';
 import { pace } from '../task/pacer.ts';
 import { spooledBlocks } from '../task/spool.ts';
 import type { SinkOutput, SinkTarget } from '../task/task.ts';
@@ -9,12 +10,12 @@ export class BlockSink implements Sink {
   readonly path = null;
   rows = 0;
   bytes = 0;
-  readonly #memory: MemoryManager;
+  readonly #storage: Storage;
   readonly #take: (block: Block) => Soon<void>;
   readonly #room = { joined: Buffer.alloc(0) };
 
-  constructor(memory: MemoryManager, take: (block: Block) => Soon<void>) {
-    this.#memory = memory;
+  constructor(storage: Storage, take: (block: Block) => Soon<void>) {
+    this.#storage = storage;
     this.#take = take;
   }
 
@@ -23,7 +24,7 @@ export class BlockSink implements Sink {
   }
 
   async accept(_task: number, { rows, spooled }: SinkOutput): Promise<undefined> {
-    for (const block of spooledBlocks(this.#memory, spooled, this.#room)) {
+    for (const block of spooledBlocks(this.#storage, spooled, this.#room)) {
       this.bytes += block.length;
       // An `await` for every block would be most of what the calling thread allocates, and V8 would enlarge its nursery.
       const taking = this.#take(block);

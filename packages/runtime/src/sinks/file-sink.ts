@@ -1,5 +1,6 @@
-import type { Block, FileAssembly, MemoryManager, OutputFile, Soon } from '@millrace/core';
+import type { Block, FileAssembly, OutputFile, Soon } from '@millrace/core';
 import { unlessAborted } from '../task/abort.ts';
+import type { Storage } from '../task/environment.ts';
 import { pace } from '../task/pacer.ts';
 import { spooledBytes } from '../task/spool.ts';
 import type { SinkOutput, SinkTarget } from '../task/task.ts';
@@ -8,7 +9,7 @@ import type { Sink } from './sink.ts';
 /** What a sink needs to write files of one format. */
 export interface FileWriting {
   readonly format: string;
-  readonly memory: MemoryManager;
+  readonly storage: Storage;
   readonly signal: AbortSignal;
   /** `fields` take the place of those that the plan knows. */
   assemble(path: string, fields?: readonly string[]): FileAssembly;
@@ -56,7 +57,7 @@ export class FileSink implements Sink {
     if (this.outgrown) return;
     if (before === 'redo') return before;
     await this.#append(before);
-    await this.#append(spooledBytes(this.#writing.memory, spooled));
+    await this.#append(spooledBytes(this.#writing.storage, spooled));
     this.rows += rows;
   }
 

@@ -61,7 +61,7 @@ export class PartitionedSink extends FolderSink {
     this.#redoing = redoing.size > 0 ? { task, assemblies: redoing } : undefined;
     if (this.#redoing) return 'redo';
 
-    const pieces = spooledBytes(this.writing.memory, spooled);
+    const pieces = spooledBytes(this.writing.storage, spooled);
     let piece: Block = new Uint8Array(0);
     function* body(bytes: number): Generator<Block> {
       for (let left = bytes; left > 0; ) {

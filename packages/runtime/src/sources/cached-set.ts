@@ -10,7 +10,7 @@ import { VALUES } from './values-source.ts';
 
 export const CACHE = '(cache)';
 
-/** Position, length and checksum, block after block. An object for each would fill the heap as the set grows. */
+/** Position, length and checksum, block after block. */
 type BlockIndex = readonly number[];
 const ENTRY = 3;
 
@@ -22,7 +22,7 @@ interface CacheSplit {
 
 const SAMPLE_ROWS = 1000;
 
-function* blocksOf({ fd, blocks }: CacheSplit): Generator<Block> {
+function* blocksOf({ fd, blocks }: CacheSplit, heap: Heap): Generator<Block> {
   const what = 'the file behind a cache()';
   let buffer = Buffer.alloc(0);
   for (let at = 0; at < blocks.length; at += ENTRY) {
@@ -30,15 +30,15 @@ function* blocksOf({ fd, blocks }: CacheSplit): Generator<Block> {
     if (buffer.length < length) buffer = Buffer.allocUnsafe(length);
     const block = buffer.subarray(0, length);
     readFully(what, fd, block, position);
-    verify(what, block, checksum);
+    verify(heap, what, block, checksum);
     yield block;
   }
 }
 
 /** A task's scan in a form that another process can read: a cache's split gets its bytes in place of a descriptor. */
-export function portableScan(scan: Task['scan']): Task['scan'] {
+export function portableScan(scan: Task['scan'], heap: Heap): Task['scan'] {
   if (scan?.format !== CACHE) return scan;
-  return { format: VALUES, split: Array.from(blocksOf(scan.split as CacheSplit), (block) => Buffer.from(block)) };
+  return { format: VALUES, split: Array.from(blocksOf(scan.split as CacheSplit, heap), (block) => Buffer.from(block)) };
 }
 
 const forgotten = new FinalizationRegistry<number>((fd) => close(fd, () => {}));
@@ -47,14 +47,18 @@ const forgotten = new FinalizationRegistry<number>((fd) => close(fd, () => {}));
 export class CachedSet {
   readonly #fd: number;
   readonly #folder: string;
-  readonly #blocks: number[] = [];
+  readonly #heap: Heap;
+  /** Each block's length and checksum. It grows with the set, so it is kept small, and off the JavaScript heap. */
+  #index = new Int32Array(64);
+  #blocks = 0;
   #bytes = 0;
   #holders = 1;
 
   /** Whoever makes it is its first holder. */
-  constructor(folder: string) {
+  constructor(folder: string, heap: Heap) {
     const path = join(folder, `millrace-cache-${process.pid}-${Math.random().toString(36).slice(2)}`);
     this.#folder = folder;
+    this.#heap = heap;
     try {
       mkdirSync(folder, { recursive: true });
       this.#fd = openSync(path, 'wx+', 0o600);
@@ -71,7 +75,14 @@ export class CachedSet {
     } catch (cause) {
       throw ioFailed('keep a cache in', this.#folder, cause);
     }
-    this.#blocks.push(this.#bytes, block.length, checksumOf(block));
+    const at = 2 * this.#blocks++;
+    if (at === this.#index.length) {
+      const longer = new Int32Array(2 * at);
+      longer.set(this.#index);
+      this.#index = longer;
+    }
+    this.#index[at] = block.length;
+    this.#index[at + 1] = checksumOf(this.#heap, block);
     this.#bytes += block.length;
   }
 
@@ -82,21 +93,15 @@ export class CachedSet {
   }
 
   /** The set as a source of `rows` records, which holds it until it is closed. */
-  bind(
-    { description, schema, rows }: Pick<SourceFacts, 'description' | 'schema'> & { rows: number },
-    heap: Heap,
-  ): JobSource {
+  bind({ description, schema, rows }: Pick<SourceFacts, 'description' | 'schema'> & { rows: number }): JobSource {
     this.#holders++;
-    const fd = this.#fd;
-    const all = this.#blocks;
     const sample = () => {
-      const arena = new Arena(heap);
+      const arena = new Arena(this.#heap);
       const reader = new BlockReader(arena);
       const records: unknown[] = [];
-      for (const block of blocksOf({ fd, blocks: all })) {
+      for (const block of blocksOf(this.#every(1, rows > SAMPLE_ROWS ? 1 : this.#blocks), this.#heap)) {
         for (const batch of reader.add(block)) records.push(...recordsOf(arena, batch));
         for (const batch of reader.finish()) records.push(...recordsOf(arena, batch));
-        if (records.length >= SAMPLE_ROWS || rows > SAMPLE_ROWS) break;
       }
       arena.close();
       return records;
@@ -115,18 +120,29 @@ export class CachedSet {
       scan: ({ bytes }) => ({ splits: this.#splits(bytes) }),
       pieces: (_request, count, bytes) => {
         const stride = Math.max(1, Math.floor(this.#bytes / (count * bytes * 8)));
-        return [{ fd, blocks: all.filter((_, at) => Math.floor(at / ENTRY) % stride === 0) }];
+        return [this.#every(stride, this.#blocks)];
       },
       close: () => this.release(),
     };
     return { format: CACHE, bound };
   }
 
+  /** One in `stride` of the blocks before `end`. */
+  #every(stride: number, end: number): CacheSplit {
+    const blocks: number[] = [];
+    for (let block = 0, position = 0; block < end; position += this.#index[2 * block++]) {
+      if (block % stride === 0) blocks.push(position, this.#index[2 * block], this.#index[2 * block + 1]);
+    }
+    return { fd: this.#fd, blocks };
+  }
+
   *#splits(bytes: number): Generator<CacheSplit> {
-    const all = this.#blocks;
-    for (let from = 0, to = 0; from < all.length; from = to) {
-      while (to < all.length && all[to] - all[from] < bytes) to += ENTRY;
-      yield { fd: this.#fd, blocks: all.slice(from, to) };
+    for (let block = 0, position = 0; block < this.#blocks; ) {
+      const blocks: number[] = [];
+      for (const end = position + bytes; block < this.#blocks && position < end; position += this.#index[2 * block++]) {
+        blocks.push(position, this.#index[2 * block], this.#index[2 * block + 1]);
+      }
+      yield { fd: this.#fd, blocks };
     }
   }
 }
@@ -134,6 +150,6 @@ export class CachedSet {
 export const cacheReader: Pick<Format<CacheSplit, unknown, Arena>, 'read'> = {
   read(split, _request, { arena, advance }) {
     for (let at = 0; at < split.blocks.length; at += ENTRY) advance(split.blocks[at + 1]);
-    return new BlockReader(arena).read(blocksOf(split));
+    return new BlockReader(arena).read(blocksOf(split, arena.heap));
   },
 };

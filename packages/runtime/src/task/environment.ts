@@ -40,3 +40,6 @@ export interface Environment {
   /** Called when the job has no more tasks for this thread. */
   close?(): void;
 }
+
+/** Where a thread keeps bytes: its share of the job's budget, and its heap. */
+export type Storage = Pick<Environment, 'memory' | 'heap'>;

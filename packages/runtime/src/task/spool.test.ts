@@ -1,12 +1,14 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { Heap } from '@millrace/codec';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { discard, Spool, spooledBlocks } from './spool.ts';
 
 it('gives back the same blocks, however they fall across pages and the file, and notices a changed bit', () => {
   const folder = mkdtempSync(join(tmpdir(), 'spool-test-'));
+  const heap = new Heap();
   const check = (blocks, free, place) => {
     const pages = new Map();
     const page = () => (pages.size < free ? pages.set(pages.size, new Uint8Array(16)).size - 1 : null);
@@ -17,15 +19,15 @@ it('gives back the same blocks, however they fall across pages and the file, and
       tempPath: () => join(folder, 'spool'),
       countSpill() {},
     };
-    const spool = new Spool(memory);
+    const spool = new Spool({ memory, heap });
     for (const block of blocks) spool.append(block);
     const spooled = spool.finish();
-    expect(Array.from(spooledBlocks(memory, spooled), (block) => new Uint8Array(block))).toEqual(blocks);
+    expect(Array.from(spooledBlocks({ memory, heap }, spooled), (block) => new Uint8Array(block))).toEqual(blocks);
     if (spooled.path) {
       const bytes = readFileSync(spooled.path);
       bytes[place % bytes.length] ^= 1;
       writeFileSync(spooled.path, bytes);
-      expect(() => [...spooledBlocks(memory, spooled)]).toThrow('is not as it was written');
+      expect(() => [...spooledBlocks({ memory, heap }, spooled)]).toThrow('is not as it was written');
     }
     discard(memory, spooled);
     expect([pages.size, existsSync(memory.tempPath())]).toEqual([0, false]);

@@ -1,8 +1,9 @@
 import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { copyBytes } from '@millrace/codec';
+import { copyBytes, type Heap } from '@millrace/codec';
 import type { Block, MemoryManager, Reservation } from '@millrace/core';
 import { checksumOf, readFully, verify } from '../files/checksum.ts';
 import { doing } from '../files/io-failed.ts';
+import type { Storage } from './environment.ts';
 
 /** A result task's bytes while they wait for their turn: whole pages first, and the rest in a file. */
 export interface Spooled {
@@ -20,6 +21,7 @@ export const NOTHING_SPOOLED: Spooled = { pages: [], pagedBytes: 0, blocks: [] }
 /** Writes blocks end to end, where another thread can read them. */
 export class Spool {
   readonly #memory: MemoryManager;
+  readonly #heap: Heap;
   readonly #reservation: Reservation;
   readonly #pages: number[] = [];
   readonly #blocks: number[] = [];
@@ -29,8 +31,9 @@ export class Spool {
   #used = 0;
   #file: { path: string; fd: number } | undefined;
 
-  constructor(memory: MemoryManager) {
+  constructor({ memory, heap }: Storage) {
     this.#memory = memory;
+    this.#heap = heap;
     this.#reservation = memory.reserve('output that waits to be written');
   }
 
@@ -50,7 +53,7 @@ export class Spool {
       this.#file = { path, fd: openSync(path, 'wx', 0o600) };
     }
     writeFileSync(this.#file.fd, block.subarray(at));
-    this.#checksums.push(checksumOf(block.subarray(at)));
+    this.#checksums.push(checksumOf(this.#heap, block.subarray(at)));
     this.#memory.countSpill(block.length - at);
   }
 
@@ -82,17 +85,17 @@ export function discard(memory: MemoryManager, { pages, path }: Spooled): void {
 const longest = (blocks: readonly number[]) => blocks.reduce((most, length) => Math.max(most, length), 0);
 
 /** The bytes in order, in pieces of any length. Each is lent until the next is asked for. */
-export function* spooledBytes(memory: MemoryManager, spooled: Spooled): Generator<Block> {
+export function* spooledBytes({ memory, heap }: Storage, spooled: Spooled): Generator<Block> {
   let left = spooled.pagedBytes;
   for (const page of spooled.pages) {
     const piece = memory.view(page).subarray(0, left);
     left -= piece.length;
     yield piece;
   }
-  if (spooled.path !== undefined) yield* filedBytes(spooled.path, spooled);
+  if (spooled.path !== undefined) yield* filedBytes(heap, spooled.path, spooled);
 }
 
-function* filedBytes(path: string, { pagedBytes, blocks, checksums }: Spooled): Generator<Block> {
+function* filedBytes(heap: Heap, path: string, { pagedBytes, blocks, checksums }: Spooled): Generator<Block> {
   const what = `the temporary file ${path}`;
   const fd = doing('read the temporary file', path, () => openSync(path, 'r'));
   try {
@@ -106,7 +109,7 @@ function* filedBytes(path: string, { pagedBytes, blocks, checksums }: Spooled): 
       if (end <= start) continue;
       const piece = buffer.subarray(0, end - start);
       readFully(what, fd, piece, start);
-      if (checksums) verify(what, piece, checksums[pieces++]);
+      if (checksums) verify(heap, what, piece, checksums[pieces++]);
       yield piece;
     }
   } finally {
@@ -119,7 +122,7 @@ function* filedBytes(path: string, { pagedBytes, blocks, checksums }: Spooled): 
  * `room`, which serves task after task: a buffer for each would add up to many megabytes before V8 collected them.
  */
 export function* spooledBlocks(
-  memory: MemoryManager,
+  storage: Storage,
   spooled: Spooled,
   room = { joined: Buffer.alloc(0) },
 ): Generator<Block> {
@@ -128,7 +131,7 @@ export function* spooledBlocks(
   const { joined } = room;
   let block = 0;
   let filled = 0;
-  for (const piece of spooledBytes(memory, spooled)) {
+  for (const piece of spooledBytes(storage, spooled)) {
     for (let at = 0; at < piece.length; ) {
       const part = piece.subarray(at, at + blocks[block] - filled);
       at += part.length;

@@ -42,7 +42,7 @@ export class TaskHost {
   shuffle(name: string): ShuffleManager {
     let manager = this.#shuffles.get(name);
     if (!manager) {
-      const memory = watchedMemory(this.environment.memory, (bytes) => {
+      const memory = watchedMemory(this.environment, (bytes) => {
         this.spilled.shuffles += bytes;
       });
       manager = this.environment.shuffle(name)({ memory, compress: this.environment.compress, arena: this.#arena });

@@ -1,7 +1,7 @@
 import { Arena } from '@millrace/codec';
 import type { MemoryManager, Sorter, SpillFile, Workspace } from '@millrace/core';
 import { CheckedSpillFile } from '../files/checksum.ts';
-import type { Environment } from './environment.ts';
+import type { Environment, Storage } from './environment.ts';
 
 interface Closable {
   close(): void;
@@ -9,9 +9,9 @@ interface Closable {
 
 export interface OwnedWorkspace extends Workspace<Arena>, Closable {}
 
-/** `memory`, with each spilled byte told to `onSpill`, and each reservation and spill file handed to `own`. */
+/** The thread's `memory`, with each spilled byte told to `onSpill`, and each reservation and spill file handed to `own`. */
 export function watchedMemory(
-  memory: MemoryManager,
+  { memory, heap }: Storage,
   onSpill: (bytes: number) => void,
   own: (resource: Closable) => () => void = (resource) => () => resource.close(),
 ): MemoryManager {
@@ -34,7 +34,7 @@ export function watchedMemory(
       };
     },
     spillFile(): SpillFile {
-      const file = new CheckedSpillFile(memory.spillFile());
+      const file = new CheckedSpillFile(memory.spillFile(), heap);
       return {
         get size() {
           return file.size;
@@ -60,7 +60,7 @@ export function openWorkspace(environment: Environment, onSpill: (bytes: number)
       if (open.delete(resource)) resource.close();
     };
   };
-  const memory = watchedMemory(environment.memory, onSpill, own);
+  const memory = watchedMemory(environment, onSpill, own);
   return {
     arena,
     memory,

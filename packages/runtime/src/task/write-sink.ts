@@ -37,7 +37,7 @@ export async function writeSink(
   } else {
     blocks = encodeBlocks(input, workspace.arena);
   }
-  const spool = new Spool(workspace.memory);
+  const spool = new Spool({ memory: workspace.memory, heap: workspace.arena.heap });
   try {
     for (;;) {
       const next = await blocks.next();

@@ -1,4 +1,5 @@
-import { closeSync, openSync, readSync, unlinkSync, writeSync } from 'node:fs';
+import { closeSync, openSync, unlinkSync, writeSync } from 'node:fs';
+import { readWhole } from '@millrace/codec';
 import { MillraceError, messageOf } from '@millrace/core';
 
 /** What was read is not what was written. */
@@ -29,11 +30,7 @@ export function appendTo(path: string, bytes: Uint8Array): void {
 
 /** Fills `length` bytes of `into` from `at`. A file that ends sooner is `Damaged`. */
 export function readExactly(fd: number, into: Uint8Array, at: number, length: number, position: number): void {
-  for (let done = 0; done < length; ) {
-    const count = readSync(fd, into, at + done, length - done, position + done);
-    if (count === 0) throw new Damaged('the file was cut short');
-    done += count;
-  }
+  if (!readWhole(fd, into, at, length, position)) throw new Damaged('the file was cut short');
 }
 
 /** Opens a file for reading, for as long as `use` runs. */

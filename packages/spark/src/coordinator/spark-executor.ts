@@ -1,10 +1,11 @@
 import { serialize } from 'node:v8';
-import { type MemoryManager, nodesOf } from '@millrace/core';
+import { nodesOf } from '@millrace/core';
 import {
   type Attempt,
   aborted,
   clockMs,
   type Executor,
+  type Storage,
   type Submission,
   type TaskOutcome,
   unlessAborted,
@@ -17,7 +18,7 @@ export interface SparkJob extends ApplicationOptions {
   readonly setup: unknown;
   readonly lanes: number;
   /** The coordinator's, for the files in which results wait. */
-  readonly memory: MemoryManager;
+  readonly storage: Storage;
   readonly signal: AbortSignal;
 }
 
@@ -52,14 +53,14 @@ class SparkExecutor implements Executor {
   #waiting: Ticket[] = [];
   #timer: NodeJS.Timeout | undefined;
 
-  constructor(application: Application, { lanes, memory }: SparkJob, setup: Buffer) {
+  constructor(application: Application, { lanes, storage }: SparkJob, setup: Buffer) {
     this.lanes = lanes;
     const threads = new Map<string, number>();
     const clockOffset = clockMs() - Date.now();
     this.#owner = {
       job: ++jobs,
       application,
-      memory,
+      storage,
       spanOf({ process, began, ended }) {
         const thread = threads.get(process) ?? threads.size + 1;
         threads.set(process, thread);

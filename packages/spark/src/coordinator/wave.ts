@@ -1,11 +1,12 @@
 import { deserialize, serialize } from 'node:v8';
-import { isMillraceError, type MemoryManager, MillraceError, messageOf } from '@millrace/core';
+import { isMillraceError, MillraceError, messageOf } from '@millrace/core';
 import {
   type AttemptSpan,
   type PackedError,
   type Parcel,
   portableScan,
   type StagePlan,
+  type Storage,
   type Submission,
   type TaskOutcome,
   unpackError,
@@ -27,7 +28,7 @@ export interface Ticket extends Submission {
 export interface WaveOwner {
   readonly job: number;
   readonly application: Application;
-  readonly memory: MemoryManager;
+  readonly storage: Storage;
   spanOf(message: OutcomeMessage): AttemptSpan;
   requeue(ticket: Ticket): void;
   onWaveEnd(wave: Wave): void;
@@ -66,7 +67,7 @@ export class Wave implements Listener {
   }
 
   start(): void {
-    const { application, job } = this.#owner;
+    const { application, job, storage } = this.#owner;
     const tickets = [...this.#open.values()].map(({ ticket }) => ticket);
     const { root, output } = planOf(tickets[0]);
     const partitions = tickets[0].task.target.kind === 'exchange' && output.kind === 'exchange' ? output.partitions : 0;
@@ -75,7 +76,10 @@ export class Wave implements Listener {
       if (application.ended) throw application.ended;
       application.send('PARCELS', [], serialize(parcels));
       for (const [slot, { task }] of tickets.entries()) {
-        const message: TaskMessage = { task: { ...task, scan: portableScan(task.scan) }, lane: slot % task.lanes };
+        const message: TaskMessage = {
+          task: { ...task, scan: portableScan(task.scan, storage.heap) },
+          lane: slot % task.lanes,
+        };
         application.send('TASK', [job], serialize(message));
       }
     } catch (error) {
@@ -104,7 +108,7 @@ export class Wave implements Listener {
     if (!entry) return;
     const { ticket, result } = entry;
     try {
-      if (kind === 'BLOCK') result.append(bytes, this.#owner.memory);
+      if (kind === 'BLOCK') result.append(bytes, this.#owner.storage.memory);
       else if (kind === 'OUTCOME') this.#land(slot, ticket, result, deserialize(bytes), failures);
       else this.#lose(slot, ticket, result);
     } catch (cause) {

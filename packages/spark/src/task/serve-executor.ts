@@ -66,13 +66,12 @@ async function run({ task, lane }: TaskMessage, host: TaskHost): Promise<{ outco
   for (const read of Object.values(task.reads)) if (read.isLog) host.forgetKept(read.keptWith);
   let checksum = 0;
   if ('output' in outcome && outcome.output.kind === 'sink') {
-    const { memory } = host.environment;
     let sequence = 0;
-    for (const piece of spooledBytes(memory, outcome.output.spooled)) {
+    for (const piece of spooledBytes(host.environment, outcome.output.spooled)) {
       checksum = crc32(piece, checksum);
       link.send('BLOCK', [sequence++, 0], piece);
     }
-    discard(memory, outcome.output.spooled);
+    discard(host.environment.memory, outcome.output.spooled);
   }
   return { outcome, checksum };
 }

@@ -1,5 +1,8 @@
-/** By then the workers have loaded. V8 ignores cached bytecode under other flags than it was saved with. */
-const AFTER_START_MS = 350;
+import type { Worker } from 'node:worker_threads';
+
+// V8 ignores cached bytecode under other flags than it was saved with, so no flag may change while a thread is loading.
+const COMMAND_LOADS_MS = 350;
+const ONLINE_WORKER_LOADS_MS = 30;
 
 /**
  * The engine's loops are kernels; its JavaScript runs once a batch, often enough for Node 20 to optimize it and not
@@ -8,6 +11,18 @@ const AFTER_START_MS = 350;
  */
 export function optimizeOnlyHotCode(): void {
   if (!process.versions.node.startsWith('20.')) return;
-  const set = async () => (await import('node:v8')).setFlagsFromString('--interrupt-budget=1500000');
-  setTimeout(set, AFTER_START_MS).unref();
+  const set = () => {
+    process.off('worker', awaitWorker);
+    process.getBuiltinModule('node:v8').setFlagsFromString('--interrupt-budget=1500000');
+  };
+  let timer = setTimeout(set, COMMAND_LOADS_MS).unref();
+  let starting = 0;
+  function awaitWorker(worker: Worker): void {
+    clearTimeout(timer);
+    starting++;
+    worker.once('online', () => {
+      if (--starting === 0) timer = setTimeout(set, ONLINE_WORKER_LOADS_MS).unref();
+    });
+  }
+  process.on('worker', awaitWorker);
 }

@@ -127,7 +127,7 @@ export function parsePlainNumbers(
   let long = 0;
   for (let i = 0; i < min(count, SAMPLED); i++)
     long += <i32>(int(ends + <usize>i * step, 0) - int(starts + <usize>i * step, 0) - lead > 8);
-  return long > 1
+  return long * SAMPLED > min(count, SAMPLED)
     ? parseShort(starts, ends, step, lead, count, point, values)
     : parseTiny(starts, ends, step, lead, count, point, values);
 }

@@ -1,5 +1,5 @@
 import { type Arena, columnOf, decodeStrings, encodeStrings, gatherBatch, nullColumn, Scratch } from '@millrace/codec';
-import type { Batch, Column, Member, Shape, Value } from '@millrace/core';
+import type { Batch, Column, Member, Shape, Spans, Value } from '@millrace/core';
 import { option } from '../messages.ts';
 import type { Fault, Parsed, Parser } from '../reading/syntax.ts';
 import { CellGrid, type TextCells } from './cell-grid.ts';
@@ -91,7 +91,7 @@ export class CsvParser implements Parser<CsvLayout> {
   #column(column: CsvColumn, place: number): Column {
     const { keepText } = this.#settings.options;
     const asRead = () => (keepText ? this.#grid.text(place, false, []).spans : undefined);
-    if (column.type === 'number') return { ...this.#numbers(column, place), text: asRead() };
+    if (column.type === 'number') return this.#numbers(column, place, asRead());
     const cells = this.#grid.text(place, column.trim, this.#nullWords);
     if (column.type !== 'string') return { ...this.#parsed(column, cells), text: asRead() };
     let nulls = cells.hasNulls ? cells.nulls : undefined;
@@ -104,7 +104,7 @@ export class CsvParser implements Parser<CsvLayout> {
     return { kind: 'utf8', values: cells.spans, nulls, text: cells.altered ? asRead() : undefined };
   }
 
-  #numbers(column: CsvColumn, place: number): Column {
+  #numbers(column: CsvColumn, place: number, text: Spans | undefined): Column {
     const { bytes } = this.#scratch.arena.heap;
     const { values, nulls, hard, spans } = this.#grid.numbers(
       place,
@@ -115,16 +115,16 @@ export class CsvParser implements Parser<CsvLayout> {
     if (hard && spans) {
       for (let row = 0; row < values.length; row++) {
         if (!Number.isNaN(values[row]) || nulls?.[row]) continue;
-        const text = bytes.toString('utf8', spans.start[row], spans.end[row]);
-        const value = readNumber(text, column.style);
-        if (value === undefined) this.#misfit(row, column, text);
+        const cell = bytes.toString('utf8', spans.start[row], spans.end[row]);
+        const value = readNumber(cell, column.style);
+        if (value === undefined) this.#misfit(row, column, cell);
         else values[row] = value;
       }
     }
     if (nulls && !column.nullable) {
       for (let row = 0; row < values.length; row++) if (nulls[row]) this.#misfit(row, column, null);
     }
-    return { kind: 'f64', values, nulls };
+    return { kind: 'f64', values, nulls, text };
   }
 
   /** Bigints, booleans and dates, which are only ever declared. */

@@ -88,6 +88,7 @@ export type {
   Progress,
   Report,
   RunOptions,
+  Shed,
   ShuffleContext,
   ShuffleFactory,
   ShuffleManager,

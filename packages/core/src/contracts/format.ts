@@ -70,6 +70,11 @@ export interface FileAssembly<Settings = unknown, Receipt = unknown> {
   /** Cloneable data for a task that starts now, such as the columns once they are known. */
   settings(): Settings;
   /**
+   * Gives the bytes that begin the file, where no receipt can change them. The first task's blocks may then be written
+   * while it still runs: after this call, `accept` must give no bytes for that task, and not ask for it again.
+   */
+  begin?(): Soon<readonly Block[]>;
+  /**
    * Takes each task's receipt, in order, and gives the bytes to put before its blocks, such as a header. With `redo`,
    * the task runs again with the current settings.
    */

@@ -29,7 +29,15 @@ export interface ShuffleManager<Output = unknown> {
    */
   reader(maps: Output[], from: number, to: number): ShuffleReader;
   release(maps: Output[]): Soon<void>;
+  /**
+   * Gives a way to free these outputs bit by bit while their last stage reads them. That is a promise that none of their
+   * blocks can be lost. It is called on the coordinator, as `release` is afterwards with the same objects.
+   */
+  shedder?(maps: Output[]): Shed | undefined;
 }
+
+/** Nobody will read the maps before `map` again, nor the partitions before `partition`. Neither ever goes down. */
+export type Shed = (map: number, partition: number) => void;
 
 /** Takes the blocks of one attempt at a map task. Readers see them only after `commit`. */
 export interface ShuffleWriter<Output = unknown> {

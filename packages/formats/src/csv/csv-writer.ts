@@ -139,6 +139,7 @@ export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Se
       };
       return {
         settings: () => ({ ...style, decimals, path, fields, chosen: columns !== undefined }),
+        ...(known && { begin }),
         accept({ written, met }) {
           if (written === null) return [];
           const settled = fields ?? met;

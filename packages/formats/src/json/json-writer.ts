@@ -13,7 +13,7 @@ export const jsonLinesWriter: FormatWriter<Settings, void, Arena> = {
   assemble(path, options) {
     checkOptions(options, WRITE_RULES, 'Writing JSON Lines');
     const gzip = isGzipPath(path);
-    return { settings: () => ({ gzip }), accept: () => [], finish: () => blocksOfText('', gzip) };
+    return { settings: () => ({ gzip }), begin: () => [], accept: () => [], finish: () => blocksOfText('', gzip) };
   },
 
   encode: (input, { gzip }, workspace) =>

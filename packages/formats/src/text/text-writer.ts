@@ -21,7 +21,12 @@ function linesOf(scratch: Scratch, column: Column, length: number): Spans {
 export const textWriter: FormatWriter<{ readonly path: string }, void, Arena> = {
   assemble(path, options) {
     checkOptions(options, WRITE_RULES, 'Writing text');
-    return { settings: () => ({ path }), accept: () => [], finish: () => blocksOfText('', isGzipPath(path)) };
+    return {
+      settings: () => ({ path }),
+      begin: () => [],
+      accept: () => [],
+      finish: () => blocksOfText('', isGzipPath(path)),
+    };
   },
 
   encode: (input, { path }, workspace) =>

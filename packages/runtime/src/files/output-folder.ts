@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync, renameSync, type Stats, statSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, type Stats, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { MillraceError, type OutputFolder } from '@millrace/core';
@@ -42,7 +42,14 @@ export function createFolder(path: string): OutputFolder {
   return {
     create(name) {
       doing('write', path, () => mkdirSync(dirname(join(fresh, name)), { recursive: true }));
-      return plainFile(join(path, name), join(fresh, name), durable);
+      const file = plainFile(join(path, name), join(fresh, name), durable);
+      return {
+        ...file,
+        abort() {
+          rmSync(join(fresh, name), { force: true });
+          file.abort();
+        },
+      };
     },
     async commit() {
       doing('write', path, () => {

@@ -67,7 +67,9 @@ export class Flight {
     for (;;) {
       this.#attempt ??= this.#launcher.launch(this.work);
       const attempt = this.#attempt;
+      attempt.takeTurn?.();
       const outcome = await unlessAborted(attempt.outcome, job.signal);
+      if ('error' in outcome && outcome.final) throw outcome.error;
       const transient =
         'error' in outcome && (!isMillraceError(outcome.error) || TRANSIENT.includes(outcome.error.code));
       if ('error' in outcome && transient && (await this.#mayRetry(outcome.lost))) {

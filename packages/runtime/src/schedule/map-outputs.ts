@@ -48,6 +48,10 @@ export class MapOutputs {
     return this.#holders === 0;
   }
 
+  get shared(): boolean {
+    return this.#holders > 1;
+  }
+
   hold(): this {
     this.#holders++;
     return this;

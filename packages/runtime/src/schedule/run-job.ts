@@ -67,7 +67,7 @@ class Scheduler {
     for (const [i, step] of steps.entries()) {
       if (step.kind === 'loop') await this.#runLoop(step);
       else {
-        const outputs = await this.#runStage(step, (id) => this.tracker.get(id));
+        const outputs = await this.#runStage(step, (id) => this.tracker.get(id), this.tracker.heldOnlyBy(unused[i]));
         if (outputs && step.output.kind === 'exchange') this.tracker.set([step.output.id, wholly(outputs)]);
         outputs?.release();
       }
@@ -75,8 +75,12 @@ class Scheduler {
     }
   }
 
-  async #runStage(stage: Stage, contentsOf: (exchange: number) => Contents): Promise<MapOutputs | undefined> {
-    const outputs = await runStage(this.#job, stage, contentsOf);
+  async #runStage(
+    stage: Stage,
+    contentsOf: (exchange: number) => Contents,
+    lastRead = new Map<number, MapOutputs>(),
+  ): Promise<MapOutputs | undefined> {
+    const outputs = await runStage(this.#job, stage, contentsOf, lastRead);
     if (outputs) this.#written.at(-1)?.add(outputs);
     return outputs;
   }

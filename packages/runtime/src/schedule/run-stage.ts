@@ -1,5 +1,13 @@
-import { nodesOf, refuseKeyMismatch, type Stage, type StageOutput, unknownField } from '@millrace/core';
-import { discard } from '../task/spool.ts';
+import {
+  nodesOf,
+  refuseKeyMismatch,
+  type Stage,
+  type StageOutput,
+  type TaskTemplate,
+  unknownField,
+} from '@millrace/core';
+import { writingEarly } from '../sinks/early-writing.ts';
+import { discard, type HandOver } from '../task/spool.ts';
 import type { MapOutput, SinkOutput, TaskMetrics } from '../task/task.ts';
 import { parcelOf } from '../threads/executor.ts';
 import { Flight, type Launcher, type Work } from './flight.ts';
@@ -8,6 +16,7 @@ import type { RunningJob } from './job.ts';
 import { cannotRecover, MapOutputs } from './map-outputs.ts';
 import { nodesOfKind } from './nodes.ts';
 import { sampleBounds } from './sample-stage.ts';
+import { shedding } from './shedding.ts';
 import { StageTally } from './stage-tally.ts';
 import { InputDiffers, StageTasks } from './stage-tasks.ts';
 import type { Contents } from './tracker.ts';
@@ -33,11 +42,15 @@ const ORDERLY = new Set([
 
 let runs = 0;
 
-/** Runs all tasks of a stage. If it writes to an exchange, it returns the outputs, which the caller must release. */
+/**
+ * Runs all tasks of a stage. If it writes to an exchange, it returns the outputs, which the caller must release.
+ * `lastRead` has the inputs that nothing else needs, by the ids of their exchanges.
+ */
 export async function runStage(
   job: RunningJob,
   stage: Stage,
   contentsOf: (exchange: number) => Contents,
+  lastRead: ReadonlyMap<number, MapOutputs>,
 ): Promise<MapOutputs | undefined> {
   const { output } = stage;
   let retries = 0;
@@ -46,10 +59,12 @@ export async function runStage(
     const tally = new StageTally(stage, tasks.plan, retries);
     job.report.begin(tally);
     job.progress?.begin(tasks, tally);
+    // A result stage takes few pages, and may have to run again for its sink.
+    const shed = output.kind === 'sink' ? undefined : shedding(job, tasks, lastRead);
     try {
       const outputs = await (output.kind === 'sink'
         ? runResultStage(job, tasks, output.sink, tally)
-        : runMapStage(job, stage, tasks, output, tally));
+        : runMapStage(job, stage, tasks, output, tally, shed));
       if (output.kind === 'sink' && job.sinks[output.sink].outgrown) {
         await job.sinks[output.sink].restart();
         continue;
@@ -63,6 +78,7 @@ export async function runStage(
     } catch (error) {
       if (!(error instanceof InputDiffers)) throw error;
       if (readsStream(tasks)) throw cannotRecover('the stage that needs it reads a stream, which cannot be read again');
+      if (shed) throw cannotRecover('its shuffle had promised to lose none');
       if (restarts === MOST_RESTARTS) throw cannotRecover('it is lost each time');
       if (output.kind === 'sink' && !(await job.sinks[output.sink].restart())) {
         throw cannotRecover('its rows may come in another order, and some have already been delivered');
@@ -113,10 +129,15 @@ async function runResultStage(
   tally: StageTally,
 ): Promise<undefined> {
   const sink = job.sinks[index];
+  const { memory } = job.host.environment;
   const repeatable = !tally.stage.effects && !readsStream(tasks);
   const launcher: Launcher = {
     job,
-    launch: (work) => tasks.launch(work, sink.target(work.index)),
+    launch(work) {
+      const start = (handOver?: HandOver) => tasks.launch(work, sink.target(work.index), { handOver });
+      const file = sink.early?.(work.index);
+      return file ? writingEarly(start, file, memory) : start();
+    },
     release() {},
     recover: (lost) => tasks.recover(lost),
     onRetry: () => tally.retries++,
@@ -128,7 +149,7 @@ async function runResultStage(
       try {
         if ((await sink.accept(flight.work.index, output, repeatable)) === 'redo') continue;
       } finally {
-        discard(job.host.environment.memory, output.spooled);
+        discard(memory, output.spooled);
       }
       tally.commit(metrics, output);
       return undefined;
@@ -142,6 +163,7 @@ async function runMapStage(
   tasks: StageTasks,
   exchange: ExchangeOutput,
   tally: StageTally,
+  shed: ((task: TaskTemplate) => void) | undefined,
 ): Promise<MapOutputs> {
   const { routing, partitions, enough = Infinity } = exchange;
   const shuffle = job.shuffleFor(exchange);
@@ -150,7 +172,7 @@ async function runMapStage(
   const target = { kind: 'exchange', shuffle, run: ++runs, range: range[0]?.id, allFields: job.needsFields } as const;
   const launcher: Launcher = {
     job,
-    launch: (work) => tasks.launch(work, { ...target, maps: tasks.expected }, ...range),
+    launch: (work) => tasks.launch(work, { ...target, maps: tasks.expected }, { parcels: range }),
     release: (output) => job.inBackground(job.host.shuffle(shuffle).release([output])),
     recover: (lost) => tasks.recover(lost),
     onRetry: () => tally.retries++,
@@ -167,6 +189,7 @@ async function runMapStage(
       outputs.maps.push(output);
       works.push(flight.work.scan?.repeatable === false ? undefined : flight.work);
       tally.commit(metrics, output);
+      shed?.(flight.work.template);
       rows += output.rows;
       tally.cutShort = rows >= enough;
       return tally.cutShort ? 'enough' : undefined;

@@ -8,7 +8,7 @@ import {
 } from '@millrace/core';
 import { type Meter, newMeter } from '../measure/meter.ts';
 import type { LostOutput, StagePlan, TaskOutcome, TaskRead, TaskTarget } from '../task/task.ts';
-import { type Attempt, type Executor, type Parcel, parcelOf } from '../threads/executor.ts';
+import { type Attempt, type Executor, type Parcel, parcelOf, type Submission } from '../threads/executor.ts';
 import type { Work } from './flight.ts';
 import type { JobSource, RunningJob } from './job.ts';
 import type { MapOutputs } from './map-outputs.ts';
@@ -21,6 +21,8 @@ const UNKNOWN_SPLITS = 64;
 
 /** A lost map output came back different, so tasks that read the old one cannot be mixed with those that read the new. */
 export class InputDiffers extends Error {}
+
+type Extras = Partial<Pick<Submission, 'parcels' | 'handOver'>>;
 
 /** By stage and root. A loop's stages keep their parcels from round to round, and so threads keep their compiled code. */
 const stageParcels = new WeakMap<Stage, WeakMap<PhysicalNode, Parcel<StagePlan>>>();
@@ -111,9 +113,9 @@ export class StageTasks {
     if (index === 0 && this.plan.tasks.length > 0) yield { index, template: this.plan.tasks[0] };
   }
 
-  launch({ index, template, scan }: Work, target: TaskTarget, ...more: Parcel[]): Attempt {
+  launch({ index, template, scan }: Work, target: TaskTarget, more: Extras = {}): Attempt {
     const reads: Record<number, TaskRead> = {};
-    const parcels = [this.#parcel, ...more];
+    const parcels = [this.#parcel, ...(more.parcels ?? [])];
     let lane: number | undefined;
     for (const { id, contents, describe } of this.#reads) {
       const range = template.reads[id];
@@ -138,7 +140,7 @@ export class StageTasks {
     const isSample = target.kind === 'sample';
     const meter = this.#job.progress && !isSample ? newMeter() : undefined;
     if (meter) this.meters.set(index, meter);
-    const attempt = this.#executor.submit({ task, parcels, lane, meter });
+    const attempt = this.#executor.submit({ task, parcels, lane, meter, handOver: more.handOver });
     const before = this.#starts[index] ?? 0;
     if (!isSample) this.#starts[index] = before + 1;
     void attempt.outcome.then((outcome) => {

@@ -84,6 +84,16 @@ export class Tracker {
     return contents;
   }
 
+  /** Those of `exchanges` that stand for one run's outputs, which nothing else holds. */
+  heldOnlyBy(exchanges: readonly number[]): Map<number, MapOutputs> {
+    const held = new Map<number, MapOutputs>();
+    for (const exchange of exchanges) {
+      const [only, ...others] = this.#contents.get(exchange)?.segments ?? [];
+      if (only && others.length === 0 && !only.outputs.shared) held.set(exchange, only.outputs);
+    }
+    return held;
+  }
+
   /** Sets several at once, so that one may take over what another is losing. */
   set(...entries: (readonly [exchange: number, contents: Contents])[]): void {
     for (const [, { segments }] of entries) for (const { outputs } of segments) outputs.hold();

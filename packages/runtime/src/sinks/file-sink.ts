@@ -1,10 +1,10 @@
-import type { Block, FileAssembly, OutputFile, Soon } from '@millrace/core';
+import { type Block, type FileAssembly, MillraceError, type OutputFile, type Soon } from '@millrace/core';
 import { unlessAborted } from '../task/abort.ts';
 import type { Storage } from '../task/environment.ts';
 import { pace } from '../task/pacer.ts';
 import { spooledBytes } from '../task/spool.ts';
 import type { SinkOutput, SinkTarget } from '../task/task.ts';
-import type { Sink } from './sink.ts';
+import type { EarlyFile, Sink } from './sink.ts';
 
 /** What a sink needs to write files of one format. */
 export interface FileWriting {
@@ -26,6 +26,7 @@ export class FileSink implements Sink {
   #file: OutputFile | undefined;
   /** All the records' fields, once a pass over them has shown that the first ones lack some. */
   #fields: readonly string[] | undefined;
+  #begunEarly = false;
 
   constructor(path: string, writing: FileWriting) {
     this.path = path;
@@ -45,6 +46,22 @@ export class FileSink implements Sink {
 
   target(): SinkTarget {
     return { kind: 'file', format: this.#writing.format, settings: this.#assembly.settings() };
+  }
+
+  early(task: number): EarlyFile | undefined {
+    if (task > 0 || !this.#assembly.begin || this.#file?.direct) return undefined;
+    return {
+      rewind: async () => {
+        if (!this.#begunEarly || (await this.restart())) return;
+        const message = `A task failed after some of its rows had gone to ${this.path}, which cannot take them back.`;
+        throw new MillraceError('IO_FAILED', `${message} Run the job again.`, { file: this.path });
+      },
+      append: async (block) => {
+        const head = this.#begunEarly ? [] : ((await this.#assembly.begin?.()) ?? []);
+        this.#begunEarly = true;
+        await this.#append([...head, block]);
+      },
+    };
   }
 
   async accept(_task: number, { rows, receipt, spooled }: SinkOutput, repeatable = false): Promise<'redo' | undefined> {
@@ -69,6 +86,7 @@ export class FileSink implements Sink {
     this.#fields ??= this.#assembly.outgrownBy?.();
     this.#assembly = this.#writing.assemble(this.path, this.#fields);
     this.rows = this.bytes = 0;
+    this.#begunEarly = false;
     return true;
   }
 

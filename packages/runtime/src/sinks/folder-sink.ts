@@ -1,7 +1,7 @@
 import type { OutputFolder } from '@millrace/core';
 import type { SinkOutput, SinkTarget } from '../task/task.ts';
 import { FileSink, type FileWriting } from './file-sink.ts';
-import type { Sink } from './sink.ts';
+import type { EarlyFile, Sink } from './sink.ts';
 
 /** Writes a file for each task, each complete in itself, and `_SUCCESS` last. */
 export class FolderSink implements Sink {
@@ -34,6 +34,10 @@ export class FolderSink implements Sink {
 
   target(task: number): SinkTarget {
     return this.#part(task).target();
+  }
+
+  early(task: number): EarlyFile | undefined {
+    return this.#part(task).early(0);
   }
 
   async accept(task: number, output: SinkOutput): Promise<'redo' | undefined> {

@@ -48,6 +48,9 @@ export class PartitionedSink extends FolderSink {
     };
   }
 
+  /** Only the receipt says which file each byte belongs in. */
+  override early(): undefined {}
+
   override async accept(task: number, { receipt, spooled }: SinkOutput): Promise<'redo' | undefined> {
     const earlier = this.#redoing?.task === task ? this.#redoing.assemblies : undefined;
     const redoing = new Map<number, FileAssembly>();

@@ -1,5 +1,12 @@
-import type { Soon } from '@millrace/core';
+import type { Block, Soon } from '@millrace/core';
 import type { SinkOutput, SinkTarget } from '../task/task.ts';
+
+/** A file that one task's output begins, and that can therefore be begun again if the task fails. */
+export interface EarlyFile {
+  /** Forgets what an earlier attempt has written. */
+  rewind(): Promise<void>;
+  append(block: Block): Promise<void>;
+}
 
 /** Takes one result of a job, on the coordinator, a task at a time and in order. */
 export interface Sink {
@@ -9,6 +16,8 @@ export interface Sink {
   readonly bytes: number;
   /** What a task that starts now is to make of its rows. */
   target(task: number): SinkTarget;
+  /** Where a task's output can go before the task has ended, if anywhere. `accept` then gets the rest. */
+  early?(task: number): EarlyFile | undefined;
   /**
    * The output is lent. With `redo`, the task runs again with a new target. `repeatable` says that the whole stage
    * could run again, and nobody would notice.

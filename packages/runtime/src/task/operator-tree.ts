@@ -15,6 +15,7 @@ import {
 import { BYTES, type Meter, ROWS } from '../measure/meter.ts';
 import { OWN_READERS } from '../sources/readers.ts';
 import { watchFields } from './field-watch.ts';
+import type { HandOver } from './spool.ts';
 import type { LostOutput, Segment, Task, TaskMetrics, TaskRead } from './task.ts';
 import type { TaskHost } from './task-host.ts';
 
@@ -23,6 +24,7 @@ export interface TaskControl {
   readonly lane: number;
   readonly signal: AbortSignal;
   readonly meter?: Meter;
+  readonly handOver?: HandOver;
   /** Throws if the task was cancelled, and now and then lets the event loop turn. */
   pause(): Promise<void> | undefined;
 }

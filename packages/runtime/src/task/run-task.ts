@@ -32,7 +32,8 @@ export async function runTask(task: Task, host: TaskHost, control: TaskControl):
     await host.environment.loadFunctions(stage.functions);
     tree = new OperatorTree(task, host, control, metrics);
     const input = tree.output(stage.root);
-    const work = () => deliver(input, () => metrics.rows.get(stage.root.id) ?? 0, task, stage, host, workspace);
+    const rows = () => metrics.rows.get(stage.root.id) ?? 0;
+    const work = () => deliver(input, rows, task, stage, host, workspace, control);
     // Following a task across its awaits makes every promise on the thread dearer, so only those that can count pay.
     const output = await (stage.counts ? countingInto(metrics.counters, work) : work());
     await tree.close();
@@ -57,10 +58,11 @@ function deliver(
   { output }: StagePlan,
   host: TaskHost,
   workspace: Workspace<Arena>,
+  { handOver }: TaskControl,
 ): Promise<TaskOutput> {
   const { arena } = workspace;
   if (target.kind !== 'exchange' && target.kind !== 'sample') {
-    return writeSink(input, rows, target, workspace, host);
+    return writeSink(input, rows, target, workspace, host, handOver);
   }
   if (output.kind !== 'exchange') throw new MillraceError('BAD_PLAN', 'A result stage cannot write to an exchange.');
   const { routing, partitions } = output;

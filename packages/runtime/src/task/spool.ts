@@ -18,11 +18,18 @@ export interface Spooled {
 
 export const NOTHING_SPOOLED: Spooled = { pages: [], pagedBytes: 0, blocks: [] };
 
+/** Takes full pages from the front of a running task's output, and must free them. */
+export type HandOver = (pages: readonly number[]) => void;
+
+/** So few that they are still in cache when they are written, and so many that a message for them costs nothing. */
+const HANDED_PAGES = 4;
+
 /** Writes blocks end to end, where another thread can read them. */
 export class Spool {
   readonly #memory: MemoryManager;
   readonly #heap: Heap;
   readonly #reservation: Reservation;
+  readonly #handOver: HandOver | undefined;
   readonly #pages: number[] = [];
   readonly #blocks: number[] = [];
   readonly #checksums: number[] = [];
@@ -31,9 +38,10 @@ export class Spool {
   #used = 0;
   #file: { path: string; fd: number } | undefined;
 
-  constructor({ memory, heap }: Storage) {
+  constructor({ memory, heap }: Storage, handOver?: HandOver) {
     this.#memory = memory;
     this.#heap = heap;
+    this.#handOver = handOver;
     this.#reservation = memory.reserve('output that waits to be written');
   }
 
@@ -46,6 +54,12 @@ export class Spool {
       this.#used += piece.length;
       this.#pagedBytes += piece.length;
       at += piece.length;
+      if (this.#handOver && this.#pagedBytes === HANDED_PAGES * this.#page.length) {
+        this.#handOver(this.#pages.splice(0));
+        // The spool begins again, with what is left of this block.
+        this.#blocks.length = this.#pagedBytes = 0;
+        if (at < block.length) this.#blocks.push(block.length - at);
+      }
     }
     if (at === block.length) return;
     if (!this.#file) {

@@ -154,7 +154,8 @@ export interface AttemptSpan {
 /** An attempt has a receipt from its scan even if it failed, since it may have failed by starting in the wrong place. */
 export type TaskOutcome = { readonly receipt?: unknown; readonly span?: AttemptSpan } & (
   | { readonly output: TaskOutput; readonly metrics: TaskMetrics }
-  | { readonly error: unknown; readonly lost?: LostOutput }
+  /** With `final`, the fault is not the task's, and another attempt would be wasted. */
+  | { readonly error: unknown; readonly lost?: LostOutput; readonly final?: boolean }
 );
 
 /** The map output behind a `BLOCK_LOST`. */

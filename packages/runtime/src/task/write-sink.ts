@@ -1,7 +1,7 @@
 import { type Arena, BLOCK_BYTES, BlockWriter } from '@millrace/codec';
 import { type Batches, type Block, MillraceError, type Workspace } from '@millrace/core';
 import { encodeSections } from './encode-sections.ts';
-import { discard, NOTHING_SPOOLED, Spool } from './spool.ts';
+import { discard, type HandOver, NOTHING_SPOOLED, Spool } from './spool.ts';
 import type { SinkOutput, SinkTarget } from './task.ts';
 import type { TaskHost } from './task-host.ts';
 
@@ -21,6 +21,7 @@ export async function writeSink(
   target: SinkTarget,
   workspace: Workspace<Arena>,
   host: TaskHost,
+  handOver?: HandOver,
 ): Promise<SinkOutput> {
   if (target.kind === 'count') {
     for await (const _batch of input);
@@ -37,7 +38,7 @@ export async function writeSink(
   } else {
     blocks = encodeBlocks(input, workspace.arena);
   }
-  const spool = new Spool({ memory: workspace.memory, heap: workspace.arena.heap });
+  const spool = new Spool({ memory: workspace.memory, heap: workspace.arena.heap }, handOver);
   try {
     for (;;) {
       const next = await blocks.next();

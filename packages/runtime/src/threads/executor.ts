@@ -1,4 +1,5 @@
 import type { Meter } from '../measure/meter.ts';
+import type { HandOver } from '../task/spool.ts';
 import type { ParcelId, Task, TaskOutcome } from '../task/task.ts';
 
 /** A value that tasks name by its id. An executor sends it to each thread once, and holds it there until it is dropped. */
@@ -22,6 +23,8 @@ export interface Submission {
   readonly lane?: number;
   /** Set if somebody watches the job's progress. An executor that shares no memory with its tasks leaves it alone. */
   readonly meter?: Meter;
+  /** Set if the task's output is wanted while it runs. Such an executor leaves this alone too. */
+  readonly handOver?: HandOver;
 }
 
 /** One run of a task, which may still be waiting for a thread. */
@@ -31,6 +34,8 @@ export interface Attempt {
   cancel(): void;
   /** Keeps later tasks off the thread that ran this one, whose state may be why it failed. */
   distrust(): void;
+  /** Says that every task before it has committed. */
+  takeTurn?(): void;
 }
 
 /** Runs one job's tasks, in about the order in which they are submitted. */

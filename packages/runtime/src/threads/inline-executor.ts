@@ -16,7 +16,7 @@ export class InlineExecutor implements Executor {
     this.#host = host;
   }
 
-  submit({ task, parcels, meter }: Submission): Attempt {
+  submit({ task, parcels, meter, handOver }: Submission): Attempt {
     const controller = new AbortController();
     const { signal } = controller;
     const pause = () => {
@@ -32,7 +32,7 @@ export class InlineExecutor implements Executor {
       };
       signal.addEventListener('abort', giveUp);
       const began = clockMs();
-      runTask(task, this.#host, { lane: 0, signal, pause, meter }).then((outcome) => {
+      runTask(task, this.#host, { lane: 0, signal, pause, meter, handOver }).then((outcome) => {
         signal.removeEventListener('abort', giveUp);
         clearTimeout(timer);
         settle({ ...outcome, span: { thread: 0, began, ended: clockMs() } });

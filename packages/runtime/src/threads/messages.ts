@@ -18,6 +18,7 @@ export interface TaskMessage {
   readonly lane: number;
   readonly state: Int32Array;
   readonly meter?: Meter;
+  readonly handsOver: boolean;
   /** Only those that this worker lacks. */
   readonly parcels: readonly Parcel[];
 }
@@ -32,8 +33,6 @@ export type ToWorker =
   | { readonly kind: 'cancel'; readonly id: number }
   | { readonly kind: 'exit' };
 
-/** An error in the outcome is a `PackedError`. */
-export interface FromWorker {
-  readonly id: number;
-  readonly outcome: TaskOutcome;
-}
+export type FromWorker =
+  /** An error in the outcome is a `PackedError`. */
+  { readonly id: number; readonly outcome: TaskOutcome } | { readonly id: number; readonly pages: readonly number[] };

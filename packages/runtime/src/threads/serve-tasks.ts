@@ -26,7 +26,7 @@ export function serveTasks<Shared, Setup>(
   let running: { id: number; controller: AbortController } | undefined;
   let queue = Promise.resolve();
 
-  async function run({ id, job, task, lane, state, parcels, meter }: TaskMessage): Promise<void> {
+  async function run({ id, job, task, lane, state, parcels, meter, handsOver }: TaskMessage): Promise<void> {
     const host = hosts.get(job) ?? { error: aborted() };
     if (host instanceof TaskHost) for (const parcel of parcels) host.receive(parcel.id, parcel.value);
     if (Atomics.compareExchange(state, 0, QUEUED, RUNNING) !== QUEUED) return;
@@ -38,8 +38,9 @@ export function serveTasks<Shared, Setup>(
     };
     running = { id, controller };
     const began = clockMs();
-    const outcome: TaskOutcome =
-      host instanceof TaskHost ? await runTask(task, host, { lane, signal: controller.signal, pause, meter }) : host;
+    const handOver = (pages: readonly number[]) => port.postMessage({ id, pages } satisfies FromWorker);
+    const control = { lane, signal: controller.signal, pause, meter, ...(handsOver && { handOver }) };
+    const outcome: TaskOutcome = host instanceof TaskHost ? await runTask(task, host, control) : host;
     running = undefined;
     const span = { thread: lane + 1, began, ended: clockMs() };
     // What a function has printed goes through the main thread, which may exit as soon as it has the outcome.

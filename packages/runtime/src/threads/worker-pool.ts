@@ -50,7 +50,7 @@ export class WorkerPool {
     };
   }
 
-  #submit(job: Ticket['job'], { task, parcels, lane, meter }: Submission): Attempt {
+  #submit(job: Ticket['job'], submission: Submission): Attempt {
     let resolve: (outcome: TaskOutcome) => void;
     const outcome = new Promise<TaskOutcome>((given) => {
       resolve = given;
@@ -62,7 +62,7 @@ export class WorkerPool {
       clearTimeout(killer);
       resolve(result);
     };
-    const ticket: Ticket = { task, parcels, lane, meter, id: ++this.#ids, job, settle, cancelled: false };
+    const ticket: Ticket = { ...submission, id: ++this.#ids, job, settle, cancelled: false };
     this.#waiting.push(ticket);
     this.#dispatch();
 

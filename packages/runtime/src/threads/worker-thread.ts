@@ -12,6 +12,8 @@ export interface Ticket extends Submission {
   readonly job: { readonly id: number; readonly setup: unknown };
   readonly settle: (outcome: TaskOutcome) => void;
   cancelled: boolean;
+  /** Some of its output has been taken, so it cannot simply be started again. */
+  handedOver?: boolean;
   /** The thread that has it, or that ran it. */
   thread?: WorkerThread;
   /** Where and when it was last sent, which is all that is known of it if the thread dies. */
@@ -51,9 +53,14 @@ export class WorkerThread {
     this.#worker.on('error', (error) => {
       failure = error;
     });
-    this.#worker.on('message', ({ id, outcome }: FromWorker) => {
-      const ticket = [...this.#held.keys()].find((held) => held.id === id);
+    this.#worker.on('message', (message: FromWorker) => {
+      const ticket = [...this.#held.keys()].find((held) => held.id === message.id);
       if (!ticket) return;
+      if ('pages' in message) {
+        ticket.handedOver = true;
+        return ticket.handOver?.(message.pages);
+      }
+      const { outcome } = message;
       this.#release(ticket);
       ticket.settle('error' in outcome ? { ...outcome, error: unpackError(outcome.error as PackedError) } : outcome);
       events.onRoom();
@@ -62,14 +69,15 @@ export class WorkerThread {
       const tickets = [...this.#held.keys()];
       // If it died before starting any, the first takes the blame, or a worker that cannot start would restart for ever.
       const blamed = this.#killed ? undefined : tickets[0];
+      const ends = (ticket: Ticket) => ticket === blamed || ticket.cancelled || ticket.handedOver;
       this.#held.clear();
       events.onExit(
         this,
-        tickets.filter((ticket) => ticket !== blamed && !ticket.cancelled),
+        tickets.filter((ticket) => !ends(ticket)),
       );
-      for (const ticket of tickets) {
+      for (const ticket of tickets.filter(ends)) {
         const span = ticket.sent && { ...ticket.sent, ended: clockMs() };
-        if (ticket === blamed || ticket.cancelled) ticket.settle({ error: deathOf(failure, exitCode), span });
+        ticket.settle({ error: deathOf(failure, exitCode), span });
       }
     });
     this.#worker.unref();
@@ -86,7 +94,7 @@ export class WorkerThread {
 
   /** Throws if the task is not cloneable. */
   send(ticket: Ticket, lane: number): void {
-    const { id, job, task } = ticket;
+    const { id, job, task, meter, handOver } = ticket;
     let known = this.#known.get(job.id);
     if (!known) {
       this.#post({ kind: 'open', job: job.id, setup: job.setup });
@@ -95,7 +103,7 @@ export class WorkerThread {
     }
     const parcels = [...new Set(ticket.parcels)].filter((parcel) => !known.has(parcel.id));
     const state = new Int32Array(new SharedArrayBuffer(4));
-    this.#post({ kind: 'task', id, job: job.id, task, lane, state, parcels, meter: ticket.meter });
+    this.#post({ kind: 'task', id, job: job.id, task, lane, state, parcels, meter, handsOver: Boolean(handOver) });
     for (const parcel of parcels) known.add(parcel.id);
     ticket.thread = this;
     ticket.sent = { thread: lane + 1, began: clockMs() };

@@ -156,3 +156,30 @@ test('auto keeps what fits in pages, and says why', () => {
   expect([undefined, 2 ** 20, 2 ** 30].map((bytes) => choose(bytes).name)).toEqual(['memory', 'memory', 'sort']);
   expect(choose(2 ** 30).reason).toMatch(/1 GiB.*64 MiB/);
 });
+
+describe('shedding', () => {
+  test('leaves every block that is still wanted, however the freed pages are used again', () => {
+    const { manager, write, read } = open('memory');
+    const block = fc.tuple(fc.nat(5), fc.constantFrom(0, 1, 16, 70_000, 2 ** 17, 2 ** 18, 300_000));
+    const maps = fc.array(fc.array(block, { maxLength: 12 }), { minLength: 1, maxLength: 3 });
+    const check = (sizes, firstMap, firstPartition) => {
+      const blocks = sizes.map((map) => map.map(([to, size], i) => [to, String.fromCharCode(97 + i).repeat(size)]));
+      const outputs = blocks.map((own, map) => write(map, 6, own));
+      manager.shedder(outputs)(firstMap, firstPartition);
+      const other = write(0, 1, [[0, '?'.repeat(2 ** 22)]]);
+      for (let partition = firstPartition; partition < 6; partition++) {
+        const wanted = textsOf(blocks.slice(firstMap).flat(), partition);
+        expect(read(outputs.slice(firstMap), partition, partition + 1).join() === wanted.join()).toBe(true);
+      }
+      manager.release([...outputs, other]);
+    };
+    fc.assert(fc.property(maps, fc.nat(2), fc.nat(6), check), { seed: 1, numRuns: 60 });
+  });
+
+  test('is refused where a block is in a file', () => {
+    const { manager, write } = open('memory', '1MiB');
+    const outputs = [write(0, 50, numbered(100, 50, 20_000))];
+    expect(manager.shedder(outputs)).toBeUndefined();
+    manager.release(outputs);
+  });
+});

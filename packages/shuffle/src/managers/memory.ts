@@ -1,6 +1,6 @@
 import type { Block, Reservation, ShuffleContext, ShuffleManager, ShuffleWriter } from '@millrace/core';
 import { type MapFile, MapFileReader, removeMapFiles } from '../files/map-file.ts';
-import { type Segment, SegmentReader, SegmentWriter } from '../pages/segment.ts';
+import { freeBefore, type Segment, SegmentReader, SegmentWriter } from '../pages/segment.ts';
 import { checkPartition } from '../partition-checks.ts';
 import { SortWriter } from './sort.ts';
 
@@ -49,7 +49,7 @@ class MemoryWriter implements ShuffleWriter<PagedOutput> {
   abort(): void {
     const held = [...this.#segments.splice(0), ...(this.#open ? [this.#open] : [])];
     this.#open = undefined;
-    freePages(this.#context, held);
+    for (const { pages } of held) for (const page of pages) this.#context.memory.free(page);
     this.#reservation.close();
     this.#overflow?.abort();
   }
@@ -61,8 +61,10 @@ class MemoryWriter implements ShuffleWriter<PagedOutput> {
   }
 }
 
-function freePages({ memory }: ShuffleContext, segments: readonly Pick<Segment, 'pages'>[]): void {
-  for (const { pages } of segments) for (const page of pages) memory.free(page);
+function shed({ memory }: ShuffleContext, maps: PagedOutput[], firstMap: number, firstPartition: number): void {
+  for (const [map, { segments }] of maps.entries()) {
+    for (const segment of segments) freeBefore(memory, segment, map < firstMap ? Infinity : firstPartition);
+  }
 }
 
 function* read(context: ShuffleContext, maps: PagedOutput[], from: number, to: number): Generator<Block> {
@@ -90,8 +92,11 @@ export function memoryShuffle(context: ShuffleContext): ShuffleManager<PagedOutp
     writer: (_id, partitions) => new MemoryWriter(context, partitions),
     reader: (maps, from, to) => read(context, maps, from, to),
     release(maps) {
-      for (const { segments } of maps) freePages(context, segments);
+      shed(context, maps, Infinity, Infinity);
       removeMapFiles(maps.map(({ overflow }) => overflow));
     },
+    // Only a file can lose a block.
+    shedder: (maps) =>
+      maps.some(({ overflow }) => overflow) ? undefined : (...first) => shed(context, maps, ...first),
   };
 }

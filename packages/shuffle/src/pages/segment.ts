@@ -11,12 +11,26 @@ import { BlockList } from '../block-list.ts';
  * Everything starts at a multiple of 16, so an entry never lies across two pages, though a block may.
  */
 export interface Segment {
-  readonly pages: readonly number[];
+  /** One that has been shed is `FREED`. */
+  readonly pages: number[];
+  /** For each page before the index's first, the highest partition that has bytes in it. */
+  readonly lastPartitions: readonly number[];
   readonly indexAt: number;
   readonly blocks: number;
 }
 
 const ENTRY = 16;
+const FREED = -1;
+
+/** Frees the pages that hold nothing of `partition` or a later one. The index goes only when no partition is left. */
+export function freeBefore(memory: MemoryManager, { pages, lastPartitions }: Segment, partition: number): void {
+  for (let i = 0; i < pages.length; i++) {
+    const isNeeded = i < lastPartitions.length ? lastPartitions[i] >= partition : partition < Infinity;
+    if (isNeeded || pages[i] === FREED) continue;
+    memory.free(pages[i]);
+    pages[i] = FREED;
+  }
+}
 
 /** Appends blocks to pages as they come, and ends with their index. */
 export class SegmentWriter {
@@ -26,6 +40,7 @@ export class SegmentWriter {
   readonly #takePage: Reservation['page'];
   readonly #views: Buffer[] = [];
   readonly #blocks = new BlockList();
+  readonly #lastPartitions: number[] = [];
   #size = 0;
 
   constructor(memory: MemoryManager, takePage: () => number | null) {
@@ -48,9 +63,14 @@ export class SegmentWriter {
       if (page === null) return false;
       const { buffer, byteOffset, length } = this.#memory.view(page);
       this.pages.push(page);
+      this.#lastPartitions.push(0);
       this.#views.push(Buffer.from(buffer, byteOffset, length));
     }
     this.#blocks.add(partition, this.#size, size);
+    // An empty block is a view of its page too.
+    for (let page = Math.floor(this.#size / this.#pageSize); page * this.#pageSize <= end; page++) {
+      if (this.#lastPartitions[page] < partition) this.#lastPartitions[page] = partition;
+    }
     this.#append(block, size);
     this.#size = end;
     return true;
@@ -69,7 +89,8 @@ export class SegmentWriter {
     this.#append(new Uint8Array(index.buffer), index.byteLength);
     const used = Math.ceil((this.#size + index.byteLength) / this.#pageSize);
     for (const page of this.pages.splice(used)) this.#memory.free(page);
-    return { pages: this.pages, indexAt: this.#size, blocks: length };
+    const lastPartitions = this.#lastPartitions.slice(0, Math.floor(this.#size / this.#pageSize));
+    return { pages: this.pages, lastPartitions, indexAt: this.#size, blocks: length };
   }
 
   #append(bytes: Uint8Array, size: number): void {
@@ -87,7 +108,7 @@ export class SegmentWriter {
 export class SegmentReader {
   readonly #memory: MemoryManager;
   readonly #pageSize: number;
-  #segment: Segment = { pages: [], indexAt: 0, blocks: 0 };
+  #segment: Segment = { pages: [], lastPartitions: [], indexAt: 0, blocks: 0 };
   /** The entries that are left to give. */
   #entry = 0;
   #endEntry = 0;

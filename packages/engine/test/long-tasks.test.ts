@@ -1,0 +1,100 @@
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { loadJob, range } from 'millrace';
+import { describe, expect, it } from 'vitest';
+import { failure, numbers, sandbox } from './sandbox.fixture.ts';
+
+const MiB = 2 ** 20;
+const ROWS = 60_000;
+const lineOf = (id) => String(id).padEnd(99, '.');
+
+/** One task with 6 MB of output. Near its end it waits until some of that is in a file, and then once does `fault`. */
+const loneJob = (fault) => `
+  import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+  import { setTimeout } from 'node:timers/promises';
+  import { range } from 'millrace';
+  const isBegun = (folder) =>
+    readdirSync(folder, { recursive: true }).some((name) => statSync(folder + '/' + name).size > 2 ** 20);
+  export default ([folder, marker]) => range(${ROWS / 1000}).rebalance(1).mapAsync(async (part) => {
+    if (part === 55 && !existsSync(marker)) {
+      while (!isBegun(folder)) await setTimeout(5);
+      writeFileSync(marker, '');
+      ${fault}
+    }
+    return part;
+  }, { concurrency: 1 })
+    .flatMap((part) => Array.from({ length: 1000 }, (_, i) => String(part * 1000 + i).padEnd(99, '.')))
+    .map((line) => ({ line }));`;
+
+describe('a long task that begins a file', () => {
+  const lines = numbers(ROWS).map(lineOf);
+  const csv = `line\n${lines.join('\n')}\n`;
+  const jsonl = lines.map((line) => `{"line":"${line}"}\n`).join('');
+
+  it.each([
+    ['ends well', '', 'out.jsonl', 'out.jsonl', jsonl, 'threads'],
+    ['throws', "throw new Error('once');", 'out.csv', 'out.csv', csv, 'threads'],
+    ['throws on the calling thread', "throw new Error('once');", 'out.csv', 'out.csv', csv, 'inline'],
+    ['ends its worker', 'process.exit(3);', 'out/', 'out/part-00000.jsonl', jsonl, 'threads'],
+  ])('is written while it runs, and gives each row once if it %s', async (_, fault, output, part, wanted, executor) => {
+    const { file, path, names } = sandbox();
+    const job = await loadJob(file('job.mjs', loneJob(fault)), [path('to'), path('marker')]);
+    const report = await job.write(`${path('to')}/${output}`, { parallelism: 2, executor, retries: 1 });
+    expect(readFileSync(path(`to/${part}`), 'utf8') === wanted).toBe(true);
+    expect([report.outputs[0].rows, report.outputs[0].bytes, names('to').length]).toEqual([ROWS, wanted.length, 1]);
+  });
+
+  it('leaves the old file, and nothing else, when it fails for good', async () => {
+    const { file, path, names } = sandbox();
+    const job = await loadJob(file('job.mjs', loneJob("throw new Error('no');")), [path('to'), path('marker')]);
+    const error = await failure(job.write(file('to/out.csv', 'old'), { retries: 0 }));
+    expect([error.code, names('to'), readFileSync(path('to/out.csv'), 'utf8')]).toEqual([
+      'FUNCTION_FAILED',
+      ['out.csv'],
+      'old',
+    ]);
+  });
+
+  it('stops at once, and is not tried again, when its file takes no more', async () => {
+    const { file, path } = sandbox();
+    const plugin = file(
+      'full.mjs',
+      `import { appendFileSync } from 'node:fs';
+      const create = () => ({
+        append() { appendFileSync(${JSON.stringify(path('appends'))}, '.'); throw new Error('It is full.'); },
+        commit() {}, abort() {},
+      });
+      export default { fileSystems: { full: { create } } };`,
+    );
+    const endless = range(1).flatMap(function* () {
+      for (;;) yield 'x'.repeat(99);
+    });
+    const error = await failure(endless.write('full://disk/out.txt', { plugins: [plugin], retries: 3 }));
+    expect([error.message, readFileSync(path('appends'), 'utf8')]).toEqual(['It is full.', '.']);
+  });
+
+  it('writes gzip that reads back whole', async () => {
+    const { path } = sandbox();
+    const noise = (id) => Array.from({ length: 8 }, (_, i) => Math.sin(id * 8 + i).toString(36)).join('');
+    const report = await range(30_000).rebalance(1).map(noise).write(path('out.txt.gz'));
+    expect(report.outputs[0].bytes).toBeGreaterThan(MiB);
+    expect(
+      gunzipSync(readFileSync(path('out.txt.gz'))).toString() === `${numbers(30_000).map(noise).join('\n')}\n`,
+    ).toBe(true);
+  });
+});
+
+it('holds rows about once as they cross several exchanges', async () => {
+  const rows = 640_000;
+  let report = null;
+  const kept = await range(rows)
+    .rebalance(4)
+    .map((id) => String(id).padEnd(99, '.'))
+    .rebalance(16)
+    .partitionByHash((line) => line.slice(0, 6), 16)
+    .filter((line) => line.startsWith('1234'))
+    .collect({ parallelism: 1, memory: '1GiB', optimize: false, onReport: (given) => (report = given) });
+  const wanted = numbers(rows).filter((id) => String(id).startsWith('1234'));
+  expect(kept.toSorted()).toEqual(wanted.map(lineOf).toSorted());
+  expect(report.memory.peak / (rows * 100)).toBeLessThan(1.75);
+});

@@ -109,6 +109,7 @@ export class SplitReader<Settings, Layout> {
         const { at } = window;
         const parsed = this.#parser.parse(at, Math.min(stop, valid), valid);
         if (parsed.next > at) {
+          if (parsed.next < stop) window.fitStepsTo(parsed.next - at);
           receipt.emptyRows += parsed.emptyRows;
           const checked = this.#check(at, parsed);
           this.#consume(part, receipt, checked ?? parsed);

@@ -10,6 +10,8 @@ const NARROW = 256 * KiB;
 /** Enough for a full batch of ordinary rows, and few enough to stay in cache from the read until they are parsed. */
 const WIDE = 512 * KiB;
 const CRLF_BYTES = 2;
+/** The next batch's rows may be a little shorter than the last one's. */
+const MARGIN = 0.98;
 
 type LineRules = Pick<Syntax<unknown, unknown>, 'loneCr' | 'recoding'>;
 
@@ -27,7 +29,8 @@ export class Window {
   readonly arena: Arena;
   readonly maxRecordSize: number;
   readonly #rules: LineRules;
-  readonly #step: number;
+  readonly #longestStep: number;
+  #step: number;
   #source: ByteSource | undefined;
   #address: number;
   #capacity: number;
@@ -37,7 +40,8 @@ export class Window {
 
   /** `share` is the memory of the task that reads through it. With plenty, it takes longer steps. */
   constructor(arena: Arena, rules: LineRules, maxRecordSize: number, share = 0) {
-    this.#step = share >= 32 * WIDE ? WIDE : NARROW;
+    this.#longestStep = share >= 32 * WIDE ? WIDE : NARROW;
+    this.#step = this.#longestStep;
     this.arena = arena;
     this.maxRecordSize = maxRecordSize;
     this.#rules = rules;
@@ -92,6 +96,12 @@ export class Window {
     let from = end;
     for (; from > start && bytes[from - 1] !== LF && bytes[from - 1] !== CR; from--) if (end - from > KiB) return '';
     return bytes.toString('utf8', from, end);
+  }
+
+  /** A batch costs much the same however few rows it has. So a step reads whole batches of `bytes`, and no odd end. */
+  fitStepsTo(bytes: number): void {
+    const batches = Math.floor(this.#longestStep / bytes);
+    this.#step = batches === 0 ? this.#longestStep : Math.ceil(batches * bytes * MARGIN);
   }
 
   /** Drops what is consumed and reads about `wanted` more. Gives false if what is left is over the size of a record. */

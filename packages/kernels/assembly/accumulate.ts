@@ -1,4 +1,5 @@
 import { float, setFloat } from './inline/bytes';
+import { repeated } from './inline/text';
 
 // One loop for each way of folding a column of numbers into its groups' states. Row `i` belongs to the group `groups[i]`.
 // States lie `stride` bytes apart. `nulls` is 0 when no value is null.
@@ -37,6 +38,32 @@ export function accumulateSum(
     store<f64>(state, sum);
     store<f64>(state, load<f64>(state, 8) + (before - (sum - absorbed) + (value - absorbed)), 8);
     store<f64>(state, load<f64>(state, 16) + 1, 16);
+  }
+}
+
+/** The same for two columns without nulls, a lane each. The second one's state is `gap` bytes after the first one's. */
+export function accumulateTwoSums(
+  states: usize,
+  gap: usize,
+  stride: usize,
+  groups: usize,
+  values: usize,
+  others: usize,
+  count: i32,
+): void {
+  const ones = repeated(reinterpret<u64>(1.0));
+  for (let at: usize = 0, last = (<usize>count) << 2; at < last; at += 4) {
+    const a = stateOf(states, groups, at, stride);
+    const b = a + gap;
+    const value = v128.load64_lane(others + (at << 1), v128.load(values + (at << 1)), 1);
+    const before = v128.load64_lane(b, v128.load64_zero(a), 1);
+    const sum = f64x2.add(before, value);
+    const absorbed = f64x2.sub(sum, before);
+    const lost = f64x2.add(f64x2.sub(before, f64x2.sub(sum, absorbed)), f64x2.sub(value, absorbed));
+    v128.store64_lane(a, sum, 0);
+    v128.store64_lane(b, sum, 1);
+    v128.store(a, f64x2.add(v128.load(a, 8), f64x2.shuffle(lost, ones, 0, 2)), 8);
+    v128.store(b, f64x2.add(v128.load(b, 8), f64x2.shuffle(lost, ones, 1, 3)), 8);
   }
 }
 

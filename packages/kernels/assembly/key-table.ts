@@ -1,5 +1,5 @@
 import { compareBytes, copy, int, keepTouched, loadPadded, setInt } from './inline/bytes';
-import { repeated } from './inline/text';
+import { repeated, repeatedByte } from './inline/text';
 import { applyUpdates } from './updates';
 
 // An open-addressed table from keys to dense numbers, with linear probing from the first slot of a bucket of four.
@@ -71,21 +71,32 @@ function probe(table: Table, start: usize, length: i32, hash: i32, adding: bool)
   return table.size - 1;
 }
 
-/** Guesses each key's number, plus one, from the hashes in its bucket. */
+/** A bucket's slots with the hash's other bits flipped, so that a slot that had the same ones is now the least. */
+function flippedBucket(slots: usize, hashes: usize, mask: i32, otherBits: v128): v128 {
+  return v128.xor(v128.load(slots + ((<usize>(load<i32>(hashes) & mask)) << 2)), otherBits);
+}
+
+/** Guesses four keys' numbers at a time from their buckets. Where no slot has a hash's other bits, the guess is -1. */
 function guessNumbers(table: Table, hashes: usize, numbers: usize, last: usize): void {
   const slots = table.slots;
-  const mask = table.mask;
-  const otherBits = repeated(<u64>(<u32>~mask) * 0x100000001);
-  const zero = repeated(0);
-  for (let at: usize = 0; at < last; at += 4) {
-    const bucket = slots + ((<usize>bucketOf(load<i32>(hashes + at), mask)) << 2);
-    const differing = v128.and(v128.xor(v128.load(bucket), v128.load32_splat(hashes + at)), otherBits);
-    const alike = i32x4.bitmask(i32x4.eq(differing, zero));
-    store<i32>(numbers + at, int(bucket, ctz(alike | 8)) & mask);
+  const mask = table.mask & ~3;
+  const numberBits = repeated(<u64>table.mask * 0x100000001);
+  const minusOnes = repeatedByte(0xff);
+  for (const end = hashes + last; hashes < end; hashes += 16, numbers += 16) {
+    const others = v128.andnot(v128.load(hashes), numberBits);
+    const a = flippedBucket(slots, hashes, mask, i32x4.shuffle(others, others, 0, 0, 0, 0));
+    const b = flippedBucket(slots, hashes + 4, mask, i32x4.shuffle(others, others, 1, 1, 1, 1));
+    const c = flippedBucket(slots, hashes + 8, mask, i32x4.shuffle(others, others, 2, 2, 2, 2));
+    const d = flippedBucket(slots, hashes + 12, mask, i32x4.shuffle(others, others, 3, 3, 3, 3));
+    const ab = i32x4.min_u(i32x4.shuffle(a, b, 0, 4, 1, 5), i32x4.shuffle(a, b, 2, 6, 3, 7));
+    const cd = i32x4.min_u(i32x4.shuffle(c, d, 0, 4, 1, 5), i32x4.shuffle(c, d, 2, 6, 3, 7));
+    const least = i32x4.min_u(i64x2.shuffle(ab, cd, 0, 2), i64x2.shuffle(ab, cd, 1, 3));
+    const alike = i32x4.eq(v128.and(least, numberBits), least);
+    v128.store(numbers, i32x4.add(v128.and(least, alike), minusOnes));
   }
 }
 
-/** Turns guesses into numbers, lists the rows whose guess was wrong, and returns where that list ends. */
+/** Lists the rows whose guess was wrong, and returns where that list ends. */
 function checkGuesses(
   table: Table,
   starts: usize,
@@ -95,12 +106,11 @@ function checkGuesses(
   last: usize,
   doubts: usize,
 ): usize {
-  const entries = table.entries;
   const stride = table.stride;
+  const entries = table.entries + stride;
   for (let at = first; at < last; at += 4) {
     const guess = load<i32>(numbers + at);
     const start = load<usize>(starts + at);
-    store<i32>(numbers + at, guess - 1);
     if (holds(entries + <usize>guess * stride, start, load<i32>(ends + at) - <i32>start)) continue;
     store<usize>(doubts, at >> 2);
     doubts += 4;
@@ -132,7 +142,7 @@ export function lookUpKeys(
     const length = min(STRETCH, end - first);
     if (table.size > CACHED_SLOTS) touch(table.slots, 4, hashes + first, length, table.mask);
     guessNumbers(table, hashes + first, numbers + first, length);
-    if (table.size > CACHED_ENTRIES) touch(table.entries, table.stride, numbers + first, length, -1);
+    if (table.size > CACHED_ENTRIES) touch(table.entries + table.stride, table.stride, numbers + first, length, -1);
     let doubt = newRows + ((<usize>added) << 2);
     for (
       const doubts = checkGuesses(table, starts, ends, numbers, first, first + length, doubt);

@@ -7,6 +7,7 @@ import {
   accumulatePlus,
   accumulateSpread,
   accumulateSum,
+  accumulateTwoSums,
 } from './accumulate';
 
 // What is to be folded into the groups' states from one batch: a count, and then a record for each column. A key table
@@ -33,6 +34,10 @@ class Update {
   nulls: usize;
 }
 
+function isPlainSum(update: Update): bool {
+  return update.kind === SUM && update.nulls === 0;
+}
+
 /** Folds in `count` rows, from the row `first` on. `entries` is the first group's. */
 export function applyUpdates(
   list: usize,
@@ -48,7 +53,11 @@ export function applyUpdates(
     const states = entries + update.place;
     const values = update.values + (first << 3);
     const nulls = update.nulls === 0 ? <usize>0 : update.nulls + first;
-    if (update.kind === COUNT) accumulateCount(states, stride, groups, nulls, count);
+    const next = changetype<Update>(changetype<usize>(update) + UPDATE_BYTES);
+    if (i + 1 < load<i32>(list) && isPlainSum(update) && isPlainSum(next)) {
+      accumulateTwoSums(states, next.place - update.place, stride, groups, values, next.values + (first << 3), count);
+      i++;
+    } else if (update.kind === COUNT) accumulateCount(states, stride, groups, nulls, count);
     else if (update.kind === SUM) accumulateSum(states, stride, groups, values, nulls, count);
     else if (update.kind === SPREAD) accumulateSpread(states, stride, groups, values, nulls, count);
     else if (update.kind === LEAST) accumulateLeast(states, stride, groups, values, nulls, count);

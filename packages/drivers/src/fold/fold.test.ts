@@ -114,6 +114,12 @@ it.each([false, true])('sums with compensation, and bigints exactly (combined: %
   expect(await sum([2n ** 60n, null, 1n, 1])).toBe(2n ** 60n + 2n);
 });
 
+it('keeps neighbouring sums apart, each with its own compensation and count', async () => {
+  const input = [1e16, 1, -1e16, 1].map((a, i) => ({ k: 'x', a, b: [3, 1e17, 5, -1e17][i], c: i ? i : null }));
+  const how = aggregate({ a: ['sum', 'a'], b: ['mean', 'b'], c: ['mean', 'c'], d: ['sum', 'b'] });
+  expect((await runFold(how, input)).records).toEqual([{ k: 'x', a: 2, b: 2, c: 2, d: 8 }]);
+});
+
 it('gives one row for the whole of an empty set', async () => {
   const result = await overAll(
     { n: ['count'], sum: ['sum', 'x'], median: ['quantile', 'x', { q: 0.5 }], kinds: ['countDistinct', 'x'] },

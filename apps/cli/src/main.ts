@@ -16,6 +16,19 @@ import { ExitStatus, reportFailure } from './failure.ts';
 import { listenForInterrupts } from './interrupt.ts';
 import { optimizeOnlyHotCode } from './tune-v8.ts';
 
+const COMMANDS = new Map([
+  ['run', runCommand],
+  ['explain', explainCommand],
+  ['sort', sortCommand],
+  ['group', groupCommand],
+  ['join', joinCommand],
+  ['distinct', distinctCommand],
+  ['diff', diffCommand],
+  ['convert', convertCommand],
+  ['summarize', summarizeCommand],
+  ['mapreduce', mapreduceCommand],
+]);
+
 /** Carries out a command line, and gives its exit status. `worker` is one that has been started for it. */
 export async function main(argv: readonly string[], worker?: Worker): Promise<number> {
   if (worker) adoptWorker(worker);
@@ -27,19 +40,10 @@ export async function main(argv: readonly string[], worker?: Worker): Promise<nu
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'millrace:')) })
     .addHelpText('after', '\nExample:\n  millrace sort orders.csv --by amount:desc --limit 10')
     .exitOverride();
-  const commands = [
-    runCommand(),
-    explainCommand(),
-    sortCommand(),
-    groupCommand(),
-    joinCommand(),
-    distinctCommand(),
-    diffCommand(),
-    convertCommand(),
-    summarizeCommand(),
-    mapreduceCommand(),
-  ];
-  for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
+  // Declaring every command's flags takes longer than a small job does, so it is done only for help or a wrong name.
+  const named = COMMANDS.get(argv[0]);
+  for (const declare of named ? [named] : COMMANDS.values())
+    program.addCommand(declare().copyInheritedSettings(program));
 
   try {
     await program.parseAsync(argv, { from: 'user' });

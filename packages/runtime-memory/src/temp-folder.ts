@@ -1,5 +1,4 @@
-import { lstatSync, mkdirSync, readlinkSync, rmSync, type Stats } from 'node:fs';
-import { lstat, readdir, rm } from 'node:fs/promises';
+import { lstatSync, mkdirSync, promises, readlinkSync, rmSync, type Stats } from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { MillraceError, messageOf } from '@millrace/core';
@@ -41,7 +40,7 @@ export function makeFolder(folder: string): void {
 }
 
 export function removeFolder(folder: string): Promise<void> {
-  return rm(folder, REMOVAL).catch(unlessNeverMade);
+  return promises.rm(folder, REMOVAL).catch(unlessNeverMade);
 }
 
 export function removeFolderNow(folder: string): void {
@@ -76,11 +75,12 @@ function isRunning(pid: number): boolean {
 /** Removes the folders of this user's jobs that were killed. It never fails: the job at hand does not depend on it. */
 export async function clearOrphans(parent: string): Promise<void> {
   const start = folderPrefix();
-  for (const name of await readdir(parent).catch(() => [])) {
+  for (const name of await promises.readdir(parent).catch(() => [])) {
     const pid = name.startsWith(start) && /^(\d+)-[a-z\d]+$/.exec(name.slice(start.length))?.[1];
     if (!pid || isRunning(Number(pid))) continue;
     const folder = join(parent, name);
-    await lstat(folder)
+    await promises
+      .lstat(folder)
       .then((stats) => (isOwn(stats) ? removeFolder(folder) : undefined))
       .catch(() => {});
   }

@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import type { UserFunction } from '@millrace/core';
 
 interface Probe {
@@ -44,7 +43,7 @@ function valueIn(scope: object, name: string): unknown {
 
 /** A session with its own thread answers before `post` returns. No value is serialized, however large it is. */
 function inspect(): void {
-  const { Session } = createRequire(import.meta.url)('node:inspector') as typeof import('node:inspector');
+  const { Session } = process.getBuiltinModule('node:inspector');
   const session = new Session();
   session.connect();
   let objectId: string | undefined;

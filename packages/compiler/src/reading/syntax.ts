@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import type { UserFunction } from '@millrace/core';
 import type * as Acorn from 'acorn';
 
@@ -16,7 +15,7 @@ let acorn: typeof Acorn | undefined;
 
 function parseExpression(source: string, strict: boolean): Node | undefined {
   // Many jobs have no function, and should not wait for a parser to load.
-  acorn ??= createRequire(import.meta.url)('acorn') as typeof Acorn;
+  acorn ??= process.getBuiltinModule('node:module').createRequire(import.meta.url)('acorn') as typeof Acorn;
   try {
     const { body } = acorn.parse(source, { ecmaVersion: 'latest', sourceType: strict ? 'module' : 'script' });
     return body.length === 1 && body[0].type === 'ExpressionStatement' ? body[0].expression : undefined;

@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Arena } from '@millrace/codec';
 import { type Format, MillraceError } from '@millrace/core';
@@ -10,7 +9,7 @@ type AnyFormat = Format<unknown, unknown, Arena>;
 
 /** Requiring Arrow's library at once would hold the event loop for a tenth of a second, so its base comes in steps. */
 async function loadArrow(): Promise<AnyFormat> {
-  const require = createRequire(import.meta.url);
+  const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);
   for (const part of ['util/buffer', 'type', 'data', 'ipc/message', 'factories']) {
     require(`apache-arrow/${part}`);
     await nextTurn();

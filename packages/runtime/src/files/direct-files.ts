@@ -1,5 +1,4 @@
-import { constants, statSync, writeSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { constants, promises, statSync, writeSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Block, OutputFile } from '@millrace/core';
 import { codeOf, ioFailed } from './io-failed.ts';
@@ -56,7 +55,7 @@ export function openDevice(path: string, target: string): OutputFile {
   async function opened(): Promise<OutputFile | undefined> {
     while (!file && !stopped) {
       try {
-        const handle = await open(target, constants.O_WRONLY | constants.O_APPEND | constants.O_NONBLOCK);
+        const handle = await promises.open(target, constants.O_WRONLY | constants.O_APPEND | constants.O_NONBLOCK);
         file = directFile(path, handle.fd, () => handle.close());
         if (stopped) await file.abort();
       } catch (cause) {

@@ -1,5 +1,4 @@
-import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, type Stats, statSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { chmodSync, mkdirSync, promises, readdirSync, renameSync, rmSync, type Stats, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { MillraceError, type OutputFolder } from '@millrace/core';
 import { doing } from './io-failed.ts';
@@ -67,8 +66,8 @@ export function createFolder(path: string): OutputFolder {
       });
       // The new result is in place, so nothing may fail now. The old one takes the name of what is never put back,
       // or a kill in the middle of its removal could bring half of it back.
-      await rename(aside, fresh).catch(() => {});
-      await Promise.allSettled([fresh, aside].map((old) => rm(old, { recursive: true, force: true })));
+      await promises.rename(aside, fresh).catch(() => {});
+      await Promise.allSettled([fresh, aside].map((old) => promises.rm(old, { recursive: true, force: true })));
       clear();
     },
     abort: clear,

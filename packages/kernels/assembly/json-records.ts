@@ -20,7 +20,9 @@ import {
   OPEN_OBJECT,
   unescapeTo,
 } from './inline/json';
+import { LEADS, Lead, MOST_LEADS, repeats } from './inline/json-lead';
 import { afterBreak, byte, CR, findBreak, LF, MOST_FAULTS, putFault, QUOTE, ScanResult } from './inline/text';
+import { jsonIndexAlike } from './json-alike';
 
 // Checks every byte of JSON Lines against the grammar, and notes where the wanted values lie. Column c of row r is entry
 // c * mostRows + r of `kinds`, `starts` and `ends`. The span of a string leaves out its quotes.
@@ -100,22 +102,8 @@ function findName(name: usize, length: i32, names: usize, count: i32, expected: 
   return -1;
 }
 
-/** What led up to the n-th value of the last record, such as `,"name":`. Met again, it needs no parsing or looking up. */
-@unmanaged
-class Lead {
-  text: usize;
-  length: usize;
-  column: i32;
-}
-
-const MOST_LEADS = 63;
-const LEADS = memory.data((MOST_LEADS + 1) * 12);
-
-function repeats(lead: Lead, at: usize): bool {
-  const same = <usize>ctz(~i8x16.bitmask(i8x16.eq(v128.load(at), v128.load(lead.text))));
-  if (lead.length - 1 < same) return true;
-  return same === 16 && lead.length !== 0 && compareBytes(at, <i32>lead.length, lead.text, <i32>lead.length) === 0;
-}
+/** After a record that the next was not like, so many are read the careful way before that is tried again. */
+const PATIENCE = 16;
 
 /**
  * Finds the fields whose names lie between the `count + 1` addresses in `names`; the caller has marked every cell as
@@ -140,6 +128,7 @@ export function jsonIndex(
 ): i32 {
   let rows = 0;
   let lines = 0;
+  let nextTry = 0;
   result.faults = 0;
   memory.fill(LEADS, 0, (MOST_LEADS + 1) * offsetof<Lead>());
   result.detail = 0;
@@ -151,6 +140,7 @@ export function jsonIndex(
     }
     let next = first;
     let misfit = false;
+    let place = 0;
     fault = MALFORMED;
     if (count < 0 || byte(first) !== OPEN_OBJECT) {
       next = afterValue(first, mostDepth, spare);
@@ -160,7 +150,6 @@ export function jsonIndex(
       next = afterBlanks(first + 1) + 1;
     } else {
       let expected = 0;
-      let place = 0;
       do {
         const lead = changetype<Lead>(LEADS + <usize>min(place++, MOST_LEADS) * offsetof<Lead>());
         let column = lead.column;
@@ -181,7 +170,7 @@ export function jsonIndex(
           column = findName(name, length, names, count, expected);
           colon = afterBlanks(colon);
           if (byte(colon) !== COLON) break;
-          value = colon + 1;
+          value = afterBlanks(colon + 1);
           lead.text = from;
           lead.length = value - from;
           lead.column = column;
@@ -210,6 +199,14 @@ export function jsonIndex(
       break;
     } else {
       rows++;
+      if (rows > nextTry && place > 0 && place <= MOST_LEADS) {
+        const alike = jsonIndexAlike(afterBreak(next, end), stop, place, rows, mostRows, kinds, starts, ends, result);
+        rows += alike;
+        lines += alike;
+        if (alike === 0) nextTry = rows + PATIENCE;
+        at = result.next;
+        continue;
+      }
     }
     at = afterBreak(next, end);
   }

@@ -26,11 +26,20 @@ const regular = fc.record(
   { a: fc.option(number), b: fc.option(text), c: value },
   { requiredKeys: [], noNullPrototype: true },
 );
-const records = fc.oneof(...[regular, objectOf(value), value].map((record) => fc.array(record, { maxLength: 20 })));
+const flat = fc.oneof(number, fc.constantFrom('', 'a', 'é and more than sixteen bytes', 'q"', null, true, false));
+const alike = fc.record({ a: flat, 'a name of over sixteen bytes': flat, b: flat }, { noNullPrototype: true });
+const records = fc.oneof(
+  ...[regular, alike, objectOf(value), value].map((record) => fc.array(record, { maxLength: 20 })),
+);
 const reading = fc.record({ bytes: fc.constantFrom(40, 300, 1e6, 1e6), stream: fc.boolean() });
 const asciiOnly = (json) =>
   json.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-const spellings = [(v) => JSON.stringify(v), (v) => asciiOnly(JSON.stringify(v, null, '\t').replaceAll('\n', ' '))];
+const spaced = (v) => JSON.stringify(v).replace(/(?<="):|,(?=")/g, '$& ');
+const spellings = [
+  (v) => JSON.stringify(v),
+  spaced,
+  (v) => asciiOnly(JSON.stringify(v, null, '\t').replaceAll('\n', ' ')),
+];
 
 describe('JSON Lines', () => {
   test('reads what JSON.parse reads, and skips just the lines that it refuses', async () => {
@@ -42,7 +51,8 @@ describe('JSON Lines', () => {
       fc.array(slip, { maxLength: 6 }),
       members,
       reading,
-      async (values, spell, slips, fields, how) => {
+      fc.constantFrom('\n', '\r\n'),
+      async (values, spell, slips, fields, how, lineEnd) => {
         const spelt = values.map((each) => [...spell(each)]);
         for (const [line, at, cut, put] of slips)
           spelt[line % spelt.length]?.splice(at % spelt[line % spelt.length].length, cut, put);
@@ -57,7 +67,7 @@ describe('JSON Lines', () => {
         });
         const { rows, skipped } = await read(
           'jsonl',
-          lines.join('\r\n'),
+          lines.join(lineEnd),
           { onBadRow: 'skip' },
           { ...how, members: fields },
         );
@@ -71,7 +81,7 @@ describe('JSON Lines', () => {
         expect(skipped.map(({ line }) => line)).toEqual(badLines);
       },
     );
-    await fc.assert(property, { seed: 1, numRuns: 500 });
+    await fc.assert(property, { seed: 1, numRuns: 800 });
   });
 
   test('writes what JSON.stringify writes', async () => {

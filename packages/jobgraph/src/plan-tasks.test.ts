@@ -9,13 +9,13 @@ const even = (bytes) => () => bytes;
 const hot = (bytes) => (partition) => (partition === 3 ? 1000 * bytes : bytes);
 
 /** Plans one stage, given for each exchange, in the order of writing, the bytes of a block by its partition. */
-function plan(sets, blocks, { stage = -1, ...settings } = {}) {
+function plan(sets, blocks, { stage = -1, rowsOfMap = 1, ...settings } = {}) {
   const { steps } = graphOf(sets);
   const sizes = (id) => {
     const at = steps.findIndex(({ output }) => output.id === id);
     const exchange = steps[at].output;
     const bytes = Array.from({ length: exchange.partitions }, (_, partition) => blocks[at](partition));
-    return { exchange, maps: Array.from({ length: MAPS }, () => ({ rows: 1, bytes })) };
+    return { exchange, maps: Array.from({ length: MAPS }, () => ({ rows: rowsOfMap, bytes })) };
   };
   const planned = planTasks(steps.at(stage), sizes, { parallelism: 2, memory: GiB, adaptive: true, ...settings });
   const reads = nodesOf([planned.root]).filter((node) => node.kind === 'read');
@@ -54,6 +54,13 @@ describe('coalescing', () => {
     expect([3, 4]).toContain(tasks.length);
     expect(tasks.flatMap((task) => span(task.reads[reads[0].id].partitions))).toEqual(span([0, partitions]));
     expect(kinds).toEqual(['coalesce']);
+  });
+
+  test('small partitions of very many rows stay apart', () => {
+    const { tasks, partitions } = plan(grouped, [even(8 * KiB)]);
+    expect(tasks.length).toBeLessThan(partitions);
+    const rowsOfMap = (partitions * 100_000) / MAPS;
+    expect(plan(grouped, [even(8 * KiB)], { rowsOfMap }).tasks).toHaveLength(partitions);
   });
 
   test('partitions of 4 MiB stay apart', () => {

@@ -10,7 +10,7 @@ import {
   type TaskPlanner,
   type TaskTemplate,
 } from '@millrace/core';
-import { coalesce, taskBytes } from './adaptive/coalesce.ts';
+import { bytesOfMostRows, coalesce, taskBytes } from './adaptive/coalesce.ts';
 import { lateBroadcast } from './adaptive/late-broadcast.ts';
 import { buildsWrongSide, findOpenJoin, otherSide, type Side } from './adaptive/open-join.ts';
 import { splitSkew } from './adaptive/split-skew.ts';
@@ -98,7 +98,8 @@ function cutPartitions(operators: PhysicalNode[], inputs: PartitionedInput[], pl
   const bytes = Array.from({ length: count }, (_, at) => total(inputs.map((input) => input.partitionBytes[at] ?? 0)));
   const target = taskBytes(total(bytes), settings, planning.callsFunctions);
   const splits = join && splitSkew(join, target, settings.memory);
-  const runs = coalesce(bytes, target, new Set(splits?.keys()));
+  const rows = total(inputs.flatMap((input) => input.sizes.maps.map((map) => map.rows)));
+  const runs = coalesce(bytes, Math.min(target, bytesOfMostRows(total(bytes), rows)), new Set(splits?.keys()));
   if (runs.length < count) {
     const tasks = runs.length === 1 ? 'one task' : `${runs.length} tasks`;
     const description = `${count} partitions with ${formatSize(total(bytes))} in all are read by ${tasks}`;

@@ -3,6 +3,7 @@ import type { Range } from '../partitioned-input.ts';
 
 /** Less than this is done sooner than a second thread can be told about it. */
 const TRIFLE = 32 * KiB;
+const MOST_ROWS = 80_000;
 
 /**
  * How many bytes to give each task: small enough that every thread gets a few. Even a trifle is spread if the stage
@@ -16,6 +17,11 @@ export function taskBytes(
   const { parallelism } = settings;
   const share = callsFunctions ? bytes / parallelism : Math.max(TRIFLE, bytes / parallelism);
   return Math.min(partitionBytes(settings), share > 8 * TRIFLE && parallelism > 1 ? share / 2 : share);
+}
+
+/** A sort or a table keeps some 50 bytes beside each row, so narrow rows outgrow the cache long before their bytes do. */
+export function bytesOfMostRows(bytes: number, rows: number): number {
+  return rows > MOST_ROWS ? (bytes / rows) * MOST_ROWS : Number.POSITIVE_INFINITY;
 }
 
 /** Joins neighbours into runs of about `target` bytes. There is always a run, and one that is `alone` has its own. */

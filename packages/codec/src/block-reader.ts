@@ -59,7 +59,7 @@ export class BlockReader {
   finish(): readonly Batch[] {
     const length = this.#length;
     this.#length = 0;
-    return length === 0 ? NONE : [this.#codec.decode(this.#rows, length)];
+    return length === 0 ? NONE : [this.#codec.open(this.#rows, length)];
   }
 
   /** All the rows of `blocks`. */

@@ -16,6 +16,7 @@ import { KEY_TAG, keyBytes, writeKeyPart } from './key-bytes.ts';
 import { columnValues } from './records.ts';
 import { columnsAt, ownColumn } from './refs.ts';
 import { spansOf, totalLength } from './spans.ts';
+import { StoredBatch } from './stored-batch.ts';
 
 const DESCENDING = 1;
 const NESTED = 2;
@@ -39,18 +40,24 @@ export class KeyEncoder {
     this.#order = order;
   }
 
-  bytes(batch: Batch): Spans {
+  bytes(whole: Batch): Spans {
+    const batch = this.#keyColumns(whole);
     return this.#ofPlainColumn(batch, false)?.bytes ?? this.#ofAnyParts(batch);
   }
 
   /** The bytes and their hashes. */
-  keys(batch: Batch): Keys {
+  keys(whole: Batch): Keys {
+    const batch = this.#keyColumns(whole);
     const plain = this.#ofPlainColumn(batch, true);
     if (plain) return plain;
     const bytes = this.#ofAnyParts(batch);
     const hashes = this.#scratch.i32(batch.length);
     this.#scratch.arena.kernels.hashKeys(bytes.start.byteOffset, bytes.end.byteOffset, batch.length, hashes.byteOffset);
     return { length: batch.length, bytes, hashes };
+  }
+
+  #keyColumns(batch: Batch): Batch {
+    return batch instanceof StoredBatch ? batch.enoughFor(this.#order.map(({ by }) => by)) : batch;
   }
 
   /** The fast way, for a key that is one ascending column of numbers or strings, without nulls. */

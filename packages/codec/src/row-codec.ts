@@ -5,6 +5,8 @@ import { layOutColumns } from './column-records.ts';
 import { gatherSpans } from './gather.ts';
 import { type Layout, Layouts, layoutOf } from './layouts.ts';
 import { columnValues, recordsOf } from './records.ts';
+import { totalLength } from './spans.ts';
+import { StoredBatch } from './stored-batch.ts';
 
 const OPERATOR = 'A stored row';
 
@@ -24,12 +26,17 @@ export class RowCodec {
     this.#decoding = new Scratch(arena);
   }
 
-  /** The rows lie end to end, at the address that `place` gives for enough room, or else lent until the next call. */
+  /**
+   * With `place`, the rows lie end to end at the address that it gives for enough room. Otherwise they are lent until
+   * the next call, and for no longer than the batch is.
+   */
   encode(batch: Batch, place?: (room: number) => number): Spans {
     const scratch = this.#encoding;
     scratch.reset();
     const { length } = batch;
-    const layout = this.layouts.numberOf(layoutOf(batch));
+    const stored = batch instanceof StoredBatch ? batch.stored : undefined;
+    const layout = this.layouts.numberOf(stored?.layout ?? layoutOf(batch));
+    if (stored && layout >= 0) return this.#moved(stored.rows, length, layout, place);
     const columns = layout < 0 ? [columnOf(scratch, recordsOf(this.#arena, batch), OPERATOR)] : batch.columns;
     const texts = columns.flatMap(({ text }): Column[] => (text ? [{ kind: 'utf8', values: text }] : []));
     const records = [...batch.slots, ...columns, ...texts].map((column) => ({ column }));
@@ -49,33 +56,48 @@ export class RowCodec {
     return rows;
   }
 
-  /** The batch's text stays in the rows, so it is lent for as long as they are, and until the next call. */
-  decode(rows: Spans, length: number): Batch {
-    this.#decoding.reset();
-    return this.#decodeAlike(rows, length) ?? this.#decodeOneShape(rows, length) ?? this.#decodeMixed(rows, length);
+  /** Rows that another codec wrote need only this one's number for their layout. */
+  #moved(from: Spans, length: number, layout: number, place?: (room: number) => number): Spans {
+    if (!place && from.data[from.start[0]] === layout) return from;
+    const room = totalLength(this.#arena, from, length);
+    const rows = this.#encoding.spans(length);
+    this.#arena.kernels.copyRows(
+      from.start.byteOffset,
+      from.end.byteOffset,
+      length,
+      layout,
+      place ? place(room) : this.#encoding.allocate(room),
+      rows.start.byteOffset,
+      rows.end.byteOffset,
+    );
+    return rows;
   }
 
-  #decodeAlike(rows: Spans, length: number): Batch | undefined {
+  /** The batch's text stays in the rows, so it is lent for as long as they are, and until the next call. */
+  decode(rows: Spans, length: number): Batch {
+    return { ...this.open(rows, length) };
+  }
+
+  /** As `decode`, but it leaves the work until it is needed. The rows' spans, ends and all, must stay as they are. */
+  open(rows: Spans, length: number): Batch {
+    this.#decoding.reset();
+    return this.#openAlike(rows, length) ?? this.#decodeOneShape(rows, length) ?? this.#decodeMixed(rows, length);
+  }
+
+  #openAlike(rows: Spans, length: number): Batch | undefined {
     const cursors = this.#decoding.i32(length);
     const layout: Layout | undefined =
       this.layouts.all[this.#arena.kernels.openRows(rows.start.byteOffset, length, cursors.byteOffset)];
-    return layout && this.#decodeValues(layout, cursors, length).batch;
+    return layout && this.#openAt(rows, length, layout, { cursors });
   }
 
-  /** Also gives where each row goes on, after the values of `layout`. */
-  #decodeValues(layout: Layout, starts: Int32Array, length: number): { batch: Batch; cursors: Int32Array } {
-    const { shape, texts } = layout;
-    let cursors = starts;
-    const nextColumn = (): Column => {
-      const from = cursors;
-      cursors = this.#decoding.i32(length);
-      return this.#decodeColumn(from, cursors, length);
-    };
-    const slots = Array.from({ length: layout.slots }, nextColumn);
-    const width = shape.kind === 'object' ? shape.fields.length : shape.kind === 'array' ? shape.length : 1;
-    const columns = Array.from({ length: width }, nextColumn);
-    for (const i of texts) columns[i] = { ...columns[i], text: nextColumn().values as Spans };
-    return { batch: { length, shape, columns, slots }, cursors };
+  /** `reached` follows where each row goes on, after the values that have been decoded. */
+  #openAt(rows: Spans, length: number, layout: Layout, reached: { cursors: Int32Array }): Batch {
+    return new StoredBatch(rows, length, layout, () => {
+      const from = reached.cursors;
+      reached.cursors = this.#decoding.i32(length);
+      return this.#decodeColumn(from, reached.cursors, length);
+    });
   }
 
   /**
@@ -95,10 +117,11 @@ export class RowCodec {
     if ([...layouts].some(({ shape, slots }) => slots !== first.slots || !sameShape(shape, first.shape)))
       return undefined;
 
-    const { batch, cursors: after } = this.#decodeValues({ ...first, texts: [] }, starts, length);
+    const reached = { cursors: starts };
+    const batch = { ...this.#openAt(rows, length, { ...first, texts: [] }, reached) };
     // The last column's spans may end in these very cursors.
     const cursors = scratch.i32(length);
-    cursors.set(after.subarray(0, length));
+    cursors.set(reached.cursors.subarray(0, length));
     const [picks, from, next] = [scratch.i32(length), scratch.i32(length), scratch.i32(length)];
     const columns = batch.columns.map((column, i): Column => {
       const keeping = new Set([...layouts].filter(({ texts }) => texts.includes(i)));
@@ -165,7 +188,7 @@ export class RowCodec {
     for (const members of byLayout.filter(Boolean)) {
       const picks = scratch.i32(members.length);
       picks.set(members);
-      const part = this.#decodeAlike(gatherSpans(scratch, rows, picks, picks.length), picks.length) as Batch;
+      const part = this.#openAlike(gatherSpans(scratch, rows, picks, picks.length), picks.length) as Batch;
       const scatter = (values: ArrayLike<unknown>, into: unknown[]) => {
         for (let i = 0; i < members.length; i++) into[members[i]] = values[i];
         return into;

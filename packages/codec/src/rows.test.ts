@@ -12,6 +12,7 @@ import {
   decodeStrings,
   encodeStrings,
   gatherColumn,
+  KeyEncoder,
   RowCodec,
   RowStore,
   recordsOf,
@@ -210,3 +211,43 @@ it('copyBytes copies from the heap and from elsewhere, at any length and alignme
       }
     }
   }));
+
+it('moves rows that were read from a block as they are, and gives the keys that their columns would', () => {
+  const refs = [
+    { kind: 'record' },
+    { kind: 'cells' },
+    ...[0, 1, 5].map((index) => ({ kind: 'index', index })),
+    ...['a', 'b', 'c', 'none'].map((name) => ({ kind: 'field', name })),
+  ];
+  const order = fc.array(fc.record({ by: fc.constantFrom(...refs), descending: fc.boolean() }), {
+    minLength: 1,
+    maxLength: 2,
+  });
+  const table = fc.array(fc.record({ a: text, b: fc.option(fc.double()), c: text }, { noNullPrototype: true }), {
+    minLength: 1,
+  });
+  const parts = fc.array(fc.oneof(records, table), { minLength: 1, maxLength: 3 });
+  const property = fc.property(parts, order, (parts, order) =>
+    inArena((arena) => {
+      const keysOf = (batch) => {
+        const { data, start, end } = new KeyEncoder(arena, order).bytes(batch);
+        return Array.from({ length: batch.length }, (_, row) => data.toString('hex', start[row], end[row]));
+      };
+      // These two number the layouts otherwise than each part's own writer and reader do.
+      const [store, codec] = [new RowStore(arena), new RowCodec(arena)];
+      for (const part of parts) {
+        const writer = new BlockWriter(arena);
+        writer.add(batchOf(arena, part));
+        const reader = new BlockReader(arena);
+        const full = Array.from(writer.flush(), ({ block }) => [...reader.add(block)]).flat();
+        const [read] = [...full, ...reader.finish()];
+        expect(keysOf(read)).toEqual(keysOf(batchOf(arena, part)));
+        store.append(read);
+        expectSame(recordsOf(arena, codec.decode(codec.encode(read), read.length)), part);
+        expectSame(recordsOf(arena, { ...read }), part);
+      }
+      expectSame(recordsOf(arena, store.slice(0, store.length)), parts.flat());
+    }),
+  );
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});

@@ -59,6 +59,26 @@ export function encodeRows(
   return out;
 }
 
+/** Copies rows end to end, and gives them another number for their layout. */
+export function copyRows(
+  starts: usize,
+  ends: usize,
+  count: i32,
+  layout: i32,
+  out: usize,
+  outStarts: usize,
+  outEnds: usize,
+): void {
+  for (let row = 0; row < count; row++) {
+    const length = int(ends, row) - int(starts, row);
+    copy(out, int(starts, row), length);
+    store<u8>(out, layout);
+    setInt(outStarts, row, <i32>out);
+    out += length;
+    setInt(outEnds, row, <i32>out);
+  }
+}
+
 /** Brings each row's start into cache, and the byte `reach` after it. */
 export function touchRows(starts: usize, count: i32, reach: i32): void {
   let sum = 0;

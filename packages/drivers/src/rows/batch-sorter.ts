@@ -27,7 +27,7 @@ export class BatchSorter {
     try {
       for (let next = this.#sorter.next(); next; next = this.#sorter.next()) {
         this.#scratch.reset();
-        if (next.length > 0) yield this.#codec.decode(onHeap(this.#scratch, next.rows, next.length), next.length);
+        if (next.length > 0) yield this.#codec.open(onHeap(this.#scratch, next.rows, next.length), next.length);
       }
     } finally {
       this.#sorter.close();

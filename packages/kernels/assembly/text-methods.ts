@@ -100,9 +100,13 @@ export function textIncludes(starts: usize, ends: usize, count: i32, needle: usi
   for (let i = 0; i < count; i++) {
     const stop = int(ends, i) - size + 1;
     let found = false;
-    for (let at = int(starts, i); at < stop && !found; at += 16) {
-      let hits = i8x16.bitmask(i8x16.eq(v128.load(at), first)) & lanesBefore(at, stop);
-      for (; hits !== 0 && !found; hits &= hits - 1) found = compareBytes(at + ctz(hits), size, needle, size) === 0;
+    for (let at = int(starts, i); at < stop; at += 32) {
+      let hits = lanesEqual(at, first) | (lanesEqual(at + 16, first) << 16);
+      if (hits === 0) continue;
+      hits &= ((<u64>1) << min(stop - at, 32)) - 1;
+      for (; hits !== 0 && !found; hits &= hits - 1)
+        found = compareBytes(at + <i32>ctz(hits), size, needle, size) === 0;
+      if (found) break;
     }
     setFloat(out, i, found ? 1 : 0);
   }

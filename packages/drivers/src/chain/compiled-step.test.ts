@@ -125,6 +125,16 @@ describe('compiled functions', () => {
     expect(neverCalled).toBeGreaterThan(numRuns / 3);
   });
 
+  it('find a needle at every place in a long string, and none that runs into the next', async () => {
+    const input = Array.from({ length: 80 }, (_, i) => 'a'.repeat(i)).flatMap((run) => [
+      [`${run}ab`],
+      [`${run}a`],
+      ['b'],
+    ]);
+    const { records, calls } = await runChain([['map', ([s]) => s.includes('ab')]], input);
+    expect([records, calls]).toEqual([input.map(([s]) => s.includes('ab')), [0]]);
+  });
+
   // JavaScript's own string methods are the twins of the kernels.
   const pairs = (text) => fc.array(fc.tuple(text, text, number, number), { minLength: 1, maxLength: 30 });
   it.each([

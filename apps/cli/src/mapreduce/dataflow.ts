@@ -1,6 +1,6 @@
-import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { type DataSet, type FileInfo, from, type PipeOptions, readText } from '@millrace/engine';
+import { machineCores } from '@millrace/engine/internal';
 import type { StreamingJob } from './flags.ts';
 import { type Cut, cutter, joiner, rejoined } from './pairs.ts';
 import { orderOf, shuffled } from './shuffle.ts';
@@ -42,7 +42,7 @@ function stepOf(role: 'mapper' | 'combiner' | 'reducer', job: StreamingJob, fold
  * Starting a program costs more the more memory the engine holds, so a large input gets large splits. Without reducers
  * each split is a part of the output, and their number must not depend on the machine.
  */
-function splitSizeOf(files: readonly FileInfo[], job: StreamingJob, threads = availableParallelism()): number {
+function splitSizeOf(files: readonly FileInfo[], job: StreamingJob, threads = machineCores()): number {
   const bytes = files.reduce((sum, { size }) => sum + (size ?? 0), 0);
   const even = job.reducers === 0 ? 0 : Math.min(MOST_SPLIT, Math.ceil(bytes / (threads * SPLITS_A_THREAD)));
   return Math.max(LEAST_SPLIT, even, job.properties.count('mapreduce.input.fileinputformat.split.minsize', 0, 0));

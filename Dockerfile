@@ -8,7 +8,7 @@ RUN npm run setup && npm pack --ignore-scripts --pack-destination /
 
 # The package is installed as a user would install it, so that nothing of the toolchain reaches the image.
 FROM ${BASE} AS install
-# Optional packages to put beside it, such as "@aws-sdk/client-s3 @platformatic/kafka".
+# Optional packages to put beside it, such as "@aws-sdk/client-s3@3.1194.0 @platformatic/kafka@1.34".
 ARG WITH=
 COPY --from=pack /millrace-*.tgz /tmp/
 RUN npm install --prefix /opt/millrace --ignore-scripts --no-audit --no-fund /tmp/millrace-*.tgz ${WITH}

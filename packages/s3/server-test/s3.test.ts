@@ -192,6 +192,26 @@ describe('writing', () => {
     }
   });
 
+  test.each(['out.txt', 'out/'])('a task that fails with part of %s uploaded begins it again', async (key) => {
+    let failed = false;
+    const lineOf = (id) => String(id).padEnd(999, '.');
+    const lines = range(20)
+      .rebalance(1)
+      .mapAsync(
+        async (part) => {
+          if (part < 19 || failed) return part;
+          await expect.poll(() => minio.log.some(isPart), { timeout: 30_000 }).toBe(true);
+          failed = true;
+          throw new Error('once');
+        },
+        { concurrency: 1 },
+      )
+      .flatMap((part) => numbers(1000).map((i) => lineOf(part * 1000 + i)));
+    await lines.write(bucket.url(key), { format: 'text' });
+    expect([failed, await bucket.uploads()]).toEqual([true, []]);
+    expect((await readText(bucket.url(key)).collect()).join() === numbers(20_000).map(lineOf).join()).toBe(true);
+  });
+
   test('a folder replaces an earlier result that it reads, with `_SUCCESS` away meanwhile', async () => {
     const url = bucket.url('out/');
     await from(numbers(6).map((n) => ({ n, side: n % 2 ? 'a b' : 'c/d' }))).write(url, { partitionBy: 'side' });

@@ -109,9 +109,9 @@ export class SegmentReader {
   readonly #memory: MemoryManager;
   readonly #pageSize: number;
   #segment: Segment = { pages: [], lastPartitions: [], indexAt: 0, blocks: 0 };
-  /** The entries that are left to give. */
+  /** The next entry to give, if its partition is before `#to`. */
   #entry = 0;
-  #endEntry = 0;
+  #to = 0;
   /** The last page that an entry was in, and the last that a block was in. Their neighbours mostly are too. */
   #indexPage = -1;
   #index: Int32Array = new Int32Array(0);
@@ -129,13 +129,15 @@ export class SegmentReader {
     this.#segment = segment;
     this.#indexPage = this.#blockPage = -1;
     this.#entry = this.#firstEntryFrom(from);
-    this.#endEntry = this.#firstEntryFrom(to);
+    this.#to = to;
   }
 
   /** The next block, which is lent until the one after is asked for. */
   next(): Block | undefined {
-    if (this.#entry >= this.#endEntry) return undefined;
-    const at = this.#turnTo(this.#entry++);
+    if (this.#entry === this.#segment.blocks) return undefined;
+    const at = this.#turnTo(this.#entry);
+    if (this.#index[at] >= this.#to) return undefined;
+    this.#entry++;
     const position = this.#index[at + 1];
     const length = this.#index[at + 2];
     const page = Math.floor(position / this.#pageSize);

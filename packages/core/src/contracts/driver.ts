@@ -48,6 +48,8 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
   noteKeyKinds?(kinds: JoinKeyKinds): void;
   /** Counts the output of a step inside a chain. The runtime counts every node's own. */
   countRows(step: number, rows: number): void;
+  /** Adds to one of the job's counters, if the task commits. */
+  count(counter: string, amount: number): void;
   /**
    * Throws if the job was cancelled, and now and then lets the thread's event loop turn. The runtime does this between
    * batches, so only a driver that works for long without taking or giving one has to.

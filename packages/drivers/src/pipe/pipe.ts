@@ -2,15 +2,7 @@ import type { ChildProcessWithoutNullStreams as ChildProcess } from 'node:child_
 import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import { type Arena, Scratch } from '@millrace/codec';
-import {
-  addToCounter,
-  type Batches,
-  describeOperator,
-  KiB,
-  MillraceError,
-  messageOf,
-  type NodeOf,
-} from '@millrace/core';
+import { type Batches, describeOperator, KiB, MillraceError, messageOf, type NodeOf } from '@millrace/core';
 import type { DriverOf } from '../context.ts';
 import { LineCutter, linesOf } from './command-lines.ts';
 import { CommandLog } from './command-log.ts';
@@ -116,7 +108,7 @@ async function* arrivals(stdout: Readable): AsyncGenerator<Buffer[]> {
 }
 
 /** Sends the task's records through a child process, a line each. Writing and reading go on side by side. */
-export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena, signal, task }) {
+export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena, signal, task, count }) {
   const input = node.how?.skipEmpty ? await unlessEmpty(records) : records;
   if (!input) return;
   const child = await start(node, task.index);
@@ -141,7 +133,7 @@ export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena,
     const failure = await outcome;
     if (failure) throw commandFailed(node, failure);
     await fed;
-    for (const [name, amount] of log.counters) addToCounter(name, amount);
+    for (const [name, amount] of log.counters) count(name, amount);
     yield* cutter.finish();
   } catch (error) {
     signal.throwIfAborted();

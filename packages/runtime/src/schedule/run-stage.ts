@@ -1,4 +1,5 @@
 import {
+  MiB,
   nodesOf,
   refuseKeyMismatch,
   type Stage,
@@ -24,6 +25,7 @@ import type { Contents } from './tracker.ts';
 type ExchangeOutput = StageOutput & { kind: 'exchange' };
 
 const MOST_RESTARTS = 8;
+const AMPLE_MEMORY = 512 * MiB;
 /** Map tasks leave little on the coordinator, so a slow one need not stop the others for a good while. */
 const MAP_TASKS_AHEAD = 16;
 /** Operators whose output order is fixed by their input's, whatever memory they get. */
@@ -142,8 +144,10 @@ async function runResultStage(
     recover: (lost) => tasks.recover(lost),
     onRetry: () => tally.retries++,
   };
-  // Only a task's output takes memory, and the second task on each thread has none yet.
-  await land(job, tasks, launcher, tasks.lanes * 2, async (flight) => {
+  // Only a task's output takes memory, and the second task on each thread has none yet. With memory to spare, two
+  // more keep the threads busy while the coordinator waits for a core to write on.
+  const ahead = sink.path !== null && job.settings.memory >= tasks.lanes * AMPLE_MEMORY ? 4 : 2;
+  await land(job, tasks, launcher, tasks.lanes * ahead, async (flight) => {
     for (;;) {
       const { output, metrics } = (await flight.land()) as { output: SinkOutput; metrics: TaskMetrics };
       try {

@@ -1,7 +1,9 @@
 import {
   type BlockRange,
+  functionsOf,
   isMillraceError,
   type NodeOf,
+  nodesOf,
   type PhysicalNode,
   type Stage,
   type TaskPlan,
@@ -27,10 +29,16 @@ type Extras = Partial<Pick<Submission, 'parcels' | 'handOver'>>;
 /** By stage and root. A loop's stages keep their parcels from round to round, and so threads keep their compiled code. */
 const stageParcels = new WeakMap<Stage, WeakMap<PhysicalNode, Parcel<StagePlan>>>();
 
+function mayCount({ root, output }: Stage): boolean {
+  const nodes = nodesOf([root]);
+  const called = [...nodes.flatMap(functionsOf), ...(output.kind === 'exchange' ? functionsOf(output) : [])];
+  return called.some((fn) => !fn.pure) || nodes.some(({ kind }) => kind === 'mapAsync');
+}
+
 function stageParcel(stage: Stage, root: PhysicalNode): Parcel<StagePlan> {
   const byRoot = stageParcels.get(stage) ?? new WeakMap();
-  const { output, functions, effects } = stage;
-  const parcel = byRoot.get(root) ?? parcelOf({ root, output, functions, counts: effects });
+  const { output, functions } = stage;
+  const parcel = byRoot.get(root) ?? parcelOf({ root, output, functions, counts: mayCount(stage) });
   stageParcels.set(stage, byRoot.set(root, parcel));
   return parcel;
 }

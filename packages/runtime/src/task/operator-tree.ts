@@ -114,6 +114,7 @@ export class OperatorTree {
     const { environment } = this.#host;
     const { index, lanes, reads } = this.#task;
     const { lane, signal, pause } = this.#control;
+    const { counters } = this.#metrics;
     return {
       arena: workspace.arena,
       memory: workspace.memory,
@@ -123,6 +124,7 @@ export class OperatorTree {
       signal,
       pause,
       countRows: (step, rows) => this.#count(step, rows),
+      count: (name, amount) => void counters.set(name, (counters.get(name) ?? 0) + amount),
       noteKeyKinds: (kinds) => {
         this.#metrics.joinKeys ??= new Map();
         this.#metrics.joinKeys.set(node.id, kinds);

@@ -11,7 +11,7 @@ export interface StagePlan {
   readonly root: PhysicalNode;
   readonly output: StageOutput;
   readonly functions: readonly number[];
-  /** It runs a function or a command, which may add to counters. */
+  /** It runs a function that may add to counters. */
   readonly counts: boolean;
 }
 

@@ -48,6 +48,7 @@ export function driverConformance<Kind extends PhysicalNode['kind']>(
         exchangeInput: () => undefined,
         keep: (_input, make) => make(workspace),
         countRows() {},
+        count() {},
         pause: () => undefined,
       };
       const got: string[] = [];

@@ -4,6 +4,7 @@ export { BatchBuilder } from './batch-builder.ts';
 export { BlockReader } from './block-reader.ts';
 export { BLOCK_BYTES, BlockWriter, blockBufferBytes } from './block-writer.ts';
 export { ColumnBuilder, columnOf } from './column-builder.ts';
+export { compositeColumn } from './composite-column.ts';
 export { Entries } from './entries.ts';
 export { gatherBatch, gatherColumn, gatherSpans, sliceBatch, sliceColumn } from './gather.ts';
 export { KEY_TAG, keyBytes } from './key-bytes.ts';

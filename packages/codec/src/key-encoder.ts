@@ -148,10 +148,16 @@ export class KeyEncoder {
     return bytes;
   }
 
-  /** The kernel encodes numbers and strings. Other values are encoded here, and it copies them. */
+  /** `encodeKeys` takes numbers and strings. Other values become keys first, in a kernel if it can, and it copies those. */
   #flat(column: Column, length: number): Column {
     if (column.kind !== 'encoded') return column;
-    const values = columnValues(this.#scratch.arena, column, length);
+    const { arena } = this.#scratch;
+    const keys = this.#scratch.spans(length);
+    const room = this.#scratch.allocate(totalLength(arena, column.values, length) * 2);
+    const from = [column.values.start.byteOffset, column.nulls?.byteOffset ?? 0, length] as const;
+    if (arena.kernels.keysOfValues(...from, room, keys.start.byteOffset, keys.end.byteOffset))
+      return { kind: 'encoded', values: keys, nulls: column.nulls };
+    const values = columnValues(arena, column, length);
     const out = new ByteWriter();
     const ends = new Int32Array(length);
     for (let i = 0; i < length; i++) {

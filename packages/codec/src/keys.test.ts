@@ -97,6 +97,33 @@ it('encodes a batch in the kernel to the same bytes as one key at a time', () =>
   fc.assert(property, { seed: 2, numRuns: 500 });
 });
 
+it('encodes a column of flat arrays and objects in the kernel to the same bytes too', () => {
+  const scalar = fc.oneof(
+    fc.double(),
+    fc.integer(),
+    text,
+    fc.boolean(),
+    fc.constant(null),
+    fc.constant('x'.repeat(300)),
+  );
+  const flat = fc.oneof(
+    scalar,
+    fc.array(scalar),
+    fc.array(fc.tuple(text, scalar), { maxLength: 18 }).map(Object.fromEntries),
+  );
+  const property = fc.property(fc.array(flat, { minLength: 1 }), fc.boolean(), (keys, descending) =>
+    inArena((arena) => {
+      const [batch] = new BatchBuilder(arena, 'a test').batches(keys.map((key) => [key]));
+      const { data, start, end } = new KeyEncoder(arena, [{ by: { kind: 'index', index: 0 }, descending }]).bytes(
+        batch,
+      );
+      const expected = keys.map((key) => hex(keyBytes([key], [descending])));
+      expect(keys.map((_, i) => hex(data.subarray(start[i], end[i])))).toEqual(expected);
+    }),
+  );
+  fc.assert(property, { seed: 3, numRuns: 400 });
+});
+
 it.each([
   ['its own hash', 60_000, (keys) => keys],
   ['a constant hash', 1500, (keys) => ({ ...keys, hashes: keys.hashes.fill(0) })],

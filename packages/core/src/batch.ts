@@ -8,7 +8,10 @@ export interface Spans {
   readonly end: Int32Array;
 }
 
-/** Whole rows as bytes, opaque to whoever stores or moves them. */
+/**
+ * Whole rows as bytes, opaque to whoever stores or moves them. They may lie in shared memory, which `fetch` refuses and
+ * `structuredClone` does not copy. `new Uint8Array(block)` makes a private copy.
+ */
 export type Block = Uint8Array;
 
 /** In a column's `nulls`: the value is null. */

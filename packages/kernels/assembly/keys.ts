@@ -1,45 +1,13 @@
-import { copy, firstBytes, float, int, loadPadded, setInt, swapBytes } from './inline/bytes';
+import { copy, firstBytes, float, int, loadPadded, setInt } from './inline/bytes';
 import { COLUMN_BYTES, CONSTANT, ColumnRecord, NUMBERS, STRINGS } from './inline/column';
+import { NULL, NUMBER, numberKeyLength, putNumber, putString, STRING, sortableBits } from './inline/key-parts';
 import { repeatedByte } from './inline/text';
-
-// A key is its parts end to end, in bytes that sort as the values do. `key-bytes.ts` in the codec has the whole format.
-const NUMBER = 0x20;
-const STRING = 0x40;
-const NULL = 0xfe;
 
 const DESCENDING = 1;
 /** The part is inside an array or object, so a null turns round with the rest. */
 const NESTED = 2;
 /** The part is an object's field, so a null is left out, prefix and all. */
 const FIELD = 4;
-
-/** Adding 0 turns -0 into 0. Flipping the sign bit, and every bit of a negative number, makes floats sort as integers. */
-function sortableBits(value: f64): i64 {
-  const bits = isNaN<f64>(value) ? 0x7ff8000000000000 : reinterpret<i64>(value + 0.0);
-  return bits ^ ((bits >> 63) | i64.MIN_VALUE);
-}
-
-/** From 2^53 up a zero follows, to say that this is no bigint between two floats. */
-function numberKeyLength(value: f64): usize {
-  return 9 + <usize>(abs(value) >= 9007199254740992.0);
-}
-
-function putNumber(out: usize, value: f64): usize {
-  store<u8>(out, NUMBER);
-  store<u64>(out, swapBytes(sortableBits(value)), 1);
-  store<u8>(out, 0, 9);
-  return out + numberKeyLength(value);
-}
-
-function putString(out: usize, start: usize, length: i32): usize {
-  // UTF-8 has no byte 0xff, so adding 1 to each frees 0 to end the string, with nothing to escape.
-  store<u8>(out++, STRING);
-  const one = i8x16.splat(1);
-  v128.store(out, i8x16.add(v128.load(start), one));
-  for (let at = 16; at < length; at += 16) v128.store(out + at, i8x16.add(v128.load(start + at), one));
-  store<u8>(out + length, 0);
-  return out + length + 1;
-}
 
 /** Writes a key for each row, end to end. */
 export function encodeKeys(columns: usize, width: i32, count: i32, out: usize, starts: usize, ends: usize): void {

@@ -79,6 +79,11 @@ export function copyRows(
   }
 }
 
+/** Fills in the lengths of values that have a tag and then room for a length in its long form. */
+export function closeValues(starts: usize, ends: usize, count: i32): void {
+  for (let i = 0; i < count; i++) store<i32>(int(starts, i), int(ends, i) - int(starts, i) - 6, 2);
+}
+
 /** Brings each row's start into cache, and the byte `reach` after it. */
 export function touchRows(starts: usize, count: i32, reach: i32): void {
   let sum = 0;

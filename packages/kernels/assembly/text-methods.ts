@@ -94,6 +94,33 @@ export function textHasAffix(
   }
 }
 
+/**
+ * `startsWith`, `endsWith` or `includes` with a needle for each row, which may start at the text's start, at its end, or
+ * anywhere. Fails on a needle with half of a surrogate pair, which could match half of a character.
+ */
+export function textSearchEach(
+  starts: usize,
+  ends: usize,
+  needles: usize,
+  needleEnds: usize,
+  count: i32,
+  atStart: bool,
+  atEnd: bool,
+  out: usize,
+): bool {
+  for (let i = 0; i < count; i++) {
+    const needle = int(needles, i);
+    const size = int(needleEnds, i) - needle;
+    for (let at = needle; at < needle + size; at++) if (load<u8>(at) === 0xed && load<u8>(at, 1) >= 0xa0) return false;
+    const latest = int(ends, i) - size;
+    const last = atStart ? min(int(starts, i), latest) : latest;
+    let at = atEnd ? max(int(starts, i), latest) : int(starts, i);
+    while (at <= last && compareBytes(at, size, needle, size) !== 0) at++;
+    setFloat(out, i, at <= last ? 1 : 0);
+  }
+  return true;
+}
+
 /** `includes`, for a needle that is not empty. */
 export function textIncludes(starts: usize, ends: usize, count: i32, needle: usize, size: i32, out: usize): void {
   const first = v128.load8_splat(needle);

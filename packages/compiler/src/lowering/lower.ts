@@ -2,7 +2,7 @@ import type { Constant, Expression, TextMethod } from '@millrace/core';
 import type { FunctionText } from '../reading/function-text.ts';
 import type { Variable } from '../reading/scopes.ts';
 import { type FunctionNode, isFunction, type Node } from '../reading/syntax.ts';
-import { constant, MATH_ARITY, OutsideSubset, splitAt, TEXT_METHOD_ARITY } from './subset.ts';
+import { constant, MATH_ARITY, methodCall, OutsideSubset, splitAt, TEXT_METHOD_ARITY } from './subset.ts';
 
 /** Branches repeat the statements that follow them, so the work needs a bound. */
 const MOST_NODES = 2000;
@@ -158,9 +158,7 @@ class Lowering {
     if (name === 'split' && args.length === 1 && args[0].type === 'Literal' && args[0].regex) {
       return splitAt(of, args[0].regex);
     }
-    if (TEXT_METHOD_ARITY.get(name as TextMethod)?.includes(args.length)) {
-      return { kind: 'method', name: name as TextMethod, of, args: lowered() };
-    }
+    if (TEXT_METHOD_ARITY.has(name as TextMethod)) return methodCall(name as TextMethod, of, lowered());
     if ((name !== 'map' && name !== 'filter') || args.length !== 1) throw new OutsideSubset(`it calls .${name}()`);
     const depth = ++this.#depth;
     const [callback] = args;

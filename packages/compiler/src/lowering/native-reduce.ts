@@ -9,6 +9,7 @@ import {
 } from '@millrace/core';
 import type { FunctionText } from '../reading/function-text.ts';
 import { literalOf, originOf } from '../reading/results.ts';
+import type { Variable } from '../reading/scopes.ts';
 import type { Node } from '../reading/syntax.ts';
 import { OutsideSubset } from './subset.ts';
 
@@ -19,8 +20,27 @@ const SIDES: readonly Side[] = ['left', 'right'];
 
 const tooMuch = () => new OutsideSubset('it does more than merge two records member by member');
 
+/** A statement's expression, where `if (test) a.n = b.n` is `a.n = test ? b.n : a.n`. */
+function changeOf(statement: Node): Node | undefined {
+  if (statement.type === 'ExpressionStatement') return statement.expression;
+  if (statement.type === 'BlockStatement' && statement.body.length === 1) return changeOf(statement.body[0]);
+  if (statement.type !== 'IfStatement' || statement.alternate) return undefined;
+  const change = changeOf(statement.consequent);
+  if (change?.type !== 'AssignmentExpression' || change.operator !== '=') return undefined;
+  const right = {
+    type: 'ConditionalExpression',
+    test: statement.test,
+    consequent: change.right,
+    alternate: change.left,
+  };
+  return { ...change, right } as Node;
+}
+
 class ReduceReader {
   readonly #text: FunctionText;
+  /** What each local variable was set to, where that is more than a record or one of its members. */
+  readonly #computed = new Map<Variable | undefined, Node>();
+  readonly #merged = new Set<Node>();
   #compares = false;
 
   constructor(text: FunctionText) {
@@ -35,14 +55,22 @@ class ReduceReader {
     if (!result || result.type === 'BlockStatement' || async || generator || params.length > 2) throw tooMuch();
 
     const patterns: Node[] = [...params];
+    let readsMember = false;
     while (statements[0]?.type === 'VariableDeclaration') {
       for (const { id, init } of statements[0].declarations) {
-        if (!init || !this.#sideOf(init)) throw tooMuch();
-        patterns.push(id);
+        if (!init || this.#readsTooEarly(init)) throw tooMuch();
+        const steps = originOf(this.#text, init)?.length;
+        if (steps !== 1 && id.type !== 'Identifier') throw tooMuch();
+        if (steps === 1) patterns.push(id);
+        else if (steps === 2) readsMember = true;
+        else this.#computed.set(this.#text.scopes.variableOf(id), init);
       }
       statements.shift();
     }
     const reduce = statements.length > 0 ? this.#changedInPlace(statements, result) : this.#built(result);
+    // What is worked out and never used could throw, and so could reading a member of a null.
+    const unused = [...this.#computed.values()].some((init) => !this.#merged.has(init));
+    if (unused || (readsMember && reduce.shape.kind === 'value')) throw tooMuch();
     if (!patterns.every((pattern) => this.#onlyNames(pattern, reduce.shape))) throw tooMuch();
     return this.#compares ? { ...reduce, compares: true } : reduce;
   }
@@ -63,7 +91,7 @@ class ReduceReader {
     const others = this.#sideOf(result);
     const merges = new Map<Member, Merge>();
     for (const statement of statements) {
-      const change = statement.type === 'ExpressionStatement' ? statement.expression : undefined;
+      const change = changeOf(statement);
       if (change?.type !== 'AssignmentExpression' || change.left.type !== 'MemberExpression') throw tooMuch();
       const { left, right, operator } = change;
       const member = this.#text.memberName(left);
@@ -85,6 +113,10 @@ class ReduceReader {
   #merge(value: Node, member?: Member): Merge {
     const side = this.#sideOf(value, member);
     if (side) return side;
+    this.#merged.add(value);
+    const variable = value.type === 'Identifier' ? this.#text.scopes.variableOf(value) : undefined;
+    const init = variable && !variable.reassigned && this.#computed.get(variable);
+    if (init) return this.#merge(init, member);
     if (value.type === 'BinaryExpression' && value.operator === '+') {
       if (this.#areBoth([value.left, value.right], member)) return 'sum';
     } else if (value.type === 'CallExpression' && this.#areBoth(value.arguments, member)) {
@@ -101,6 +133,14 @@ class ReduceReader {
     }
     const what = member === undefined ? 'its result' : `'${member}'`;
     throw new OutsideSubset(`${what} is not kept, summed, or a minimum or maximum of both records`);
+  }
+
+  /** Whether a variable's first value names that variable, or a later one. */
+  #readsTooEarly(init: Node): boolean {
+    const { scopes, node: fn } = this.#text;
+    const inside = scopes.nodes.filter(({ start, end }) => start >= init.start && end <= init.end);
+    const declarator = scopes.parentOf(init) ?? fn;
+    return inside.some((node) => scopes.variableOf(node)?.declarations.some(({ start }) => start >= declarator.start));
   }
 
   /** The record of which `node` is `member`, or which it is. */

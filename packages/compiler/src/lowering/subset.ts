@@ -33,6 +33,8 @@ const MOST_PRINTED_NODES = 5000;
 
 /** Interleaving the items of a `flatMap`'s array literal takes a pass over all of them for each. */
 const MOST_ITEMS = 8;
+/** Each is a pass over the batch. */
+const MOST_CHOICES = 16;
 
 export function constant(value: Constant): Expression {
   return { kind: 'constant', value };
@@ -45,6 +47,28 @@ export function splitAt(of: Expression, { pattern, flags }: { pattern: string; f
   const [, source, plus] = UNIT_OR_RUN.exec(pattern) ?? [];
   if (!source || /[^gi]/.test(flags)) throw new OutsideSubset('it splits at more than a class of characters');
   return { kind: 'splitAt', of, unit: { source, flags: flags.replace('g', '') }, runs: plus === '+' };
+}
+
+/** `['a', 'b'].includes(value)` is a comparison with each, since it differs from `===` only in finding NaN. */
+function isAmong(items: readonly Expression[], value: Expression): Expression {
+  if (!items.every((item) => item.kind === 'constant' && !Number.isNaN(item.value)) || items.length > MOST_CHOICES)
+    throw new OutsideSubset('it searches more than a short array of literals');
+  const tests = items.map((right): Expression => ({ kind: 'binary', op: '===', left: value, right }));
+  if (tests.length === 0) return { kind: 'after', first: [value], value: constant(false) };
+  return tests.reduce((left, right) => ({ kind: 'binary', op: '||', left, right }));
+}
+
+/** A call of a method that strings have. Of those that arrays have too, only `at` and `includes` are compiled. */
+export function methodCall(name: TextMethod, of: Expression, args: Expression[]): Expression {
+  if (!TEXT_METHOD_ARITY.get(name)?.includes(args.length))
+    throw new OutsideSubset(`it calls .${name}() with ${args.length} argument${args.length === 1 ? '' : 's'}`);
+  const [first] = args;
+  if (of.kind === 'array' && name === 'includes') return isAmong(of.items, first);
+  if ((of.kind === 'array' || isList(of)) && (name !== 'at' || first.kind !== 'constant'))
+    throw new OutsideSubset(`it calls .${name}() on an array${name === 'at' ? ', with no literal' : ''}`);
+  if (name === 'split' && (first.kind !== 'constant' || typeof first.value !== 'string' || first.value === ''))
+    throw new OutsideSubset('it splits at something other than a literal separator');
+  return { kind: 'method', name, of, args };
 }
 
 /** An expression without the checks that come before it. */
@@ -105,7 +129,6 @@ function checkRecords(expression: Expression): void {
 /** Throws `OutsideSubset` unless what the expression gives can be held in columns. */
 export function checkResult(expression: Expression, role: FunctionRole): void {
   checkSize(expression);
-  if (role === 'map') checkRecord(expression);
+  if (role === 'map' || role === 'selector') checkRecord(expression);
   else if (role === 'flatMap') checkRecords(expression);
-  else if (role === 'selector') checkCell(expression);
 }

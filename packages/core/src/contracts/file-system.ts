@@ -21,7 +21,10 @@ export interface FileSystem {
 
 /** A file that is open for reading at any position. */
 export interface InputFile {
-  /** Returns how many bytes it read, which is 0 only at the end. A file without a size is read in order. */
+  /**
+   * Returns how many bytes it read, which is 0 only at the end. A file without a size is read in order. `into` may lie
+   * in shared memory, as a `Block` may.
+   */
   read(into: Uint8Array, position: number): Soon<number>;
   /** A hint that `[from, to)` is about to be read in order, for a store that gains by fetching ahead. */
   willRead?(from: number, to: number): void;

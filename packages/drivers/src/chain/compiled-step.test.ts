@@ -2,6 +2,7 @@ import { describeFunction } from '@millrace/compiler';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { runChain } from './chain.fixture.ts';
+import { chain } from './chain.ts';
 
 const oneOf = fc.constantFrom;
 const functionOf = (source) => new Function(`'use strict'; return ${source}`)();
@@ -61,7 +62,8 @@ const { num, str, bool, any, list } = fc.letrec((tie) => {
       source`(${num} ${comparison} ${num})`,
       source`(${str} ${comparison} ${str})`,
       source`(${any} ${comparison} ${any})`,
-      source`${str}.${oneOf('startsWith', 'endsWith', 'includes')}(${needle})`,
+      source`${str}.${oneOf('startsWith', 'endsWith', 'includes')}(${fc.oneof(needle, str)})`,
+      source`[${oneOf('', '"a", "ab"', '0, 2, null', 'true, "7"')}].includes(${any})`,
       source`(${any} ${oneOf('&&', '||')} ${any})`,
       source`(!${any})`,
     ),
@@ -125,6 +127,27 @@ describe('compiled functions', () => {
     expect(neverCalled).toBeGreaterThan(numRuns / 3);
   });
 
+  it('give the keys that calling them gives, tuples and objects too', async () => {
+    async function* slotsAsRecords(...args) {
+      for await (const { length, slots } of chain(...args))
+        yield { length, shape: { kind: 'array', length: 1 }, columns: slots, slots: [] };
+    }
+    const keysOf = (fn, input, compile) => runChain([['evaluate', [fn]]], input, { compile, driver: slotsAsRecords });
+    await fc.assert(
+      fc.asyncProperty(spelt(fc.oneof(made, oneOf('r', '[]', '({ 2: r.s, 1: r.b })'))), rows, async (text, input) => {
+        const [compiled, called] = [true, false].map((compile) => outcomeOf(keysOf(functionOf(text), input, compile)));
+        expect(await compiled).toEqual(await called);
+      }),
+      { seed: 6, numRuns: 300 },
+    );
+    const input = [
+      { s: 'a'.repeat(300), x: 0.5 },
+      { s: null, x: 2 },
+    ];
+    for (const key of [(r) => [r.s, r.x, r.x > 1], ({ s, x }) => ({ x, s })])
+      expect(await keysOf(key, input, true)).toEqual({ records: input.map((r) => [key(r)]), calls: [0] });
+  });
+
   it('find a needle at every place in a long string, and none that runs into the next', async () => {
     const input = Array.from({ length: 80 }, (_, i) => 'a'.repeat(i)).flatMap((run) => [
       [`${run}ab`],
@@ -142,6 +165,11 @@ describe('compiled functions', () => {
     ['map', '([s]) => [s.trim(), s.trimStart(), s.trimEnd(), s.toLowerCase(), s.toUpperCase()]'],
     ['map', '([s, , i, j]) => [s.slice(i, j), s.slice(j), s.substring(i, j), s.charAt(i)]'],
     ['map', '([s]) => [s.startsWith("a"), s.endsWith("é"), s.includes("fox a"), s.includes("")]'],
+    [
+      'map',
+      '([s, t]) => [s.startsWith(t), s.endsWith(t), s.includes(t), (s + t).includes(t), s.includes(s.slice(2, 4))]',
+    ],
+    ['map', '([s, , i]) => [["a", ""].includes(s), [0, 2].includes(i)]'],
     ['map', '([s, t]) => [s === t, s < t, s >= t, s + t]'],
     ['flatMap', '([s]) => s.split(" ")'],
     ['flatMap', '([s]) => s.split("  ")'],

@@ -1,7 +1,7 @@
 import { type Arena, gatherBatch, Scratch, sliceBatch } from '@millrace/codec';
 import { BATCH_ROWS, type Batch, type Column, type Expression } from '@millrace/core';
 import type { Step } from './step.ts';
-import { columnOfVector, recordsOfVector, vectorOfBatch } from './vectors/columns.ts';
+import { recordsOfVector, selectedColumn, vectorOfBatch } from './vectors/columns.ts';
 import { Evaluator } from './vectors/evaluator.ts';
 import { flattened } from './vectors/flatten.ts';
 import { truthPicks } from './vectors/logic.ts';
@@ -46,7 +46,7 @@ export class CompiledStep {
 
   /** A selector's result for each row. */
   column(batch: Batch): Column | undefined {
-    return this.#attempt(batch, (evaluator) => columnOfVector(evaluator.rows, evaluator.value(this.#expression)));
+    return this.#attempt(batch, (evaluator) => selectedColumn(evaluator.rows, evaluator.value(this.#expression)));
   }
 
   #output(evaluator: Evaluator, batch: Batch): Batch {

@@ -15,6 +15,9 @@ it.each([
   ['(a, b) => ({ ...b, n: Math.max(a.n, b.n) })', asObject],
   ['(a, b) => ({ ...a, n: a.n < b.n ? a.n : b.n })', asObject],
   ['(a, b) => { a.n = b.n >= a.n ? b.n : a.n; a.tag = b.tag; return a; }', asObject],
+  ['(a, b) => { const k = a.k, n = a.n + b.n; return { k, n, tag: b.tag }; }', asObject],
+  ['(a, b) => { if (b.n > a.n) a.n = b.n; return a; }', asObject],
+  ['(a, b) => { const low = b[1]; if (a[1] >= low) { a[1] = low; } return a; }', asTuple],
   ['(a, b) => { b[1] += a[1]; return b; }', asTuple],
   ['([k, m, tag], [, n]) => [k, Math.min(m, n), tag]', asTuple],
 ])('%s gives what calling it gives, and ordinary numbers need no call', async (source, make) => {

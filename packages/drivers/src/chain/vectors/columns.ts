@@ -1,6 +1,7 @@
-import { TAG } from '@millrace/codec';
+import { compositeColumn, TAG } from '@millrace/codec';
 import { type Batch, type Column, NULL, VALUE_SHAPE, WIDEST_TUPLE } from '@millrace/core';
 import { typed } from './conversions.ts';
+import { present } from './members.ts';
 import { mustCall, type Rows, type Vector, vectorOfColumn } from './vector.ts';
 
 /** The encoded forms of false, true and null, one after the other, and where each begins. */
@@ -37,6 +38,15 @@ export function columnOfVector(rows: Rows, vector: Vector): Column {
   if (cells.kind === 'string') return { kind: 'utf8', values: cells.values, nulls: cells.nulls };
   if (cells.kind === 'number') return { kind: 'f64', values: cells.values, nulls: cells.nulls };
   return booleanColumn(rows, cells.values, cells.nulls);
+}
+
+/** What a selector gives, which may be a flat array or object. */
+export function selectedColumn(rows: Rows, vector: Vector): Column {
+  if (vector.kind !== 'record') return columnOfVector(rows, vector);
+  const columns = vector.members.map((member) =>
+    columnOfVector(rows, member.kind === 'encoded' ? typed(rows, present(rows, member)) : present(rows, member)),
+  );
+  return compositeColumn(rows.scratch, { length: rows.length, shape: vector.shape, columns, slots: [] });
 }
 
 /** A vector of whole records as a batch, which may have more rows than a batch should. */

@@ -1,6 +1,6 @@
 import { decodeStrings, encodeStrings, gatherSpans, totalLength } from '@millrace/codec';
 import type { Spans, TextMethod } from '@millrace/core';
-import { placeText, toNumbers } from './conversions.ts';
+import { placeText, textOf, toNumbers } from './conversions.ts';
 import { filled } from './loops.ts';
 import { mustCall, type Rows, type Vector } from './vector.ts';
 
@@ -101,9 +101,14 @@ function cut(rows: Rows, name: 'slice' | 'substring' | 'charAt' | 'at', text: Sp
 
 function search(rows: Rows, name: 'startsWith' | 'endsWith' | 'includes', text: Spans, needle: Vector): Float64Array {
   const { kernels } = rows.scratch.arena;
+  const out = rows.scratch.f64(rows.length);
+  if (needle.kind !== 'constant') {
+    const both = [...addresses(text), ...addresses(textOf(rows, needle))] as const;
+    const where = [Number(name === 'startsWith'), Number(name === 'endsWith')] as const;
+    return kernels.textSearchEach(...both, rows.length, ...where, out.byteOffset) ? out : mustCall();
+  }
   const { address, size } = needleOf(rows, needle);
   if (size === 0) return filled(rows, 1);
-  const out = rows.scratch.f64(rows.length);
   if (name === 'includes') kernels.textIncludes(...addresses(text), rows.length, address, size, out.byteOffset);
   else
     kernels.textHasAffix(...addresses(text), rows.length, address, size, Number(name === 'endsWith'), out.byteOffset);

@@ -120,7 +120,7 @@ export function encodeFlat<T>(name: string, cells: readonly (T | null)[], layout
     total_uncompressed_size: BigInt(writer.out.offset + writer.saved),
     data_page_offset: BigInt(dataStart),
     dictionary_page_offset: dictionary ? 0n : undefined,
-    statistics: { ...layout.bounds(dictionary?.entries ?? values), null_count: BigInt(cells.length - values.length) },
+    statistics: { null_count: BigInt(cells.length - values.length), ...layout.bounds(dictionary?.entries ?? values) },
   };
   return { bytes: writer.out.getBytes(), chunks: [{ file_offset: 0n, meta_data }] };
 }

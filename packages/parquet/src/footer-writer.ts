@@ -1,143 +1,79 @@
 import type { CellType } from '@millrace/codec';
+import { KiB } from '@millrace/core';
 import { ByteWriter } from 'hyparquet-writer';
-import { writeMetadata } from 'hyparquet-writer/src/metadata.js';
-import { type ColumnChunk, type RowGroup, schemaOf } from './row-group.ts';
 import {
-  appendI64,
-  appendListField,
-  appendListHeader,
-  appendStop,
-  type Cursor,
-  FILE,
-  openList,
-  ROW_GROUP,
-  walkStruct,
-} from './thrift.ts';
+  appendJoined,
+  appendMoved,
+  type Columns,
+  describeGroup,
+  encodeFooter,
+  type GroupMetadata,
+  openGroup,
+} from './group-metadata.ts';
+import type { ColumnChunk } from './row-group.ts';
+import { appendListHeader, cursorOn, openList } from './thrift.ts';
 
-type Columns = ReadonlyMap<string, CellType>;
+/** A run takes no more groups once it is this long, so that none is ever copied into a much larger buffer. */
+const RUN_BYTES = 60 * KiB;
 
-/** A row group's chunks by column, one for each leaf. */
-export type GroupChunks = ReadonlyMap<string, readonly ColumnChunk[]>;
-
-/** Some columns of one row group, which were added together. */
-interface Part {
-  /** Each column's place in the part. Parts that have the same columns share this. */
-  readonly places: ReadonlyMap<string, number>;
-  /** Its first column's place in `#bounds`. */
-  readonly first: number;
-  readonly leaves: number;
-  readonly uncompressed: number;
-  readonly compressed: number;
+/** Neighbouring row groups that have the same columns, end to end, as the footer lists them. */
+interface Run {
+  readonly leaves: GroupMetadata['leaves'];
+  readonly thrift: ByteWriter;
 }
 
-/** The library's footer, and a cursor at its list of row groups. */
-function encoded(columns: Iterable<readonly [string, CellType]>, rows: number, row_groups: RowGroup[]) {
+/** Writes a column of nulls to the file, and gives its chunks. */
+type Fill = (name: string, type: CellType, rows: number) => Promise<readonly ColumnChunk[]>;
+
+function sameKeys(a: ReadonlyMap<string, unknown>, b: ReadonlyMap<string, unknown>): boolean {
+  const others = b.keys();
+  return a.size === b.size && [...a.keys()].every((name) => name === others.next().value);
+}
+
+/** The run's groups with all of `columns`, in their order. */
+async function completed({ leaves, thrift }: Run, columns: Columns, fill: Fill): Promise<Uint8Array> {
+  if (sameKeys(leaves, columns)) return thrift.getBytes();
   const out = new ByteWriter();
-  const schema = schemaOf(columns);
-  writeMetadata(out, {
-    version: 2,
-    created_by: 'millrace',
-    schema,
-    num_rows: BigInt(rows),
-    row_groups,
-    metadata_length: 0,
-  });
-  const bytes = out.getBytes();
-  const cursor: Cursor = { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
-  seekField(cursor, FILE.rowGroups);
-  return { bytes, cursor };
+  for (const cursor = cursorOn(thrift.getBytes()); cursor.offset < thrift.offset; ) {
+    const group = openGroup(cursor, leaves);
+    const missing = new Map<string, readonly ColumnChunk[]>();
+    for (const [name, type] of columns) if (!leaves.has(name)) missing.set(name, await fill(name, type, group.rows));
+    const added = describeGroup(group.rows, missing, columns);
+    appendJoined(out, group, openGroup(cursorOn(added.thrift), added.leaves), columns);
+  }
+  return out.getBytes();
 }
 
-/** Moves the cursor from the start of a struct to the value of one of its fields. */
-function seekField(cursor: Cursor, wanted: number): void {
-  let offset = cursor.offset;
-  walkStruct(cursor, (id) => {
-    if (id === wanted) offset = cursor.offset;
-    return false;
-  });
-  cursor.offset = offset;
-}
-
-/**
- * A file's footer, which lists every chunk and so grows with the file. As the library's objects a chunk takes ten times
- * what it does in Thrift, so each is encoded as it comes, and the footer is spliced together at the end.
- */
+/** A file's footer. It lists every chunk and so grows with the file, but it is held only once, as its final bytes. */
 export class FooterWriter {
-  readonly #groups: { readonly rows: number; readonly parts: Part[] }[] = [];
-  readonly #chunks = new ByteWriter();
-  /** Where in `#chunks` each column of each part starts, and the last ends. */
-  readonly #bounds = [0];
-  #places: Part['places'] = new Map();
+  readonly #runs: Run[] = [];
+  #groups = 0;
+  #rows = 0;
 
-  addGroup(rows: number, chunks: GroupChunks, columns: Columns): void {
-    this.#groups.push({ rows, parts: [this.#encode(chunks, columns)] });
+  /** The group's offsets count from `start`. */
+  addGroup(group: GroupMetadata, start: number): void {
+    let run = this.#runs.at(-1);
+    if (!run || run.thrift.offset >= RUN_BYTES || !sameKeys(run.leaves, group.leaves)) {
+      run = { leaves: group.leaves, thrift: new ByteWriter() };
+      this.#runs.push(run);
+    }
+    appendMoved(run.thrift, group, BigInt(start));
+    this.#groups++;
+    this.#rows += group.rows;
   }
 
-  /** Gives each row group the chunks that `fill` makes for the columns that it lacks. */
-  async complete(
-    columns: Columns,
-    fill: (name: string, type: CellType, rows: number) => Promise<readonly ColumnChunk[]>,
-  ): Promise<void> {
-    for (const { rows, parts } of this.#groups) {
-      const missing = new Map<string, readonly ColumnChunk[]>();
-      for (const [name, type] of columns)
-        if (!parts[0].places.has(name)) missing.set(name, await fill(name, type, rows));
-      if (missing.size > 0) parts.push(this.#encode(missing, columns));
-    }
-  }
-
-  /** The footer with its length after it. Every row group must have every column by now. */
-  finish(columns: Columns): Uint8Array {
-    const { bytes, cursor } = encoded(
-      columns,
-      this.#groups.reduce((sum, { rows }) => sum + rows, 0),
-      [],
-    );
-    const chunks = this.#chunks.getBytes();
-    const out = new ByteWriter();
-    out.appendBytes(bytes.subarray(0, cursor.offset));
-    appendListHeader(out, this.#groups.length);
-    for (const { rows, parts } of this.#groups) {
-      const sum = (figure: 'leaves' | 'uncompressed' | 'compressed') =>
-        parts.reduce((all, part) => all + part[figure], 0);
-      appendListField(out, ROW_GROUP.columns, sum('leaves'));
-      for (const name of columns.keys()) {
-        const { first, places } = parts[0].places.has(name) ? parts[0] : parts[1];
-        const at = first + (places.get(name) as number);
-        out.appendBytes(chunks.subarray(this.#bounds[at], this.#bounds[at + 1]));
-      }
-      appendI64(out, ROW_GROUP.bytes - ROW_GROUP.columns, sum('uncompressed'));
-      appendI64(out, ROW_GROUP.rows - ROW_GROUP.bytes, rows);
-      appendI64(out, ROW_GROUP.compressedBytes - ROW_GROUP.rows, sum('compressed'));
-      appendStop(out);
-    }
+  /** The footer in pieces, with its length after it. Each row group gets from `fill` the columns that it lacks. */
+  async finish(columns: Columns, fill: Fill): Promise<Uint8Array[]> {
+    const { bytes, cursor } = encodeFooter(columns, this.#rows, []);
+    const head = new ByteWriter();
+    head.appendBytes(bytes.subarray(0, cursor.offset));
+    appendListHeader(head, this.#groups);
+    const pieces: Uint8Array[] = [head.getBytes()];
+    for (const run of this.#runs) pieces.push(await completed(run, columns, fill));
     openList(cursor);
-    out.appendBytes(bytes.subarray(cursor.offset, -Uint32Array.BYTES_PER_ELEMENT));
-    out.appendUint32(out.offset);
-    return out.getBytes();
-  }
-
-  #encode(chunks: GroupChunks, columns: Columns): Part {
-    const names = [...chunks.keys()];
-    const all = [...chunks.values()].flat();
-    const types = names.map((name) => [name, columns.get(name) as CellType] as const);
-    const { bytes, cursor } = encoded(types, 0, [{ columns: all, num_rows: 0n, total_byte_size: 0n }]);
-    openList(cursor);
-    seekField(cursor, ROW_GROUP.columns);
-    openList(cursor);
-    const first = this.#bounds.length - 1;
-    for (const leaves of chunks.values()) {
-      const start = cursor.offset;
-      for (const _leaf of leaves) walkStruct(cursor);
-      this.#chunks.appendBytes(bytes.subarray(start, cursor.offset));
-      this.#bounds.push(this.#chunks.offset);
-    }
-    if (names.length !== this.#places.size || names.some((name, place) => this.#places.get(name) !== place)) {
-      this.#places = new Map(names.map((name, place) => [name, place]));
-    }
-    const sum = (size: 'total_uncompressed_size' | 'total_compressed_size') =>
-      all.reduce((total, { meta_data: meta }) => total + Number(meta?.[size] ?? 0), 0);
-    const [uncompressed, compressed] = [sum('total_uncompressed_size'), sum('total_compressed_size')];
-    return { places: this.#places, first, leaves: all.length, uncompressed, compressed };
+    pieces.push(bytes.subarray(cursor.offset, -Uint32Array.BYTES_PER_ELEMENT));
+    const length = new ByteWriter();
+    length.appendUint32(pieces.reduce((sum, piece) => sum + piece.length, 0));
+    return [...pieces, length.getBytes()];
   }
 }

@@ -12,13 +12,20 @@ const BINARY = 8;
 const LIST = 9;
 const STRUCT = 12;
 
-/** The ids that Parquet gives to the fields of these two structs. */
+/** The ids that Parquet gives to the fields of these structs. */
 export const FILE = { rowGroups: 4 };
 export const ROW_GROUP = { columns: 1, bytes: 2, rows: 3, compressedBytes: 6 };
+export const CHUNK = { offset: 2, metadata: 3 };
+/** Where its data pages begin, and where its dictionary does. */
+export const CHUNK_METADATA = { offsets: [9, 11] };
 
 export interface Cursor {
   readonly view: DataView;
   offset: number;
+}
+
+export function cursorOn(bytes: Uint8Array): Cursor {
+  return { view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length), offset: 0 };
 }
 
 /** Steps through a struct. `take` may move the cursor over a field's value, and then returns true. */
@@ -31,6 +38,16 @@ export function walkStruct(cursor: Cursor, take?: (id: number) => boolean): void
     // A boolean field's value is its type.
     if (type > FALSE && !take?.(id)) skip(cursor, type);
   }
+}
+
+/** Moves the cursor from the start of a struct to the value of one of its fields. */
+export function seekField(cursor: Cursor, wanted: number): void {
+  let offset = cursor.offset;
+  walkStruct(cursor, (id) => {
+    if (id === wanted) offset = cursor.offset;
+    return false;
+  });
+  cursor.offset = offset;
 }
 
 /** Moves the cursor to a list's first element, and gives how many it has. */

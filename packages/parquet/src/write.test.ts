@@ -80,6 +80,15 @@ test('the footer of many row groups and many columns has their rows and sizes', 
   expect(groups.rows).toEqual(times(40, () => ({ agrees: true })));
 });
 
+test('a footer that is held in several runs is whole, with or without a column that shows late', async () => {
+  const rows = times(600, (i) => ({ i, text: `row ${i}`.padEnd(60, '.'), inner: { a: i, b: [i] } }));
+  for (const last of [{}, { late: 1 }]) {
+    const path = await write([...rows.map((row) => [row]), [{ ...rows[0], ...last }]]);
+    const earlier = rows.map((row) => ('late' in last ? { ...row, late: null } : row));
+    expect((await readByDuckDb(path)).rows).toEqual([...earlier, { ...rows[0], ...last }]);
+  }
+});
+
 test('a type that shows late is an error that names the field, and the option that mends it', async () => {
   const [early, late] = [times(20_000, () => ({ a: 1 })), { a: 'x', b: 2 }];
   for (const tasks of [[[...early, late]], [early, [late]], [[early[0], late]]]) {

@@ -10,6 +10,7 @@ import {
 import type { Block, FileAssembly, FormatWriter } from '@millrace/core';
 import { movedBy } from './chunk-offsets.ts';
 import type { FooterWriter } from './footer-writer.ts';
+import type { GroupMetadata } from './group-metadata.ts';
 import type { ColumnChunk } from './row-group.ts';
 
 let library: Promise<unknown> | undefined;
@@ -21,19 +22,18 @@ let library: Promise<unknown> | undefined;
 async function loadEncoders() {
   library ??= import('hyparquet-writer');
   await library;
-  return { ...(await import('./row-group.ts')), ...(await import('./footer-writer.ts')) };
-}
-
-interface Group {
-  readonly rows: number;
-  /** By column. One that had no type yet, because it had not shown or was all null, has not been written. */
-  readonly chunks: Map<string, readonly ColumnChunk[]>;
+  return {
+    ...(await import('./row-group.ts')),
+    ...(await import('./group-metadata.ts')),
+    ...(await import('./footer-writer.ts')),
+  };
 }
 
 /** What a task has written. Its offsets count from the task's first byte. */
 interface Receipt {
   readonly columns: TableSettings['columns'];
-  readonly groups: readonly Group[];
+  /** A column that had no type yet, because it had not shown or was all null, is not in a group. */
+  readonly groups: readonly GroupMetadata[];
   readonly bytes: number;
 }
 
@@ -63,10 +63,7 @@ class Assembly implements FileAssembly<TableSettings, Receipt> {
     this.#settings = settings;
     const head = this.#head();
     const footer = await this.#openFooter();
-    for (const { rows, chunks } of groups) {
-      for (const [name, own] of chunks) chunks.set(name, this.#placed(own));
-      footer.addGroup(rows, chunks, settings.columns);
-    }
+    for (const group of groups) footer.addGroup(group, this.#size);
     this.#size += bytes;
     return head;
   }
@@ -77,16 +74,16 @@ class Assembly implements FileAssembly<TableSettings, Receipt> {
     const blocks = this.#head();
     // Readers refuse a file without columns.
     const columns = this.#settings.columns.size > 0 ? this.#settings.columns : NO_COLUMNS;
-    await footer.complete(columns, async (name, type, rows) => {
+    const pieces = await footer.finish(columns, async (name, type, rows) => {
       // This runs on the caller's thread, which has other work to do.
       await setImmediate();
       const { bytes, chunks } = encodeColumn({ name, type, values: new Array(rows).fill(null) });
-      const placed = this.#placed(chunks);
+      const placed = chunks.map((chunk) => movedBy(this.#size, chunk));
       blocks.push(bytes);
       this.#size += bytes.length;
       return placed;
     });
-    return [...blocks, footer.finish(columns), MAGIC];
+    return [...blocks, ...pieces, MAGIC];
   }
 
   async #openFooter(): Promise<FooterWriter> {
@@ -99,31 +96,27 @@ class Assembly implements FileAssembly<TableSettings, Receipt> {
     this.#size = MAGIC.length;
     return [MAGIC];
   }
-
-  #placed(chunks: readonly ColumnChunk[]): ColumnChunk[] {
-    return chunks.map((chunk) => movedBy(this.#size, chunk));
-  }
 }
 
 export const parquetWriter: FormatWriter<TableSettings, Receipt, Arena> = {
   assemble: (path, options, fields) => new Assembly(firstTableSettings(path, options, fields)),
 
   async *encode(input, settings, workspace) {
-    const { encodeColumn } = await loadEncoders();
+    const { encodeColumn, describeGroup } = await loadEncoders();
     const buffer = new TableBuffer(settings, workspace);
-    const groups: Group[] = [];
+    const groups: GroupMetadata[] = [];
     let size = 0;
     for await (const piece of buffer.pieces(input)) {
-      const group: Group = { rows: piece.length, chunks: new Map() };
+      const written = new Map<string, readonly ColumnChunk[]>();
       for (const column of piece.columns) {
         if (column.type.kind === 'null') continue;
         const { bytes, chunks } = encodeColumn(column);
         const placed = chunks.map((chunk) => movedBy(size, chunk));
-        group.chunks.set(column.name, placed);
+        written.set(column.name, placed);
         size += bytes.length;
         yield bytes;
       }
-      groups.push(group);
+      groups.push(describeGroup(piece.length, written, buffer.columns));
     }
     return { columns: buffer.columns, groups, bytes: size };
   },

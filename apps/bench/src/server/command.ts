@@ -43,7 +43,7 @@ export function serverCommand(): Command {
       const input = join(folder, 'input.csv');
       mkdirSync(folder);
       writeInput(input, ROWS);
-      await readCsv(input).write(`${input}.parquet`);
+      for (const extension of ['parquet', 'arrow', 'jsonl.gz']) await readCsv(input).write(`${input}.${extension}`);
       console.log("The longest hold in ms of CPU (and by the clock), in a process's first job and in its second");
       for (const name of names.length > 0 ? names : Object.keys(JOBS)) {
         const output = execFileSync(process.execPath, [JOB, name, input, folder], { encoding: 'utf8' });

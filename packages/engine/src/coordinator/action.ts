@@ -164,7 +164,10 @@ export class Action {
         skipped: this.#report.skipped.bind(this.#report),
         addKafka: this.#report.addKafka.bind(this.#report),
       };
-      let source = await unlessAborted(bindSource(node, listed, settings.parts, context), signal);
+      let source = await unlessAborted(
+        inTurn(() => bindSource(node, listed, settings.parts, context)),
+        signal,
+      );
       if (settings.optimize && needsWideSample(node, this.#walk.nodes)) {
         source = await unlessAborted(withWideSample(source, settings.parts, context), signal);
       }

@@ -37,6 +37,7 @@ export async function listFiles(pattern: string): Promise<FileInfo[]> {
   if (pattern === '-' || pattern === '/dev/stdin') return [{ path: '-', size: null, version: '' }];
   const files: FileInfo[] = [];
   async function add(path: string, above: readonly string[]): Promise<void> {
+    await pace();
     const stats = statOf(path);
     if (!stats) throw notFound(path);
     if (!stats.isDirectory()) return void files.push(infoOf(path, stats));
@@ -44,7 +45,6 @@ export async function listFiles(pattern: string): Promise<FileInfo[]> {
     if (above.includes(identity)) return;
     for (const name of doing('read', path, () => readdirSync(path)).filter(isData)) {
       await add(join(path, name), [...above, identity]);
-      await pace();
     }
   }
 

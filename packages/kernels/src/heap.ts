@@ -36,6 +36,7 @@ export class Heap {
   /** Free ranges by address, as start, end, start, end, … */
   readonly #free: number[];
   readonly #sizes = new Map<number, number>();
+  #transit: number | undefined;
 
   constructor(module: object = compileKernels(), size: number = LARGEST) {
     const pages = Math.ceil(size / PAGE);
@@ -60,6 +61,15 @@ export class Heap {
       return address;
     }
     throw new HeapFullError(`A thread's heap of ${this.buffer.byteLength} bytes has no room for ${bytes} more.`);
+  }
+
+  /** The address of 64 KiB that anyone may use until they next call out. It is never freed, and is not in `used`. */
+  get transit(): number {
+    if (this.#transit === undefined) {
+      this.#transit = this.allocate(PAGE);
+      this.used -= this.sizeOf(this.#transit);
+    }
+    return this.#transit;
   }
 
   free(address: number): void {

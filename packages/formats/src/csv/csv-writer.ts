@@ -138,7 +138,7 @@ export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Se
         return blocksOfText((bom ? '\ufeff' : '') + (names.length > 0 ? csvHeader(names, style) : ''), gzip);
       };
       return {
-        settings: () => ({ ...style, decimals, path, fields, chosen: columns !== undefined }),
+        settings: () => ({ decimals, path, fields, chosen: columns !== undefined, ...style }),
         ...(known && { begin }),
         accept({ written, met }) {
           if (written === null) return [];

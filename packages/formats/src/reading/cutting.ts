@@ -66,7 +66,7 @@ async function* ranges<Settings, Layout>(
     // The task that meets a record over the limit reports it.
     if (scans && to < size) to = (await walkRecords(syntax, layout, window, to)) ? window.position : size;
     const range = { kind: 'range', file, layout, from, to: Math.min(to, size) } as const;
-    yield from === start ? { ...range, guess: false, linesAbove } : { ...range, guess: !scans };
+    yield from === start ? { guess: false, linesAbove, ...range } : { guess: !scans, ...range };
     from = to;
   }
 }

@@ -2,19 +2,18 @@ import { copyBytes, type Heap, readWhole } from '@millrace/codec';
 import { KiB, MillraceError, type SpillFile } from '@millrace/core';
 import { doing } from './io-failed.ts';
 
-/** The kernel reads only the heap, so other bytes are copied there. A piece of this size is still in cache afterwards. */
+/** The kernel reads only the heap, so other bytes pass through its `transit`, which is this long. */
 const PIECE_BYTES = 64 * KiB;
 
 /** A checksum against accidents, of bytes that may lie anywhere. Even with a copy, it is several times as fast as CRC-32. */
 export function checksumOf(heap: Heap, bytes: Uint8Array): number {
-  const room = bytes.buffer === heap.buffer ? undefined : heap.allocate(PIECE_BYTES);
+  const room = bytes.buffer === heap.buffer ? undefined : heap.transit;
   let sum = 0;
   for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
     const piece = bytes.length <= PIECE_BYTES ? bytes : bytes.subarray(at, at + PIECE_BYTES);
     if (room !== undefined) copyBytes(piece, heap.bytes, room);
     sum = (Math.imul(sum, 31) + heap.kernels.checksumBytes(room ?? piece.byteOffset, piece.length)) | 0;
   }
-  if (room !== undefined) heap.free(room);
   return sum;
 }
 

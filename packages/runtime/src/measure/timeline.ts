@@ -28,15 +28,18 @@ export class Timeline {
     this.#began = began;
   }
 
-  add(task: Pick<TaskSpan, 'stage' | 'task' | 'attempt' | 'outcome'>, { thread, began, ended }: AttemptSpan): void {
+  add(
+    { stage, task, attempt, outcome }: Pick<TaskSpan, 'stage' | 'task' | 'attempt' | 'outcome'>,
+    { thread, began, ended }: AttemptSpan,
+  ): void {
     const entries = this.#threads.get(thread) ?? [];
     this.#threads.set(thread, entries);
     // Of an attempt whose thread died, only the time when it was queued is known.
     const startMs = Math.max(began - this.#began, entries.at(-1)?.endMs ?? 0);
     const endMs = Math.max(startMs, ended - this.#began);
-    const entry = { ...task, thread, startMs, endMs, busyMs: endMs - startMs, tasks: 1 };
+    const entry = { stage, task, attempt, outcome, thread, startMs, endMs, busyMs: endMs - startMs, tasks: 1 };
     entries.push(entry);
-    if ((task.outcome === 'failed' || task.attempt > 0) && this.#mishaps.size < MOST_MISHAPS) this.#mishaps.add(entry);
+    if ((outcome === 'failed' || attempt > 0) && this.#mishaps.size < MOST_MISHAPS) this.#mishaps.add(entry);
     if (++this.#count > MOST_SPANS) while (this.#count > MOST_SPANS / 2) this.#coarsen();
   }
 

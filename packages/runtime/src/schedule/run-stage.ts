@@ -176,7 +176,7 @@ async function runMapStage(
   const target = { kind: 'exchange', shuffle, run: ++runs, range: range[0]?.id, allFields: job.needsFields } as const;
   const launcher: Launcher = {
     job,
-    launch: (work) => tasks.launch(work, { ...target, maps: tasks.expected }, { parcels: range }),
+    launch: (work) => tasks.launch(work, { maps: tasks.expected, ...target }, { parcels: range }),
     release: (output) => job.inBackground(job.host.shuffle(shuffle).release([output])),
     recover: (lost) => tasks.recover(lost),
     onRetry: () => tally.retries++,

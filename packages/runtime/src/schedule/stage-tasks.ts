@@ -154,7 +154,7 @@ export class StageTasks {
     void attempt.outcome.then((outcome) => {
       const name = { stage: this.#stage.id, task: index, attempt: before };
       if (outcome.span)
-        this.#job.report.addAttempt({ ...name, outcome: isSample ? 'sample' : endOf(outcome) }, outcome.span);
+        this.#job.report.addAttempt({ outcome: isSample ? 'sample' : endOf(outcome), ...name }, outcome.span);
     });
     return attempt;
   }

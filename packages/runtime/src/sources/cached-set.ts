@@ -10,27 +10,33 @@ import { VALUES } from './values-source.ts';
 
 export const CACHE = '(cache)';
 
-/** Position, length and checksum, block after block. */
-type BlockIndex = readonly number[];
-const ENTRY = 3;
-
+/** One in `stride` of the blocks from `from` up to `to`. */
 interface CacheSplit {
   /** All threads of a process share its file descriptors. */
   readonly fd: number;
-  readonly blocks: BlockIndex;
+  /** The length and checksum of each block of the set. It is shared, so a split is as small for many blocks as for one. */
+  readonly index: Int32Array;
+  /** Where in the file block `from` is. */
+  readonly position: number;
+  readonly from: number;
+  readonly to: number;
+  readonly stride: number;
 }
 
 const SAMPLE_ROWS = 1000;
 
-function* blocksOf({ fd, blocks }: CacheSplit, heap: Heap): Generator<Block> {
+const sharedWords = (length: number) => new Int32Array(new SharedArrayBuffer(4 * length));
+
+function* blocksOf({ fd, index, position, from, to, stride }: CacheSplit, heap: Heap): Generator<Block> {
   const what = 'the file behind a cache()';
   let buffer = Buffer.alloc(0);
-  for (let at = 0; at < blocks.length; at += ENTRY) {
-    const [position, length, checksum] = blocks.slice(at, at + ENTRY);
+  for (let number = from, at = position; number < to; at += index[2 * number++]) {
+    if ((number - from) % stride !== 0) continue;
+    const length = index[2 * number];
     if (buffer.length < length) buffer = Buffer.allocUnsafe(length);
     const block = buffer.subarray(0, length);
-    readFully(what, fd, block, position);
-    verify(heap, what, block, checksum);
+    readFully(what, fd, block, at);
+    verify(heap, what, block, index[2 * number + 1]);
     yield block;
   }
 }
@@ -48,8 +54,7 @@ export class CachedSet {
   readonly #fd: number;
   readonly #folder: string;
   readonly #heap: Heap;
-  /** Each block's length and checksum. It grows with the set, so it is kept small, and off the JavaScript heap. */
-  #index = new Int32Array(64);
+  #index = sharedWords(64);
   #blocks = 0;
   #bytes = 0;
   #holders = 1;
@@ -77,7 +82,7 @@ export class CachedSet {
     }
     const at = 2 * this.#blocks++;
     if (at === this.#index.length) {
-      const longer = new Int32Array(2 * at);
+      const longer = sharedWords(2 * at);
       longer.set(this.#index);
       this.#index = longer;
     }
@@ -127,29 +132,23 @@ export class CachedSet {
     return { format: CACHE, bound };
   }
 
-  /** One in `stride` of the blocks before `end`. */
-  #every(stride: number, end: number): CacheSplit {
-    const blocks: number[] = [];
-    for (let block = 0, position = 0; block < end; position += this.#index[2 * block++]) {
-      if (block % stride === 0) blocks.push(position, this.#index[2 * block], this.#index[2 * block + 1]);
-    }
-    return { fd: this.#fd, blocks };
+  /** One in `stride` of the blocks before `to`. */
+  #every(stride: number, to: number): CacheSplit {
+    return { fd: this.#fd, index: this.#index, position: 0, from: 0, to, stride };
   }
 
   *#splits(bytes: number): Generator<CacheSplit> {
-    for (let block = 0, position = 0; block < this.#blocks; ) {
-      const blocks: number[] = [];
-      for (const end = position + bytes; block < this.#blocks && position < end; position += this.#index[2 * block++]) {
-        blocks.push(position, this.#index[2 * block], this.#index[2 * block + 1]);
-      }
-      yield { fd: this.#fd, blocks };
+    const index = this.#index;
+    for (let from = 0, to = 0, position = 0, end = 0; from < this.#blocks; from = to, position = end) {
+      while (to < this.#blocks && end - position < bytes) end += index[2 * to++];
+      yield { fd: this.#fd, index, position, from, to, stride: 1 };
     }
   }
 }
 
 export const cacheReader: Pick<Format<CacheSplit, unknown, Arena>, 'read'> = {
   read(split, _request, { arena, advance }) {
-    for (let at = 0; at < split.blocks.length; at += ENTRY) advance(split.blocks[at + 1]);
+    for (let number = split.from; number < split.to; number += split.stride) advance(split.index[2 * number]);
     return new BlockReader(arena).read(blocksOf(split, arena.heap));
   },
 };

@@ -196,7 +196,7 @@ export class OperatorTree {
     const { partitions, broadcast, inTurn } = reads[id];
     const [first, end] = partitions;
     const runs = inTurn ? Array.from({ length: end - first }, (_, i) => [first + i, first + i + 1]) : [partitions];
-    const fetches = runs.flatMap(([from, to]) => segments.map((segment) => ({ ...segment, from, to })));
+    const fetches = runs.flatMap(([from, to]) => segments.map((segment) => ({ from, to, ...segment })));
     const stride = target.kind === 'sample' && !broadcast ? target.stride : 1;
     const totals = this.#metrics.reads.get(id) ?? { bytes: 0, waitMs: 0 };
     this.#metrics.reads.set(id, totals);

@@ -35,7 +35,7 @@ export class InlineExecutor implements Executor {
       runTask(task, this.#host, { lane: 0, signal, pause, meter, handOver }).then((outcome) => {
         signal.removeEventListener('abort', giveUp);
         clearTimeout(timer);
-        settle({ ...outcome, span: { thread: 0, began, ended: clockMs() } });
+        settle({ span: { thread: 0, began, ended: clockMs() }, ...outcome });
       });
     };
     const outcome = this.#last.then(() => inTurn(() => new Promise<TaskOutcome>(run)));

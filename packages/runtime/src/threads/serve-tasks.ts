@@ -6,6 +6,7 @@ import { pacer } from '../task/pacer.ts';
 import { runTask } from '../task/run-task.ts';
 import type { TaskOutcome } from '../task/task.ts';
 import { TaskHost } from '../task/task-host.ts';
+import { HeapTrimmer } from './heap-trimmer.ts';
 import { type FromWorker, QUEUED, RUNNING, type TaskMessage, type ToWorker, WITHDRAWN } from './messages.ts';
 import { packError } from './packed-error.ts';
 
@@ -22,6 +23,7 @@ export function serveTasks<Shared, Setup>(
 ): void {
   const hosts = new Map<number, TaskHost | { readonly error: unknown }>();
   const pace = pacer(WORKER_TURN_MS);
+  const trimmer = new HeapTrimmer();
   let assemble: ReturnType<typeof start>;
   let running: { id: number; controller: AbortController } | undefined;
   let queue = Promise.resolve();
@@ -31,8 +33,9 @@ export function serveTasks<Shared, Setup>(
     if (host instanceof TaskHost) for (const parcel of parcels) host.receive(parcel.id, parcel.value);
     if (Atomics.compareExchange(state, 0, QUEUED, RUNNING) !== QUEUED) return;
     const controller = new AbortController();
+    const share = host instanceof TaskHost ? host.environment.memory.share : Infinity;
     const pause = () => {
-      if (Atomics.load(state, 0) !== WITHDRAWN) return pace();
+      if (Atomics.load(state, 0) !== WITHDRAWN) return trimmer.trim(share) ?? pace();
       controller.abort(aborted());
       throw controller.signal.reason;
     };
@@ -48,7 +51,7 @@ export function serveTasks<Shared, Setup>(
       if (stream.writableLength > 0) await new Promise((flushed) => stream.write('', flushed));
     }
     const reply = (outcome: TaskOutcome) =>
-      port.postMessage({ id, outcome: { ...outcome, span } } satisfies FromWorker);
+      port.postMessage({ id, outcome: { span, ...outcome } } satisfies FromWorker);
     try {
       reply('error' in outcome ? { ...outcome, error: packError(outcome.error) } : outcome);
     } catch (error) {

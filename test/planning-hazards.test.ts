@@ -35,3 +35,14 @@ test('a source may name very many paths', async () => {
     code: 'FILE_NOT_FOUND',
   });
 });
+
+test.each([7, 300])('a sample cuts %i ranges of about one size, from keys of many lengths', async (partitions) => {
+  const rows = 120_000;
+  const keys = range(rows).map((n) => `${'.'.repeat(n % 40)}${(n * 7919) % 120_000}`);
+  const sizes = await keys
+    .partitionByRange((key) => key, partitions)
+    .mapPartition((all) => [[...all].length])
+    .collect({ parallelism: 1 });
+  expect(sizes).toHaveLength(partitions);
+  expect(Math.max(...sizes)).toBeLessThan((2 * rows) / partitions);
+});

@@ -53,7 +53,7 @@ export async function sampleBounds(job: RunningJob, tasks: StageTasks, partition
         const outcome = await unlessAborted(attempt.outcome, job.signal);
         if ('error' in outcome || outcome.output.kind !== 'sample') return;
         const { keys, rows } = outcome.output;
-        samples.push({ keys, weight: (rows * (work.scan?.scale ?? stride)) / keys.length });
+        samples.push({ keys, weight: (rows * (work.scan?.scale ?? stride)) / (keys.bounds.length - 1) });
       },
       async abandon({ attempt }) {
         attempt.cancel();

@@ -67,7 +67,7 @@ function deliver(
   if (output.kind !== 'exchange') throw new MillraceError('BAD_PLAN', 'A result stage cannot write to an exchange.');
   const { routing, partitions } = output;
   if (target.kind === 'sample')
-    return sampleKeys(input, routing.kind === 'range' ? routing.order : [], target.keys, arena);
+    return sampleKeys(input, routing.kind === 'range' ? routing.order : [], target.keys, workspace);
 
   const bounds = target.range === undefined ? [] : host.parcel<RangeBounds>(target.range).bounds;
   const route = createRouter(output, { map: index, maps: target.maps, bounds }, arena, host.environment);

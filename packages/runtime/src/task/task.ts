@@ -116,11 +116,16 @@ export interface SinkOutput {
   readonly receipt?: unknown;
 }
 
+/** Key `i` is `bytes[bounds[i], bounds[i + 1])`. */
+export interface SortedKeys {
+  readonly bytes: Uint8Array;
+  readonly bounds: Int32Array;
+}
+
 export interface KeySample {
   readonly kind: 'sample';
   readonly rows: number;
-  /** In order, a character for each byte. Such strings compare as the bytes do, and take a fifth of what arrays would. */
-  readonly keys: readonly string[];
+  readonly keys: SortedKeys;
 }
 
 export type TaskOutput = MapOutput | SinkOutput | KeySample;

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, chmodSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { from, range, read, readCsv, readText, writeAll } from 'millrace';
 import { describe, expect, it } from 'vitest';
@@ -77,16 +77,31 @@ describe('writing', () => {
     'picks the format of %s by its extension, on the workers too',
     async (name) => {
       const { path } = sandbox();
-      await range(5000)
+      await range(20_000)
         .map((n) => ({ n }))
         .write(path(name), { parallelism: 2 });
       expect(
         await read(path(name))
           .map(({ n }) => n)
           .collect({ parallelism: 2 }),
-      ).toEqual(numbers(5000));
+      ).toEqual(numbers(20_000));
     },
   );
+
+  it('replaces a large file, or fails late and keeps it, with none left open', async () => {
+    const { path, names } = sandbox();
+    const lines = range(6000).map((n) => String(n).padEnd(4000, '.'));
+    const options = { parallelism: 2, memory: '8MiB', retries: 0 };
+    for (const _ of [1, 2]) await lines.write(path('out.txt'), options);
+    await failure(
+      lines.map((line) => (line.startsWith('5999') ? line.no.such : `${line}!`)).write(path('out.txt'), options),
+    );
+    expect([names(), statSync(path('out.txt')).size]).toEqual([['out.txt'], 6000 * 4001]);
+    const open = existsSync('/proc/self/fd')
+      ? execFileSync('ls', ['-l', `/proc/${process.pid}/fd`], { stdio: 'pipe' })
+      : '';
+    expect(String(open)).not.toContain('out.txt');
+  });
 
   it('writes to a named pipe, and leaves it one', async () => {
     const { path } = sandbox();
@@ -143,10 +158,10 @@ describe('writing', () => {
 
   it('gives each file of partitionBy its header, with a field that shows late', async () => {
     const { path } = sandbox();
-    const rows = [...numbers(6000).map((n) => ({ key: n % 2 })), { key: 1, late: 'x' }];
+    const rows = [...numbers(20_000).map((n) => ({ key: n % 2 })), { key: 1, late: 'x' }];
     await from(rows).write(path('out.csv/'), { partitionBy: 'key', parallelism: 1 });
     expect(text(path('out.csv/key=0/part-00000.csv')).split('\n')[0]).toMatch(/^key/);
-    expect(text(path('out.csv/key=1/part-00000.csv'))).toBe(`key,late\n${'1,\n'.repeat(3000)}1,x\n`);
+    expect(text(path('out.csv/key=1/part-00000.csv'))).toBe(`key,late\n${'1,\n'.repeat(10_000)}1,x\n`);
   });
 
   it('writes a folder of whole parts, and replaces only a folder of its own', async () => {

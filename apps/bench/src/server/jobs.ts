@@ -16,6 +16,7 @@ const objects = (length: number) => Array.from({ length }, (_, id) => ({ id, tex
 /** Each way in which work lands on the calling thread. */
 export const JOBS: Readonly<Record<string, Job>> = {
   sort: operator('sort'),
+  spill: (input, output, options) => operator('sort')(input, output, { ...options, memory: '4MiB' }),
   join: operator('join'),
   cache: operator('cache'),
   parquet: operator('parquet'),

@@ -1,6 +1,6 @@
 import { type Arena, recordsOf } from '@millrace/codec';
 import { type BindContext, KiB, type LogicalNode, MiB } from '@millrace/core';
-import type { JobSource } from '@millrace/runtime';
+import { inTurn, type JobSource } from '@millrace/runtime';
 import { loadFormat } from '../assembly/formats.ts';
 import type { Parts } from '../assembly/parts.ts';
 
@@ -35,7 +35,8 @@ export async function withWideSample(source: JobSource, parts: Parts, context: B
     for (const split of await bound.pieces(request, SPLITS, SPLIT_BYTES)) {
       const most = records.length + MOST_ROWS_A_SPLIT;
       for await (const piece of format.read(split, request, reading)) {
-        for (const record of 'columns' in piece ? recordsOf(arena, piece) : piece) records.push(record);
+        const more = await inTurn(() => ('columns' in piece ? recordsOf(arena, piece) : piece));
+        for (const record of more) records.push(record);
         if (records.length >= most) break;
       }
     }

@@ -6,6 +6,7 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  promises,
   readlinkSync,
   realpathSync,
   renameSync,
@@ -14,12 +15,14 @@ import {
 } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { promisify } from 'node:util';
-import type { OutputFile } from '@millrace/core';
+import { MiB, type OutputFile } from '@millrace/core';
 import { directFile, openDevice, standardStream } from './direct-files.ts';
 import { doing, ioFailed } from './io-failed.ts';
 import { stageBeside } from './staging.ts';
 
 const MOST_LINKS = 40;
+/** Freeing a file of this size takes the kernel a few milliseconds. */
+const SLOW_TO_FREE = 16 * MiB;
 
 /** Where `path` leads, even if nothing is there yet. It stops at a name for an open descriptor, such as `/dev/fd/1`. */
 export function followLinks(path: string): string {
@@ -63,6 +66,16 @@ export function plainFile(path: string, at: string, durable: boolean, mode = 0o6
   };
 }
 
+/** Runs a step that takes the last name from a file. A large one is kept open meanwhile, and so freed on another thread. */
+async function dropping(path: string, size: number, step: () => void): Promise<void> {
+  const held = size < SLOW_TO_FREE ? undefined : await promises.open(path, 'r').catch(() => undefined);
+  try {
+    step();
+  } finally {
+    await held?.close().catch(() => {});
+  }
+}
+
 /** A file that appears at `path` when it is committed; or, if a pipe or a device is there, that itself. */
 export async function createFile(path: string): Promise<OutputFile> {
   const target = path === '-' ? '/dev/stdout' : doing('write', path, () => followLinks(path));
@@ -78,19 +91,24 @@ export async function createFile(path: string): Promise<OutputFile> {
   try {
     // Replacing a file is the one time that a power cut could lose data that was safe before.
     const file = plainFile(path, staging.fresh, old !== undefined && old.size > 0, old ? 0o600 : 0o666);
+    let size = 0;
     return {
-      append: file.append,
+      append(block) {
+        size += block.length;
+        return file.append(block);
+      },
       async commit() {
         if (old && process.getuid?.() === 0) doing('write', path, () => fchownSync(file.fd, old.uid, old.gid));
         if (old) doing('write', path, () => fchmodSync(file.fd, old.mode & 0o7777));
         await file.commit();
-        doing('write', path, () => renameSync(staging.fresh, target));
+        await dropping(target, old?.size ?? 0, () => doing('write', path, () => renameSync(staging.fresh, target)));
         staging.clear();
       },
-      abort() {
-        staging.clear();
-        file.abort();
-      },
+      abort: () =>
+        dropping(staging.fresh, size, () => {
+          staging.clear();
+          file.abort();
+        }),
     };
   } catch (error) {
     staging.clear();

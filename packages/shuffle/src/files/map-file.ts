@@ -1,8 +1,8 @@
-import { closeSync, openSync } from 'node:fs';
+import { closeSync, openSync, promises } from 'node:fs';
 import { type Block, MillraceError, messageOf, type ShuffleContext } from '@millrace/core';
 import { Appender } from './appender.ts';
 import { Buffers } from './buffers.ts';
-import { Damaged, readExactly, remove } from './disk.ts';
+import { Damaged, readExactly } from './disk.ts';
 import { FrameCursor, type FrameSink } from './frames.ts';
 
 /**
@@ -142,7 +142,7 @@ export function* readMapFiles(context: ShuffleContext, files: MapFile[], from: n
   }
 }
 
-/** Releases committed outputs. */
-export function removeMapFiles(files: MapFile[]): void {
-  for (const file of files) if (file) remove(file.path);
+/** Releases committed outputs. That is the calling thread's work, and unlinking a gigabyte would hold it for 100 ms. */
+export async function removeMapFiles(files: MapFile[]): Promise<void> {
+  for (const file of files) if (file) await promises.rm(file.path, { force: true });
 }

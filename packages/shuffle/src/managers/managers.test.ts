@@ -38,7 +38,7 @@ describe.each(Object.keys(shuffles))('%s', (name) => {
   test('conforms with compression', () =>
     assertConforms(shuffleConformance(shuffles[name], { compress: true }).slice(7)));
 
-  test('keeps order through hundreds of spills, within the budget and with few files open', () => {
+  test('keeps order through hundreds of spills, within the budget and with few files open', async () => {
     const { budget, manager, write, read } = open(name, '1MiB');
     const blocks = numbered(name === 'bypass' ? 500 : 4000, 50, 20_000);
     const before = openFiles();
@@ -47,25 +47,25 @@ describe.each(Object.keys(shuffles))('%s', (name) => {
     expect(read(maps, 7, 8)).toEqual(textsOf(blocks, 7));
     expect(budget.peak).toBeLessThanOrEqual(2 ** 20);
     expect(openFiles()).toBeLessThanOrEqual(before);
-    manager.release(maps);
+    await manager.release(maps);
   });
 
-  test('keeps order when sweeps of ascending partitions are longer than its buffer, or shorter', () => {
+  test('keeps order when sweeps of ascending partitions are longer than its buffer, or shorter', async () => {
     const { manager, write, read } = open(name, '1MiB');
     const sweeps = [100, 3, 100, 100, 1, 40, 7, 100].flatMap((length) => Array.from({ length }, (_, p) => p));
     const blocks = sweeps.map((partition, i) => [partition, String(i).padEnd(9000)]);
     const maps = [write(0, 100, blocks)];
     for (const p of [0, 2, 39, 99]) expect(read(maps, p, p + 1)).toEqual(textsOf(blocks, p));
     expect(read(maps, 0, 100)).toHaveLength(blocks.length);
-    manager.release(maps);
+    await manager.release(maps);
   });
 
-  test('takes more blocks than one list holds, and empty ones', () => {
+  test('takes more blocks than one list holds, and empty ones', async () => {
     const { manager, write, read } = open(name);
     const blocks = Array.from({ length: 70_000 }, (_, i) => [(i >> 10) % 3, i % 100 ? String(i) : '']);
     const maps = [write(0, 3, blocks)];
     expect(read(maps, 1, 2).join()).toBe(textsOf(blocks, 1).join());
-    manager.release(maps);
+    await manager.release(maps);
   });
 
   test('refuses a partition that does not exist', () => {
@@ -75,7 +75,7 @@ describe.each(Object.keys(shuffles))('%s', (name) => {
   });
 });
 
-test('memory hands out shared pages, and spills only under pressure', () => {
+test('memory hands out shared pages, and spills only under pressure', async () => {
   const { budget, manager, write } = open('memory', '4MiB');
   const small = write(0, 2, numbered(10, 2, 1000));
   expect([...manager.reader([small], 0, 2)].every((block) => block.buffer instanceof SharedArrayBuffer)).toBe(true);
@@ -84,17 +84,17 @@ test('memory hands out shared pages, and spills only under pressure', () => {
   expect(budget.spilledBytes).toBeGreaterThan(0);
   const ordered = write(2, 1, numbered(10, 1, 10_000));
   expect(ordered.overflow).toBeNull();
-  manager.release([small, large, ordered]);
+  await manager.release([small, large, ordered]);
 });
 
-test('compression makes the file smaller', () => {
+test('compression makes the file smaller', async () => {
   const { manager, write } = open('sort', '64MiB', true);
   const output = write(0, 2, numbered(100, 2, 10_000));
   expect(statSync(output.path).size).toBeLessThan(50_000);
-  manager.release([output]);
+  await manager.release([output]);
 });
 
-test('a change to any byte of a map file is found', () => {
+test('a change to any byte of a map file is found', async () => {
   const { manager, write, read } = open('sort');
   const maps = [null, write(1, 2, numbered(4, 2, 90))];
   const intact = readFileSync(maps[1].path);
@@ -107,10 +107,10 @@ test('a change to any byte of a map file is found', () => {
       expect.objectContaining({ code: 'BLOCK_LOST', place: { map: 1, file: maps[1].path } }),
     );
   }
-  manager.release(maps);
+  await manager.release(maps);
 });
 
-test('push reads merged files, and the originals for what is damaged or was too large to merge', () => {
+test('push reads merged files, and the originals for what is damaged or was too large to merge', async () => {
   const { manager, write, read } = open('push');
   const blocks = [
     [0, 'small'],
@@ -124,7 +124,7 @@ test('push reads merged files, and the originals for what is damaged or was too 
   expect(read(maps, 0, 2).map((text) => text.trim())).toEqual(['small', 'small', 'large', 'large']);
   for (const { original } of maps) rmSync(original.path);
   expect(read(maps, 2, 3)).toEqual(['merged', 'merged']);
-  manager.release(maps);
+  await manager.release(maps);
 });
 
 test('the checksum kernel agrees with its twin', () => {
@@ -158,11 +158,11 @@ test('auto keeps what fits in pages, and says why', () => {
 });
 
 describe('shedding', () => {
-  test('leaves every block that is still wanted, however the freed pages are used again', () => {
+  test('leaves every block that is still wanted, however the freed pages are used again', async () => {
     const { manager, write, read } = open('memory');
     const block = fc.tuple(fc.nat(5), fc.constantFrom(0, 1, 16, 70_000, 2 ** 17, 2 ** 18, 300_000));
     const maps = fc.array(fc.array(block, { maxLength: 12 }), { minLength: 1, maxLength: 3 });
-    const check = (sizes, firstMap, firstPartition) => {
+    const check = async (sizes, firstMap, firstPartition) => {
       const blocks = sizes.map((map) => map.map(([to, size], i) => [to, String.fromCharCode(97 + i).repeat(size)]));
       const outputs = blocks.map((own, map) => write(map, 6, own));
       manager.shedder(outputs)(firstMap, firstPartition);
@@ -171,15 +171,15 @@ describe('shedding', () => {
         const wanted = textsOf(blocks.slice(firstMap).flat(), partition);
         expect(read(outputs.slice(firstMap), partition, partition + 1).join() === wanted.join()).toBe(true);
       }
-      manager.release([...outputs, other]);
+      await manager.release([...outputs, other]);
     };
-    fc.assert(fc.property(maps, fc.nat(2), fc.nat(6), check), { seed: 1, numRuns: 60 });
+    await fc.assert(fc.asyncProperty(maps, fc.nat(2), fc.nat(6), check), { seed: 1, numRuns: 60 });
   });
 
-  test('is refused where a block is in a file', () => {
+  test('is refused where a block is in a file', async () => {
     const { manager, write } = open('memory', '1MiB');
     const outputs = [write(0, 50, numbered(100, 50, 20_000))];
     expect(manager.shedder(outputs)).toBeUndefined();
-    manager.release(outputs);
+    await manager.release(outputs);
   });
 });

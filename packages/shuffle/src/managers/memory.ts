@@ -93,7 +93,7 @@ export function memoryShuffle(context: ShuffleContext): ShuffleManager<PagedOutp
     reader: (maps, from, to) => read(context, maps, from, to),
     release(maps) {
       shed(context, maps, Infinity, Infinity);
-      removeMapFiles(maps.map(({ overflow }) => overflow));
+      return removeMapFiles(maps.map(({ overflow }) => overflow));
     },
     // Only a file can lose a block.
     shedder: (maps) =>

@@ -1,9 +1,9 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, promises } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import { type Block, isMillraceError, type ShuffleContext, type ShuffleManager } from '@millrace/core';
 import { Buffers } from '../files/buffers.ts';
-import { remove, withFile, writing } from '../files/disk.ts';
-import { type MapFile, MapFileReader } from '../files/map-file.ts';
+import { withFile, writing } from '../files/disk.ts';
+import { type MapFile, MapFileReader, removeMapFiles } from '../files/map-file.ts';
 import { ChunkPusher, LARGEST_CHUNK, MergedFileReader } from '../files/merged-file.ts';
 import { SortWriter } from './sort.ts';
 
@@ -90,18 +90,18 @@ export function pushShuffle(context: ShuffleContext): ShuffleManager<Pushed | nu
       };
     },
     reader: (maps, from, to) => read(context, maps, from, to),
-    release(maps) {
+    async release(maps) {
       const outputs = maps.filter((output) => output !== null);
-      for (const { original } of outputs) remove(original.path);
+      await removeMapFiles(outputs.map(({ original }) => original));
       // The merged files go with the first of their outputs to be released. The others still have their originals.
-      for (const folder of new Set(outputs.map((output) => output.folder))) removeMerged(folder);
+      for (const folder of new Set(outputs.map((output) => output.folder))) await removeMerged(folder);
     },
   };
 }
 
-function removeMerged(folder: string): void {
+async function removeMerged(folder: string): Promise<void> {
   try {
-    rmSync(folder, { recursive: true, force: true });
+    await promises.rm(folder, { recursive: true, force: true });
   } catch (error) {
     // Another task is pushing, and the folder will go when its output is released.
     if ((error as NodeJS.ErrnoException).code !== 'ENOTEMPTY') throw error;

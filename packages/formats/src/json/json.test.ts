@@ -121,7 +121,13 @@ describe('JSON Lines', () => {
   });
 
   test('U+2028 is no line end, and a byte order mark is dropped', async () => {
-    expect(await rowsOf('jsonl', '\ufeff{"a":"x\u2028y"}\n\n')).toEqual([{ a: 'x\u2028y' }]);
+    for (let bytes = 1; bytes < 20; bytes++)
+      expect(await rowsOf('jsonl', '\ufeff{"a":"x\u2028y"}\n\n', {}, { bytes })).toEqual([{ a: 'x\u2028y' }]);
+  });
+
+  test('a file whose first line is longer than its head is not said to be empty', async () => {
+    const { rows, notes } = await read('jsonl', `{"a":"${'x'.repeat(3_000_000)}"}\n`);
+    expect([rows.length, notes]).toEqual([1, []]);
   });
 
   test('a last line that is cut short is an error, though the field that is read is whole', async () => {

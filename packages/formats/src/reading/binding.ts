@@ -125,7 +125,7 @@ export async function bindSource<Settings, Layout>(
     });
     const head = { ...file.head, bytes: Buffer.from(file.head.bytes) };
     const headLines = file.window.countLines(file.window.at, file.window.end);
-    if (head.bytes.length === 0) log.note(`${describe(files)} is empty.`);
+    if (head.bytes.length === 0 && head.isAll) log.note(`${describe(files)} is empty.`);
     if (file.file.size !== null) await release(file);
 
     const source: Source<Settings, Layout> = { syntax, settings, options, files, context, arena, open, release };

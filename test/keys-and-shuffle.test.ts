@@ -1,9 +1,10 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { counter, from, list, max, min, range, readCsv, sum } from 'millrace';
+import { BATCH_ROWS } from '@millrace/core';
+import { counter, from, list, loadJob, max, min, range, readCsv, sum } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
-import { run, THREAD_COUNTS, tightBudget } from './runs.fixture.ts';
+import { run, SETTINGS, THREAD_COUNTS } from './runs.fixture.ts';
 
 const STRATEGIES = ['broadcast-left', 'broadcast-right', 'hash', 'sort-merge'];
 const OTHER_NAN = new Float64Array(new BigUint64Array([0xfff8000000000123n]).buffer)[0];
@@ -91,7 +92,7 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
   });
 
   test('strings order by code point', async () => {
-    const texts = from(Array.from({ length: 3000 }, (_, i) => ({ s: BY_CODE_POINT[2 - (i % 3)] })));
+    const texts = from(Array.from({ length: 3 * BATCH_ROWS }, (_, i) => ({ s: BY_CODE_POINT[2 - (i % 3)] })));
     const runsOf = async (set) => (await collect(set)).map((r) => r.s).filter((s, i, all) => s !== all[i - 1]);
     expect(await runsOf(texts.sortBy('s'))).toEqual(BY_CODE_POINT);
     expect(await runsOf(texts.partitionByRange('s', 3).sortPartition('s'))).toEqual(BY_CODE_POINT);
@@ -167,30 +168,112 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
   });
 });
 
-describe.each([1, 3])('while %i threads spill', (parallelism) => {
-  const memory = tightBudget(parallelism);
-  const rows = Math.ceil((memory * 4) / 2000);
+// Jobs as small as those above mostly stay on the calling thread. These are the same cases with ballast.
+describe.each(SETTINGS)('$name', ({ spills, ballast, options }) => {
+  const PAD = 2000;
+  const rows = Math.ceil(ballast / PAD);
+  const ids = [...Array(rows).keys()];
 
-  test.each(['radix', 'merge'])('strings order by code point in the %s sorter', async (sorter) => {
-    const texts = range(rows).map((i) => ({ s: ['\u{1f600}', '\uff5e', 'z'][i % 3], i, pad: '.'.repeat(2000) }));
-    const { records, spilled } = await run(texts.sortBy('s'), { parallelism, memory, sorter });
-    const expected = [2, 1, 0].flatMap((rest) => [...Array(rows).keys()].filter((i) => i % 3 === rest));
-    expect(records.map((r) => r.i)).toEqual(expected);
-    expect(spilled).toBeGreaterThan(0);
+  /** Many copies of `records`. A copy's rows lie far apart, and have a long `pad` that no other copy has. */
+  function copiesOf(records) {
+    const copies = Math.ceil(rows / records.length);
+    const pads = Array.from({ length: copies }, (_, copy) => String(copy).padEnd(PAD, '.'));
+    return { copies, set: from(records.flatMap((record) => pads.map((pad) => ({ ...record, pad })))) };
+  }
+
+  async function collect(set, more = {}) {
+    const { records, spilled, report } = await run(set, { ...options, ...more });
+    expect([spilled > 0, report.timeline.some(({ thread }) => thread > 0)]).toEqual([spills, true]);
+    return records;
+  }
+
+  /** Each different record as JSON, with how often it came. */
+  function tally(records) {
+    const counts = {};
+    for (const text of records.map((record) => JSON.stringify(record))) counts[text] = (counts[text] ?? 0) + 1;
+    return counts;
+  }
+
+  test("a worker's retry after round-robin gives each id once", async () => {
+    const job = scratchFile('job.mjs', [
+      "import { existsSync, writeFileSync } from 'node:fs';",
+      "import { range } from 'millrace';",
+      `export default ([failed]) => range(${rows}).map((id) => ({ id, pad: String(id).padEnd(${PAD}, '.') }))`,
+      "  .partitionByHash('id').rebalance(3).map((row) => {",
+      '    if (row.id !== 500 || existsSync(failed)) return row;',
+      "    writeFileSync(failed, '');",
+      "    throw new Error('once');",
+      '  }).rebalance(2);',
+    ]);
+    const records = await collect(await loadJob(job, [`${job}.failed`]));
+    expect([records.map(({ id }) => id).sort((a, b) => a - b), existsSync(`${job}.failed`)]).toEqual([ids, true]);
   });
 
-  test.each(['hash', 'sort', 'none'])('each key comes out once with combine: %s', async (combine) => {
-    // Each key comes twice, far apart, and as different bytes; all go to one partition.
-    const keyed = range(rows * 2).map((i) => ({ id: i >> 1, pad: '.'.repeat(2000) }));
-    const twice = keyed.filter((r) => r.id % 2 === 0);
-    const counts = twice
-      .union(twice.map((r) => ({ id: BigInt(r.id), pad: r.pad })))
-      .groupBy(['pad', 'id'], { combine, partitioner: () => 0 })
-      .count()
-      .groupBy('count')
-      .aggregate({ keys: sum(() => 1) });
-    const { records, spilled } = await run(counts, { parallelism, memory });
-    expect(records).toEqual([{ count: 4, keys: Math.ceil(rows / 2) }]);
-    expect(spilled).toBeGreaterThan(0);
+  test.each(['hash', 'sort', 'none'])('keys are equal by value, not by bytes, with combine: %s', async (combine) => {
+    const keys = [...[0, -0, NaN, OTHER_NAN, 7, 7n].map((k) => [k, '']), ...DIFFERENT];
+    const { set, copies } = copiesOf(keys.map(([a, b]) => ({ a, b })));
+    const groups = await collect(set.groupBy(['a', 'b', 'pad'], { combine }).count().select('count'));
+    expect(tally(groups.map(({ count }) => count))).toEqual({ 1: DIFFERENT.length * copies, 2: 3 * copies });
+  });
+
+  test.each(['hash', 'sort', 'none'])('each key of one partition comes once with combine: %s', async (combine) => {
+    const { set, copies } = copiesOf([{ id: 1 }, { id: 1n }]);
+    const groups = set.groupBy(['pad', 'id'], { combine, partitioner: () => 0 }).count();
+    expect(tally((await collect(groups)).map(({ count }) => count))).toEqual({ 2: copies });
+  });
+
+  test('-0 in a value stays -0, and float sums are compensated', async () => {
+    const values = [1e16, 1, -0, -1e16, 1];
+    const { set, copies } = copiesOf(values.map((x) => ({ x })));
+    const sums = await collect(set.groupBy('pad').aggregate({ total: sum('x') }));
+    expect(tally(sums.map(({ total }) => total))).toEqual({ 2: copies });
+    const lists = await collect(set.groupBy('pad').aggregate({ all: list('x') }));
+    expect(lists.map(({ all }) => all)).toEqual(Array(copies).fill(values));
+  });
+
+  test.each(STRATEGIES)('a null key matches nothing under %s, and an outer join keeps both', async (strategy) => {
+    const [a, b] = ['a', 'b'].map((name) => copiesOf([null, 1].map((k) => ({ k, name }))));
+    const pairs = a.set.join(b.set, {
+      on: ['k', 'pad'],
+      type: 'full',
+      strategy,
+      with: (l, r) => [l?.name ?? 0, r?.name ?? 0],
+    });
+    expect(tally(await collect(pairs))).toEqual({ '["a","b"]': a.copies, '["a",0]': a.copies, '[0,"b"]': a.copies });
+  });
+
+  test.each(['radix', 'merge'])('strings order by code point in the %s sorter, which is stable', async (sorter) => {
+    const texts = range(rows).map((i) => ({ s: ['\u{1f600}', '\uff5e', 'z'][i % 3], i, pad: '.'.repeat(2000) }));
+    const expected = [2, 1, 0].flatMap((rest) => ids.filter((i) => i % 3 === rest));
+    expect((await collect(texts.sortBy('s'), { sorter })).map((r) => r.i)).toEqual(expected);
+  });
+
+  test('strings order by code point in min and max', async () => {
+    const { set, copies } = copiesOf(BY_CODE_POINT.slice(1).map((s) => ({ s })));
+    const extremes = await collect(set.groupBy('pad').aggregate({ low: min('s'), high: max('s') }));
+    expect(extremes.map(({ low, high }) => [low, high])).toEqual(Array(copies).fill(BY_CODE_POINT.slice(1)));
+  });
+
+  test('names that objects inherit are ordinary data', async () => {
+    const words = ['__proto__', 'constructor', '__proto__'];
+    const { set, copies } = copiesOf(words.map((word) => ({ ['__proto__']: word, constructor: 1 })));
+    const totals = set.groupBy(['__proto__', 'pad']).aggregate({ toString: sum('constructor') });
+    expect(tally(await collect(totals.drop('pad')))).toEqual({
+      '{"__proto__":"__proto__","toString":2}': copies,
+      '{"__proto__":"constructor","toString":1}': copies,
+    });
+  });
+
+  test('a function that refills one object, and a branch that changes its records, corrupt nothing', async () => {
+    const refilled = range(rows).mapPartition(function* (ids) {
+      const row = { inner: [0], pad: '.'.repeat(2000) };
+      for (row.inner[0] of ids) yield row;
+    });
+    const changed = refilled.map((row) => {
+      row.inner[0] += 0.5;
+      return row;
+    });
+    const both = await collect(changed.union(refilled).sortBy((row) => row.inner[0]));
+    expect(both.map(({ inner }) => inner[0])).toEqual(ids.flatMap((id) => [id, id + 0.5]));
   });
 });

@@ -1,5 +1,6 @@
 // MILLRACE_CASES sets the number of plans for each setting, and MILLRACE_SEED the first seed.
 import { readdirSync } from 'node:fs';
+import { BATCH_ROWS } from '@millrace/core';
 import { checkRandomPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { describe, expect, test } from 'vitest';
@@ -30,7 +31,9 @@ const timeout = 10_000 * Math.max(CASES, 12);
 describe('random plans agree with the model', { timeout }, () => {
   const settings = [
     ...THREAD_COUNTS.map((parallelism) => ({ parallelism })),
-    ...THREAD_COUNTS.map((parallelism) => ({ parallelism, rows: 2500 })),
+    // A task's share of these is more than a batch.
+    { parallelism: 1, rows: BATCH_ROWS * 1.25 },
+    ...[2, 3, 7].map((parallelism) => ({ parallelism, rows: 2500 })),
     { parallelism: 3, optimize: false },
     { parallelism: 3, compile: false },
     { parallelism: 2, optimize: false, compile: false, rows: 300 },

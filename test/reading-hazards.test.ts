@@ -5,7 +5,7 @@ import { gzipSync } from 'node:zlib';
 import { read, readCsv, readJsonl } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
-import { run, THREAD_COUNTS } from './runs.fixture.ts';
+import { run, SETTINGS, THREAD_COUNTS } from './runs.fixture.ts';
 
 const BOM = '\ufeff';
 const many = (line, count = 200_000) => Array(count).fill(line);
@@ -41,26 +41,6 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
     expect((await rowsOf(rows.groupBy('n').count())).map(({ count }) => count)).toEqual([2, 2]);
   });
 
-  test.each(['csv', 'parquet'])('a field and a type that show late are kept in %s, or named', async (format) => {
-    const input = scratchFile('a.jsonl', [...many('{"a":1}'), '{"a":"x","b":2}']);
-    const output = join(scratchFolder(), `out.${format}`);
-    const outcome = await readJsonl(input)
-      .write(output, { parallelism })
-      .then(
-        () => rowsOf(read(output, format === 'csv' ? { types: 'string' } : {}).filter((row) => row.a === 'x')),
-        (error) => error,
-      );
-    if (Array.isArray(outcome)) expect(outcome.map(({ b }) => Number(b))).toEqual([2]);
-    else expect([outcome.message, existsSync(output)]).toEqual([expect.stringMatching(/'[ab]'/), false]);
-  });
-
-  test.each(['007', 'seven'])('%s after 200,000 numbers is an error with its line', async (cell) => {
-    const path = scratchFile('a.csv', ['n', ...many('7'), cell, ...many('7', 50_000)]);
-    await expect(readCsv(path).distinct().collect({ parallelism })).rejects.toMatchObject({
-      place: { file: path, line: 200_002 },
-    });
-  });
-
   test('a field that no JSON record has is an error, and one that only the last has is not', async () => {
     const rows = readJsonl(scratchFile('a.jsonl', [...many('{"status":1}', 30_000), '{"late":2}']), {
       splitSize: '64KiB',
@@ -88,6 +68,85 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
     const { report } = await run(read([file, file], { onBadRow: 'skip', splitSize: '16KiB' }), { parallelism });
     expect([report.outputs[0].rows, report.skipped.count]).toEqual([39_600, 400]);
   });
+});
+
+// These files are large enough for the workers. A tight budget cuts them finer, and sends waiting output to disk.
+describe.each(SETTINGS)('$name', ({ options }) => {
+  const rowsOf = async (set) => (await run(set, options)).records;
+  const PAD = '.'.repeat(211);
+  const COPIES = 5000;
+  /** Compares as text, which is far quicker than `toEqual` on this many. */
+  const expectCopies = (rows, copy) =>
+    expect(JSON.stringify(rows) === JSON.stringify(many(copy, COPIES).flat())).toBe(true);
+
+  test('what a split cuts is whole: a character, a CRLF, a quoted row, a quote inside a cell', async () => {
+    const cells = ['😀é'.repeat(20), `x\r\n${'2,fake\r\n'.repeat(12)}`, '5" nail'];
+    const path = scratchFile('a.csv', [
+      'n,text\r',
+      ...many(`1,${cells[0]}\r\n1,"${cells[1]}"\r\n1,${cells[2]}\r`, COPIES),
+    ]);
+    expectCopies(
+      await rowsOf(readCsv(path, { splitSize: 50_021 })),
+      cells.map((text) => ({ n: 1, text })),
+    );
+  });
+
+  test('files are matched by column name, each without its byte order mark and with all its gzip members', async () => {
+    const plain = scratchFile('a.csv', [`${BOM}"city",n`, ...many(`${PAD},1`, COPIES / 2)]);
+    const zipped = join(scratchFolder(), 'b.csv.gz');
+    const members = [`${BOM}n,city\n1`, `,${PAD}\n`, `1,${PAD}\n`.repeat(COPIES / 2 - 1)];
+    writeFileSync(zipped, Buffer.concat(members.map((member) => gzipSync(member))));
+    expectCopies(await rowsOf(readCsv([plain, zipped]).rebalance()), [{ city: PAD, n: 1 }]);
+    const lacking = scratchFile('c.csv', ['city', 'Rome']);
+    await expect(readCsv([plain, zipped, lacking]).count(options)).rejects.toThrow(`${lacking} has no column 'n'`);
+  });
+
+  test('U+2028 ends no JSON line, and a last one that is cut short is reported or skipped', async () => {
+    const record = { text: `a\u2028${PAD}` };
+    const path = scratchFile('a.jsonl', [...many(JSON.stringify(record), COPIES), '{"text":"a']);
+    await expect(readJsonl(path).collect(options)).rejects.toMatchObject({ place: { line: COPIES + 1 } });
+    expectCopies(await rowsOf(readJsonl(path, { onBadRow: 'skip' })), [record]);
+  });
+
+  test('the first bad row is reported by its line, and when they are skipped the others are whole', async () => {
+    const lines = ['n,text', ...many(`1,${PAD}`, COPIES)].toSpliced(4999, 0, `1,2,${PAD}`);
+    for (const [line, file] of [
+      [5000, lines],
+      [5, lines.toSpliced(4, 0, '1')],
+    ]) {
+      const path = scratchFile('a.csv', file);
+      await expect(readCsv(path).collect(options)).rejects.toMatchObject({ code: 'BAD_ROW', place: { line } });
+      expectCopies(await rowsOf(readCsv(path, { onBadRow: 'skip' })), [{ n: 1, text: PAD }]);
+    }
+  });
+
+  test('an unclosed quote stops at the limit, and names its line', async () => {
+    const path = scratchFile('a.csv', ['n,text', ...many(`1,${PAD}`, COPIES)].with(9, '1,"x'));
+    await expect(readCsv(path, { maxRecordSize: '256KiB' }).collect(options)).rejects.toMatchObject({
+      message: expect.stringContaining('maxRecordSize'),
+      place: { line: 10 },
+    });
+  });
+
+  test.each(['csv', 'parquet'])('a field and a type that show late are kept in %s, or named', async (format) => {
+    const input = scratchFile('a.jsonl', [...many('{"a":1}'), '{"a":"x","b":2}']);
+    const output = join(scratchFolder(), `out.${format}`);
+    const outcome = await readJsonl(input)
+      .write(output, options)
+      .then(
+        () => rowsOf(read(output, format === 'csv' ? { types: 'string' } : {}).filter((row) => row.a === 'x')),
+        (error) => error,
+      );
+    if (Array.isArray(outcome)) expect(outcome.map(({ b }) => Number(b))).toEqual([2]);
+    else expect([outcome.message, existsSync(output)]).toEqual([expect.stringMatching(/'[ab]'/), false]);
+  });
+
+  test.each(['007', 'seven'])('%s after 200,000 numbers is an error with its line', async (cell) => {
+    const path = scratchFile('a.csv', ['n', ...many('7'), cell, ...many('7', 50_000)]);
+    await expect(readCsv(path).distinct().collect(options)).rejects.toMatchObject({
+      place: { file: path, line: 200_002 },
+    });
+  });
 
   test('a gzip file that is cut short or has a wrong checksum gives no output', async () => {
     const whole = gzipSync(`n\n${many('7').join('\n')}\n`);
@@ -96,7 +155,7 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
     for (const bytes of [whole.subarray(0, -5), wrong]) {
       const [input, output] = ['a.csv.gz', 'out.csv'].map((name) => join(scratchFolder(), name));
       writeFileSync(input, bytes);
-      await expect(readCsv(input).write(output, { parallelism })).rejects.toThrow('damaged or cut short');
+      await expect(readCsv(input).write(output, options)).rejects.toThrow('damaged or cut short');
       expect(existsSync(output)).toBe(false);
     }
   });

@@ -31,3 +31,10 @@ test.each([
   ['a loop after a loop', rows.iterate({ max: 2 }, step).iterate({ max: 2 }, step)],
   ['a delta loop', rows.iterateDelta(rows, { key: 'key', max: 2 }, (_, work) => ({ delta: work, workset: work }))],
 ])('a plan with %s is drawn', (name, set) => expectDrawn(set, name));
+
+test('a name that looks like markup stays text', async () => {
+  const reports = [];
+  await rows.name('</script><b>').collect({ onReport: (report) => reports.push(report) });
+  const page = reportPage(reports[0], '</script><b>');
+  expect([page.includes('&lt;/script&gt;&lt;b&gt;'), page.includes('</script><b>')]).toEqual([true, false]);
+});

@@ -1,4 +1,4 @@
-import { MiB, NO_KEY } from '@millrace/core';
+import { BATCH_ROWS, MiB, NO_KEY } from '@millrace/core';
 import { describe, expect, test } from 'vitest';
 import { called, field, keyOf, runDriver } from '../harness.fixture.ts';
 import { randomInts, sortedBy, times } from '../join/rows.fixture.ts';
@@ -6,7 +6,7 @@ import { coGroup } from './co-group.ts';
 import { firstOfGroup } from './first-of-group.ts';
 import { group } from './group.ts';
 
-const CUTS = [1, 7, 2048];
+const CUTS = [1, 7, BATCH_ROWS];
 
 function rowsOf(seed, count, keys) {
   const random = randomInts(seed);
@@ -29,8 +29,10 @@ describe('group', () => {
   });
 
   test('gives more groups than a batch holds', async () => {
-    const rows = times(5000, (k) => ({ k }));
-    expect((await run((_records, key) => key, rows, { batchRows: 2048 })).records).toEqual(times(5000, (k) => k));
+    const rows = times(2.5 * BATCH_ROWS, (k) => ({ k }));
+    expect((await run((_records, key) => key, rows, { batchRows: BATCH_ROWS })).records).toEqual(
+      rows.map(({ k }) => k),
+    );
   });
 
   test('gives the key in the form in which it was given', async () => {

@@ -50,7 +50,8 @@ describe.each(['hash', 'sort-merge'])('a %s join', (strategy) => {
   test.each(EVERY_WAY)('gives the naive %s join with the %s side held', async (type, build) => {
     for (const [count, keys, batchRows] of [
       [12, 6, 1],
-      [150, 4, 37],
+      // These make more pairs than a batch holds.
+      [200, 4, 37],
       [2500, 2500, 2048],
     ]) {
       await expectNaiveResult(strategy, type, build, ...sides(count, count, keys), { batchRows });

@@ -7,6 +7,7 @@ const ORDERS = [
   { item: 'saw', qty: 12, price: 5 },
 ];
 const PLAIN = 'item,qty,price\nnail,3,19.99\nsaw,12,5\n';
+const everySplitSize = (file) => Array.from({ length: file.length + 1 }, (_, i) => i + 1);
 const column = async (cells, options = {}) =>
   (await rowsOf('csv', `k;v\n${cells.map((cell) => `k;${cell}\n`).join('')}`, options)).map(({ v }) => v);
 const refusal = async (file, options = {}, how = {}) => (await failure(read('csv', file, options, how))).message;
@@ -29,7 +30,7 @@ describe('the same table', () => {
     ['a byte order mark before quotes', `\ufeff${PLAIN.replace(/[\w.]+/g, '"$&"')}`],
     ['decimal commas', PLAIN.replaceAll(',', ';').replace('.', ',')],
   ])('with %s', async (_, file) => {
-    for (const bytes of [7, 1000])
+    for (const bytes of everySplitSize(file))
       expect(await read('csv', file, {}, { bytes })).toMatchObject({ rows: ORDERS, notes: [] });
   });
 
@@ -44,7 +45,7 @@ describe('the same table', () => {
       'left out 2 rows with only empty cells. To keep such rows, set `keepEmptyRows',
     ],
   ])('with %s, and a note', async (_, file, note) => {
-    for (const bytes of [7, 1000]) {
+    for (const bytes of everySplitSize(file)) {
       expect(await read('csv', file, {}, { bytes })).toMatchObject({
         rows: ORDERS,
         notes: [expect.stringContaining(note)],
@@ -103,7 +104,9 @@ describe('the dialect', () => {
 
 describe('rows', () => {
   test('in a one-column file a blank line is null', async () => {
-    expect(await rowsOf('csv', 'a\nx\n\n""\ny\n')).toEqual([{ a: 'x' }, { a: null }, { a: '' }, { a: 'y' }]);
+    const file = 'a\nx\n\n""\ny\n';
+    for (const bytes of everySplitSize(file))
+      expect(await rowsOf('csv', file, {}, { bytes })).toEqual([{ a: 'x' }, { a: null }, { a: '' }, { a: 'y' }]);
   });
 
   test('of empty cells are kept on request', async () => {
@@ -131,7 +134,7 @@ describe('rows', () => {
 describe('columns', () => {
   test('are matched by name across files, whatever their order and dialect', async () => {
     const files = { 'a.csv': 'city,n\nOslo,1\n', 'b.csv': '\ufeffN;city\n2;Rome\n' };
-    for (const bytes of [3, 1000]) {
+    for (const bytes of everySplitSize(files['b.csv'])) {
       expect(await rowsOf('csv', files, { fileColumn: 'from' }, { bytes })).toEqual([
         { city: 'Oslo', n: 1, from: 'a.csv' },
         { city: 'Rome', n: 2, from: 'b.csv' },

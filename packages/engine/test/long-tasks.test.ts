@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { loadJob, range } from 'millrace';
+import { desc, loadJob, range } from 'millrace';
 import { describe, expect, it } from 'vitest';
 import { failure, numbers, sandbox } from './sandbox.fixture.ts';
 
@@ -97,4 +97,37 @@ it('holds rows about once as they cross several exchanges', async () => {
   const wanted = numbers(rows).filter((id) => String(id).startsWith('1234'));
   expect(kept.toSorted()).toEqual(wanted.map(lineOf).toSorted());
   expect(report.memory.peak / (rows * 100)).toBeLessThan(1.75);
+});
+
+describe('one partition that is sorted', () => {
+  const COUNT = 150_000;
+  // Half of the rows have one key, which is spread over many ranges.
+  const rowOf = (id) => ({ key: id % 2 ? 500 : (id * 7919) % 1000, line: String(id).padEnd(60, '.') });
+  const sorted = range(COUNT).map(rowOf).rebalance(1).sortPartition(desc('key'));
+  const wanted = numbers(COUNT)
+    .map(rowOf)
+    .sort((a, b) => b.key - a.key)
+    .map(({ line }) => line);
+
+  it.each(['1GiB', '4MiB'])('is one part in a stable order, through a command, within %s', async (memory) => {
+    const { path, names, tempDir } = sandbox();
+    const lines = sorted.map(({ line }) => line).pipe('cat');
+    const report = await lines.write(path('out/'), { format: 'text', parallelism: 2, memory, tempDir });
+    expect(report.exchanges.at(-1).partitioner).toBe('range');
+    expect(names('out')).toEqual(['_SUCCESS', 'part-00000.txt']);
+    expect(readFileSync(path('out/part-00000.txt'), 'utf8') === `${wanted.join('\n')}\n`).toBe(true);
+  });
+
+  it('may go to a command that stops reading', async () => {
+    const lines = sorted.map(({ line }) => line).pipe('head', ['-n', '3']);
+    expect(await lines.collect()).toEqual(wanted.slice(0, 3));
+  });
+
+  it('has all the rows of a key in its one task', async () => {
+    const counts = await sorted
+      .groupBy('key')
+      .mapGroup((rows, key) => [key, [...rows].length])
+      .collect();
+    expect(counts.filter(([key]) => key === 500)).toEqual([[500, COUNT / 2 + COUNT / 1000]]);
+  });
 });

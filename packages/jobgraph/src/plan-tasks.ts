@@ -81,7 +81,7 @@ function cutPartitions(operators: PhysicalNode[], inputs: PartitionedInput[], pl
     throw new MillraceError('BAD_PLAN', `The inputs of stage ${stage.id} have different numbers of partitions.`);
   }
   const read = (run: Range): Reads => Object.fromEntries(inputs.map((input) => [input.id, input.partitions(run)]));
-  if (count <= 1) return [read([0, count])];
+  if (count <= 1 || inputs.some((input) => input.sizes.exchange.oneReader)) return [read([0, count])];
   if (!settings.adaptive || stage.keeps === 'partitions' || inputs.some((input) => input.sizes.exchange.fixed)) {
     return Array.from({ length: count }, (_, partition) => read([partition, partition + 1]));
   }

@@ -124,7 +124,7 @@ function outputOf(node: PhysicalNode, inputs: readonly Output[]): Output {
       if (kind === 'forward') return input;
       return {
         ...input,
-        partitions: kind === 'round-robin' || kind === 'broadcast' ? null : node.partitions,
+        partitions: kind === 'round-robin' || kind === 'broadcast' ? null : node.oneReader ? 1 : node.partitions,
         sorted: false,
       };
     }

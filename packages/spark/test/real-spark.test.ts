@@ -124,6 +124,19 @@ describe.skipIf(withoutSpark)('on two executor processes', { timeout }, () => {
     expect(report.exchanges).toMatchObject([moved]);
   });
 
+  test('one task reads every range in turn for a sorted partition, and feeds a command', async () => {
+    const lineOf = (i) => String((i * 7919) % 30_011).padEnd(40, '.');
+    const sorted = range(30_000)
+      .map(lineOf)
+      .pipe('cat')
+      .rebalance(1)
+      .sortPartition((line) => line);
+    let report = null;
+    const lines = await sorted.pipe('cat').collect({ ...spark, memory: '8MiB', onReport: (given) => (report = given) });
+    expect(lines).toEqual(numbers(30_000).map(lineOf).sort());
+    expect(report.exchanges.at(-1).partitioner).toBe('range');
+  });
+
   test("a job's packages, and the engine's, travel with it", async () => {
     const box = sandbox();
     box.file('node_modules/double/index.js', 'exports.double = (n) => n * 2;');

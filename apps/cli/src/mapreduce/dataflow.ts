@@ -42,15 +42,14 @@ function stepOf(role: 'mapper' | 'combiner' | 'reducer', job: StreamingJob, fold
  * Starting a program costs more the more memory the engine holds, so a large input gets large splits. Without reducers
  * each split is a part of the output, and their number must not depend on the machine.
  */
-function splitSizeOf(files: readonly FileInfo[], job: StreamingJob, threads = machineCores()): number {
+function splitSizeOf(files: readonly FileInfo[], job: StreamingJob, threads: number): number {
   const bytes = files.reduce((sum, { size }) => sum + (size ?? 0), 0);
   const even = job.reducers === 0 ? 0 : Math.min(MOST_SPLIT, Math.ceil(bytes / (threads * SPLITS_A_THREAD)));
   return Math.max(LEAST_SPLIT, even, job.properties.count('mapreduce.input.fileinputformat.split.minsize', 0, 0));
 }
 
 /** A mapper never gets lines of two files, and is told which it has. A gzip file is never cut. */
-function mapped(files: readonly FileInfo[], { encoding, parallelism }: Reading, job: StreamingJob, mapper?: Step) {
-  const split = splitSizeOf(files, job, parallelism);
+function mapped(files: readonly FileInfo[], split: number, { encoding }: Reading, mapper?: Step) {
   const [first = from<string>([]), ...others] = files.map(({ path, size }) => {
     const splitSize = /\.gz$/i.test(path) && size !== null ? Number.MAX_SAFE_INTEGER : split;
     const lines = readText(path, { splitSize, ...(encoding !== undefined && { encoding }) });
@@ -63,6 +62,7 @@ function mapped(files: readonly FileInfo[], { encoding, parallelism }: Reading, 
 /** The lines of the job's output, with a partition for each part. */
 export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder: WorkFolder, reading: Reading) {
   const { properties } = job;
+  const threads = reading.parallelism ?? machineCores();
   const mapCut: Cut = {
     separator: properties.separator('stream.map.output.field.separator'),
     fields: properties.count('stream.num.map.output.key.fields', 1, 1),
@@ -74,7 +74,7 @@ export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder
   const toReducer = properties.text('stream.reduce.input.field.separator') ?? '\t';
   const toFile = properties.text('mapreduce.output.textoutputformat.separator') ?? '\t';
 
-  const lines = mapped(files, reading, job, stepOf('mapper', job, folder));
+  const lines = mapped(files, splitSizeOf(files, job, threads), reading, stepOf('mapper', job, folder));
   if (job.reducers === 0) return rejoined(lines, mapCut, toFile);
 
   let pairs = lines.map(cutter(mapCut));
@@ -86,6 +86,6 @@ export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder
   }
 
   const reducer = stepOf('reducer', job, folder);
-  if (!reducer) return shuffled(pairs, job, joiner(toFile));
-  return rejoined(reducer(shuffled(pairs, job, joiner(toReducer))), reduceCut, toFile);
+  if (!reducer) return shuffled(pairs, job, threads, joiner(toFile));
+  return rejoined(reducer(shuffled(pairs, job, threads, joiner(toReducer))), reduceCut, toFile);
 }

@@ -6,6 +6,7 @@ import type { Pair } from './pairs.ts';
 import type { Properties, PropertyName } from './properties.ts';
 
 const KEY = 0;
+const FEW_THREADS = 4;
 const PARTITION_OPTIONS = 'mapreduce.partition.keypartitioner.options';
 const PARTITION_COUNT = 'num.key.fields.for.partition';
 const COMPARATOR = 'mapreduce.job.output.key.comparator.class';
@@ -50,11 +51,20 @@ export function orderOf({ properties }: StreamingJob): Order<Pair> {
 }
 
 /** A partition for each reducer, with the pairs that Hadoop would give it, in order and made into lines by `join`. */
-export function shuffled(pairs: DataSet<Pair>, job: StreamingJob, join: (pair: Pair) => string): DataSet<string> {
+export function shuffled(
+  pairs: DataSet<Pair>,
+  job: StreamingJob,
+  threads: number,
+  join: (pair: Pair) => string,
+): DataSet<string> {
   const partitioner = job.partitionsByFields ? fieldPartitioner(job.properties) : 'hadoop';
-  // A lone reducer's input is sorted by all threads, as ranges that it then reads in turn.
-  if (job.reducers === 1) return pairs.sortBy(orderOf(job)).map(join).rebalance(1);
-  return pairs.partitionCustom(partitioner, KEY, job.reducers).sortPartition(orderOf(job)).map(join);
+  const order = orderOf(job);
+  if (job.reducers > 1) return pairs.partitionCustom(partitioner, KEY, job.reducers).sortPartition(order).map(join);
+  // A lone reducer's task can sort while its command works. Many threads, or costly keys, are better at it beforehand.
+  const sortsMeanwhile = job.reducer !== undefined && order === KEY && threads <= FEW_THREADS;
+  return sortsMeanwhile
+    ? pairs.rebalance(1).sortPartition(order).map(join)
+    : pairs.sortBy(order).map(join).rebalance(1);
 }
 
 /** Hadoop passes over these options in silence when their class is not named. */

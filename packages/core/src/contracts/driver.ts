@@ -26,6 +26,8 @@ export interface ExchangeInput {
   readonly fields: readonly string[];
   /** For a hash exchange, the kinds of value in each part of the key. */
   readonly keyKinds: readonly (readonly ValueKind[])[];
+  /** For a range exchange that has one reader: the same rows as the input, a partition at a time. */
+  readonly ranges?: readonly Batches[];
   /** For a delta loop's solution: its segments, oldest first, each with the last round that it holds. */
   readonly log?: readonly { readonly round: number; read(): Batches }[];
 }

@@ -180,6 +180,8 @@ export interface Exchange {
   readonly partitions: number;
   /** The user gave the count, or can see where partitions end, so each partition is one task. */
   readonly fixed: boolean;
+  /** Of a range exchange: one task reads all the partitions, one after another. */
+  readonly oneReader?: boolean;
   /** Only the first so many rows are needed, so map tasks after those that gave them need not run. */
   readonly enough?: number;
   /** It is written in every round of this loop, even if what it holds does not change. */

@@ -7,9 +7,8 @@ const LF = 10;
 const ROOM = BATCH_ROWS + 68;
 const LONGEST_LINE = 64 * MiB;
 
-/** A line for each record: a string as it is, and anything else as JSON. The bytes last until `scratch` is reset. */
-export function linesOf(scratch: Scratch, batch: Batch): Uint8Array {
-  const { arena } = scratch;
+/** A line for each record: a string as it is, and anything else as JSON. The bytes last until `arena` is closed. */
+export function linesOf(arena: Arena, batch: Batch): Uint8Array {
   const [column] = batch.columns;
   if (batch.shape.kind !== 'value' || column.kind !== 'utf8' || column.nulls) {
     const lines = recordsOf(arena, batch).map((record) => (typeof record === 'string' ? record : jsonText(record)));
@@ -17,7 +16,7 @@ export function linesOf(scratch: Scratch, batch: Batch): Uint8Array {
   }
   const { bytes } = arena.heap;
   const { start, end } = column.values;
-  const out = scratch.allocate(totalLength(arena, column.values, batch.length) + batch.length);
+  const out = arena.allocate(totalLength(arena, column.values, batch.length) + batch.length);
   const last = arena.kernels.joinCommandLines(start.byteOffset, end.byteOffset, batch.length, out);
   return bytes.subarray(out, last);
 }

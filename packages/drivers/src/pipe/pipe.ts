@@ -1,15 +1,26 @@
 import type { ChildProcessWithoutNullStreams as ChildProcess } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
-import { type Arena, Scratch } from '@millrace/codec';
-import { type Batches, describeOperator, KiB, MillraceError, messageOf, type NodeOf } from '@millrace/core';
+import type { Arena } from '@millrace/codec';
+import {
+  type Batches,
+  describeOperator,
+  KiB,
+  type MemoryManager,
+  MiB,
+  MillraceError,
+  messageOf,
+  type NodeOf,
+  nodesOf,
+} from '@millrace/core';
 import type { DriverOf } from '../context.ts';
 import { LineCutter, linesOf } from './command-lines.ts';
 import { CommandLog } from './command-log.ts';
 
 /** Output is passed on when there is this much, or when the first of it has waited this long. */
-const HELPING_BYTES = 160 * KiB;
+const HELPING_BYTES = 512 * KiB;
 const PATIENCE_MS = 4;
+const MOST_AHEAD = 4 * MiB;
 
 function commandFailed(node: NodeOf<'pipe'>, what: string, cause?: unknown): MillraceError {
   const operator = describeOperator(node.site);
@@ -62,16 +73,36 @@ async function unlessEmpty(input: Batches): Promise<Batches | undefined> {
   })();
 }
 
-/** A command may stop reading early, as `head` does. That is no failure: its status tells. */
-async function feed(arena: Arena, input: Batches, stdin: Writable): Promise<void> {
+/**
+ * Writes the input, of which up to `ahead` bytes may wait for the command. It may stop reading early, as `head` does.
+ * That is no failure: its status tells.
+ */
+async function feed(arena: Arena, input: Batches, stdin: Writable, ahead: number): Promise<void> {
   stdin.on('error', () => {});
-  const scratch = new Scratch(arena);
-  for await (const batch of input) {
-    scratch.reset();
-    const refused = await new Promise((resolve) => stdin.write(linesOf(scratch, batch), resolve));
-    if (refused) break;
+  const writes: { room: Arena; bytes: number; refused: Promise<unknown> }[] = [];
+  let held = 0;
+  let last: Promise<unknown> = Promise.resolve();
+  feeding: for await (const batch of input) {
+    const room = arena.child();
+    const lines = linesOf(room, batch);
+    // The stream would join all that waits in one write, and say nothing until the command had read the whole of it.
+    last = last.then((refused) => refused ?? new Promise((resolve) => stdin.write(lines, resolve)));
+    writes.push({ room, bytes: lines.length, refused: last });
+    for (held += lines.length; held > ahead; writes.shift()) {
+      if (await writes[0].refused) break feeding;
+      writes[0].room.close();
+      held -= writes[0].bytes;
+    }
   }
+  await last;
   stdin.end();
+}
+
+/** A sort gives nothing while it takes in its next range, so the command needs about a range in hand to stay busy. */
+function bytesAhead(node: NodeOf<'pipe'>, memory: MemoryManager): number {
+  if (!nodesOf(node.inputs).some(({ kind }) => kind === 'sort')) return 0;
+  const bytes = Math.min(MOST_AHEAD, memory.share / 8);
+  return memory.reserve('lines that wait for a command').resize(bytes) ? bytes : 0;
 }
 
 /** A command's output, in helpings. Most print 4 KiB at a time, and a batch for each would be a few lines long. */
@@ -108,7 +139,7 @@ async function* arrivals(stdout: Readable): AsyncGenerator<Buffer[]> {
 }
 
 /** Sends the task's records through a child process, a line each. Writing and reading go on side by side. */
-export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena, signal, task, count }) {
+export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena, memory, signal, task, count }) {
   const input = node.how?.skipEmpty ? await unlessEmpty(records) : records;
   if (!input) return;
   const child = await start(node, task.index);
@@ -119,7 +150,7 @@ export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena,
     // The child's own children may hold the pipes open.
     for (const stream of child.stdio) stream?.destroy();
   };
-  const fed = feed(arena, input, child.stdin);
+  const fed = feed(arena, input, child.stdin, bytesAhead(node, memory));
   let feedFailure: { error: unknown } | undefined;
   const feedEnded = fed.catch((error) => {
     feedFailure = { error };

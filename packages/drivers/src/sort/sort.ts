@@ -1,9 +1,11 @@
 import type { DriverOf } from '../context.ts';
 import { BatchSorter } from '../rows/batch-sorter.ts';
 
-/** Sorts one task's rows. A total order is this after a range exchange. */
+/** Sorts one task's rows. A total order is this after a range exchange. Ranges that come in turn are sorted apart. */
 export const sort: DriverOf<'sort'> = async function* (node, [input], context) {
-  const sorter = new BatchSorter(context, node.order);
-  for await (const batch of input) sorter.add(batch);
-  yield* sorter.sorted();
+  for (const range of context.exchangeInput(0)?.ranges ?? [input]) {
+    const sorter = new BatchSorter(context, node.order);
+    for await (const batch of range) sorter.add(batch);
+    yield* sorter.sorted();
+  }
 };

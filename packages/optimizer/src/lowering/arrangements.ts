@@ -1,5 +1,6 @@
+import { inputOf, type Selector } from '@millrace/core';
 import { withRows } from '../analysis/sizes.ts';
-import { type OperatorOf, selectorsOf } from '../operators.ts';
+import { type Operator, type OperatorOf, selectorsOf } from '../operators.ts';
 import {
   byHash,
   byPartitioner,
@@ -8,6 +9,7 @@ import {
   requireOrdered,
   requireSingle,
   requireSorted,
+  requireSortedInOne,
 } from '../rules/insert-exchanges.ts';
 import type { Builder, Stream } from './builder.ts';
 import { isSingle, mapKey, mapOrder, orderRefs, orderTerms } from './layout.ts';
@@ -15,6 +17,17 @@ import { isSingle, mapKey, mapOrder, orderRefs, orderTerms } from './layout.ts';
 type Arrangement = OperatorOf<
   'sort' | 'sortPartition' | 'topK' | 'partitionByHash' | 'partitionByRange' | 'partitionCustom' | 'rebalance'
 >;
+
+const arranged = (stream: Stream): Stream => ({ ...stream, layout: { ...stream.layout, arranged: true } });
+
+/** Whether this is a `rebalance(1)` that only leads to a `sortPartition`, which then gathers the rows in its own way. */
+function gathersForSort({ plan }: Builder, operator: Operator): boolean {
+  if (!plan.settings.optimize || operator.kind !== 'rebalance' || operator.partitions !== 1) return false;
+  const [reader, ...others] = plan.readers.get(operator) ?? [];
+  if (reader?.kind !== 'sortPartition' || others.length > 0 || plan.sinks.has(operator)) return false;
+  const isPure = (part: Selector) => part.kind !== 'function' || plan.functions.facts(part.fn, 'selector').pure;
+  return selectorsOf(reader).every(isPure);
+}
 
 /** Operators that only change where records are, or their order. */
 export function lowerArrangement(builder: Builder, operator: Arrangement, input: Stream): Stream {
@@ -28,8 +41,9 @@ export function lowerArrangement(builder: Builder, operator: Arrangement, input:
       return requireOrdered(builder, stream, mapOrder(operator.order, part), !grouped);
     }
     case 'sortPartition': {
-      const arranged = { ...stream, layout: { ...stream.layout, arranged: true } };
-      return requireSorted(builder, arranged, mapOrder(operator.order, part));
+      const order = mapOrder(operator.order, part);
+      if (gathersForSort(builder, inputOf(operator))) return arranged(requireSortedInOne(builder, stream, order));
+      return requireSorted(builder, arranged(stream), order);
     }
     case 'topK': {
       const order = mapOrder(operator.order, part);
@@ -52,6 +66,7 @@ export function lowerArrangement(builder: Builder, operator: Arrangement, input:
         partitions,
       );
     case 'rebalance':
+      if (gathersForSort(builder, operator)) return stream;
       return exchange(builder, stream, { kind: 'round-robin' }, undefined, asked);
   }
 }

@@ -133,3 +133,14 @@ test('a partitioning by a function serves again only if the function is pure', (
   expect(twice((row) => row.id % 7)).toBe(1);
   expect(twice(() => Math.random())).toBe(2);
 });
+
+test('one partition that is to be sorted is gathered as ranges, unless something else sees it or its key has effects', () => {
+  const gathered = orders().rebalance(1);
+  const sorted = gathered.sortPartition('cents');
+  expect(before(sorted)).toBe('source → round-robin → sort');
+  expect(after(sorted)).toBe('source → range → sort');
+  expect(nodesIn(planned(sorted), 'exchange')[0].oneReader).toBe(true);
+  expect(after(sorted.union(gathered))).not.toContain('range');
+  let calls = 0;
+  expect(after(gathered.sortPartition(() => calls++))).not.toContain('range');
+});

@@ -140,6 +140,21 @@ export function requireOrdered(builder: Builder, stream: Stream, order: Order<Pa
   return requireSorted(builder, ranged, order);
 }
 
+/** Sorts by distribution too, but for one task, which sorts each range as it comes to it and so holds only that. */
+export function requireSortedInOne(builder: Builder, stream: Stream, order: Order<Part>): Stream {
+  const { bytes, open } = stream.size;
+  if (order.length === 0 || isSingle(stream.layout) || (!open && bytes <= TINY_SORT_BYTES)) {
+    return requireSorted(builder, requireSingle(builder, stream, { reason: 'the job asks for it' }), order);
+  }
+  const ranged = byRange(builder, stream, order, true, {
+    partitions: partitionsFor(builder, bytes),
+    oneReader: true,
+    reason: 'one task reads these ranges in turn, and sorts each in cache',
+  });
+  const layout = { ...ranged.layout, partitionings: [{ kind: 'single' }] } as const;
+  return requireSorted(builder, { ...ranged, layout }, order);
+}
+
 export function requireSorted(builder: Builder, stream: Stream, order: Order<Part>, reason?: string): Stream {
   if (startsWith(builder.layoutOf(stream).order, orderTerms(order))) return stream;
   const layout = { ...stream.layout, order: orderTerms(order) };

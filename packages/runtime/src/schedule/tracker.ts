@@ -67,6 +67,7 @@ export function readerOf(contents: Contents): (range: BlockRange) => TaskRead {
       keyKinds,
       broadcast: newest.exchange.routing.kind === 'broadcast',
       inTurn: newest.exchange.routing.kind === 'range',
+      alone: newest.exchange.oneReader === true,
       isLog: log !== undefined,
       keptWith: (log ?? newest.parcel).id,
     };

@@ -15,9 +15,13 @@ import {
 import { BYTES, type Meter, ROWS } from '../measure/meter.ts';
 import { OWN_READERS } from '../sources/readers.ts';
 import { watchFields } from './field-watch.ts';
+import { pacer } from './pacer.ts';
 import type { HandOver } from './spool.ts';
 import type { LostOutput, Segment, Task, TaskMetrics, TaskRead } from './task.ts';
 import type { TaskHost } from './task-host.ts';
+
+/** A command's pipes are served only when the event loop turns, and a quick one empties them in half a millisecond. */
+const PIPE_TURN_MS = 0.15;
 
 /** How whoever runs a task reaches into it. */
 export interface TaskControl {
@@ -50,6 +54,7 @@ export class OperatorTree {
   /** By the id of each node whose rows count as progress. */
   readonly #meters = new Map<number, Meter>();
   readonly #running = new Set<AsyncGenerator<Batch>>();
+  #servePipes: TaskControl['pause'] | undefined;
 
   constructor(task: Task, host: TaskHost, control: TaskControl, metrics: TaskMetrics) {
     this.#task = task;
@@ -62,6 +67,7 @@ export class OperatorTree {
     const { meter } = this.#control;
     const read: TaskRead | undefined = this.#task.reads[node.id];
     if (meter && (node.kind === 'scan' || (read && !read.broadcast && !read.isLog))) this.#meters.set(node.id, meter);
+    if (node.kind === 'pipe') this.#servePipes ??= pacer(PIPE_TURN_MS);
     return this.#lazy(node.id, (workspace) => {
       if (node.kind === 'scan') return this.#watchedScan(node, workspace);
       if (node.kind === 'union') return this.output(node.inputs[this.#task.branches[node.id]]);
@@ -96,7 +102,7 @@ export class OperatorTree {
       for await (const batch of start(workspace)) {
         this.#count(id, batch.length);
         if (meter) meter[ROWS] += batch.length;
-        const turn = this.#control.pause();
+        const turn = this.#control.pause() ?? this.#servePipes?.();
         if (turn) await turn;
         if (batch.length > 0) yield batch;
       }
@@ -133,6 +139,7 @@ export class OperatorTree {
       exchangeInput: (input) => {
         const { id } = sameRowsAs(node.inputs[input]);
         const read: TaskRead | undefined = reads[id];
+        if (read?.alone && id === node.inputs[input].id) return { ...read, ranges: this.#ranges(id, read) };
         if (!read?.isLog) return read;
         const log = read.segments.map((segment) => ({
           round: segment.round,
@@ -146,6 +153,12 @@ export class OperatorTree {
         return this.#host.keep(read.keptWith, `${node.id} ${input} ${read.partitions}`, make);
       },
     };
+  }
+
+  #ranges(id: number, { segments, partitions: [first, end] }: TaskRead): Batches[] {
+    return Array.from({ length: end - first }, (_, i) =>
+      this.#lazy(id, (space) => this.#read(id, segments, space, [first + i, first + i + 1])),
+    );
   }
 
   #watchedScan(node: NodeOf<'scan'>, workspace: Workspace<Arena>): Batches {
@@ -191,9 +204,14 @@ export class OperatorTree {
   }
 
   /** The reduce side of a shuffle: fetches a rectangle of the grid of blocks, and decodes it. */
-  async *#read(id: number, segments: readonly Segment[], { arena }: Workspace<Arena>): AsyncGenerator<Batch> {
+  async *#read(
+    id: number,
+    segments: readonly Segment[],
+    { arena }: Workspace<Arena>,
+    partitions = this.#task.reads[id].partitions,
+  ): AsyncGenerator<Batch> {
     const { reads, target } = this.#task;
-    const { partitions, broadcast, inTurn } = reads[id];
+    const { broadcast, inTurn } = reads[id];
     const [first, end] = partitions;
     const runs = inTurn ? Array.from({ length: end - first }, (_, i) => [first + i, first + i + 1]) : [partitions];
     const fetches = runs.flatMap(([from, to]) => segments.map((segment) => ({ from, to, ...segment })));

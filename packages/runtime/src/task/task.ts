@@ -24,12 +24,14 @@ export interface Segment {
   readonly round: number;
 }
 
-export interface TaskRead extends Omit<ExchangeInput, 'log'> {
+export interface TaskRead extends Omit<ExchangeInput, 'log' | 'ranges'> {
   readonly segments: readonly Segment[];
   readonly partitions: readonly [from: number, to: number];
   readonly isLog: boolean;
   /** Partitions must not interleave, since a key may go on from one range into the next. */
   readonly inTurn: boolean;
+  /** The task reads every partition of a range exchange that was made for it alone. */
+  readonly alone: boolean;
   /** What a driver keeps of this input lasts until this parcel is dropped. */
   readonly keptWith: ParcelId;
 }

@@ -56,11 +56,12 @@ export class StoredBatch implements Batch {
   enoughFor(refs: readonly Ref[]): Batch {
     const { length, shape, slots } = this;
     const needs = (ref: Ref) => {
-      if (ref.kind === 'slot') return shape.kind === 'value' ? 1 : 0;
+      if (ref.kind === 'slot') return 0;
       if (ref.kind === 'field' && shape.kind === 'object') return shape.fields.indexOf(ref.name) + 1;
       return ref.kind === 'index' && shape.kind === 'array' ? ref.index + 1 : Infinity;
     };
-    const count = Math.min(widthOf(shape), Math.max(0, ...refs.map(needs)));
+    // Whoever selects from bare values looks at their column, whatever the refs are.
+    const count = shape.kind === 'value' ? 1 : Math.min(widthOf(shape), Math.max(0, ...refs.map(needs)));
     return { length, shape, columns: this.#upTo(count), slots };
   }
 

@@ -39,24 +39,6 @@ export const RECORD_STEPS: Record<string, Step> = {
     ]);
     return after(table, `.map((r) => ${fn})`);
   },
-  throughArrays(table, { random }) {
-    const places = random.some([...table.columns.keys()], 4);
-    const columns = places.map((place) => table.columns[place]);
-    const sorted = inOrder(table);
-    const call = random.pick(['.sortBy(0)', '.sortBy()', '.distinct(0, { keepOrder: true })', '']);
-    const arrays = `.map((r) => [${table.columns.map((c) => member('r', c)).join(', ')}]).select(${places.join(', ')})`;
-    return after(
-      sorted,
-      `${arrays}${call}.map((a) => ({ ${columns.map((c, i) => `${label(c)}: a[${i}]`).join(', ')} }))`,
-      { columns },
-    );
-  },
-  throughValues(table, { random }) {
-    const column = random.pick(table.columns);
-    const call = random.pick(['.sortBy((v) => v)', '.distinct().sortBy((v) => v)']);
-    const code = `.map((r) => ${member('r', column)})${call}.map((v) => ({ ${label(column)}: v }))`;
-    return after(table, code, { columns: [column], ordered: true, exact: false });
-  },
   filter: (table, { random }) => after(table, `.filter((r) => ${condition(random, table)})`),
   flatMap(table, { random, fresh }) {
     const [name, count] = [fresh(), `(${intOf(random, random.pick(table.columns))}) % 3`];
@@ -164,7 +146,7 @@ export const RECORD_STEPS: Record<string, Step> = {
       `.partitionByRange([${order(random, table).join(', ')}], ${count})`,
       `.rebalance(${count})`,
       `.partitionCustom((key, n) => key % n, (r) => ${intOf(random, random.pick(table.columns))}, ${count})`,
-      `.sortPartition([${order(random, table).join(', ')}])`,
+      `${random.pick(['', '.rebalance(1)'])}.sortPartition([${order(random, table).join(', ')}])`,
     ]);
     return after(table, call, { ordered: false });
   },

@@ -21,6 +21,8 @@ import { StoredBatch } from './stored-batch.ts';
 const DESCENDING = 1;
 const NESTED = 2;
 const FIELD = 4;
+/** The room that `encodeKeys` leaves after each key. */
+const GAP = 16;
 
 /** Keys that lie end to end share one array of bounds: each starts where the one before ends. */
 function plainKeyArrays(arena: Arena): Omit<Keys, 'length'> {
@@ -104,7 +106,7 @@ export class KeyEncoder {
     }));
     const { address, room } = layOutColumns(scratch, parts, batch.length);
     const keys = scratch.spans(batch.length);
-    const out = scratch.allocate(room);
+    const out = scratch.allocate(room + batch.length * GAP);
     scratch.arena.kernels.encodeKeys(
       address,
       parts.length,

@@ -37,8 +37,9 @@ export class RowStore {
     const rows = this.codec.encode(batch, (room) => this.#place(room));
     this.#start = this.#arena.grown(this.#start, this.length + batch.length);
     this.#end = this.#arena.grown(this.#end, this.length + batch.length);
-    this.#start.set(rows.start, this.length);
-    this.#end.set(rows.end, this.length);
+    const { heap } = this.#arena;
+    heap.move(this.#start.byteOffset + this.length * 4, rows.start.byteOffset, batch.length * 4);
+    heap.move(this.#end.byteOffset + this.length * 4, rows.end.byteOffset, batch.length * 4);
     this.length += batch.length;
     this.bytes += rows.end[batch.length - 1] - this.#next;
     this.#next = rows.end[batch.length - 1];

@@ -9,38 +9,83 @@ const NESTED = 2;
 /** The part is an object's field, so a null is left out, prefix and all. */
 const FIELD = 4;
 
-/** Writes a key for each row, end to end. */
+/** What follows each key, so that writing a part in whole vectors never reaches the next key. */
+const GAP = 16;
+/** So many keys stay in the nearest cache while one column after another adds to them. */
+const STRETCH = 128;
+
+/** Gives each of these rows room for its key, and returns the address after the last. */
+function placeKeys(columns: usize, last: usize, from: i32, to: i32, out: usize, starts: usize, ends: usize): usize {
+  let fixed = GAP;
+  for (let row = from; row < to; row += 4) v128.store(ends + (row << 2), i32x4.splat(0));
+  for (let record = columns; record < last; record += COLUMN_BYTES) {
+    const column = changetype<ColumnRecord>(record);
+    fixed += column.prefixLength + (column.kind === NUMBERS ? 10 : 2);
+    if (column.kind === NUMBERS || column.kind === CONSTANT) continue;
+    for (let at = from << 2; at < to << 2; at += 16) {
+      const lengths = i32x4.sub(v128.load(column.ends + at), v128.load(column.values + at));
+      v128.store(ends + at, i32x4.add(v128.load(ends + at), lengths));
+    }
+  }
+  for (let row = from; row < to; row++) {
+    const room = int(ends, row) + fixed;
+    setInt(starts, row, <i32>out);
+    setInt(ends, row, <i32>out);
+    out += room;
+  }
+  return out;
+}
+
+/** Writes one row's part of any kind, and returns the address after it. */
+function putPart(column: ColumnRecord, row: i32, out: usize): usize {
+  const isNull = column.nulls !== 0 && load<u8>(column.nulls + row) !== 0;
+  if (isNull && column.flags & FIELD) return out;
+  const first = out;
+  if (column.prefixLength !== 0) {
+    copy(out, column.prefix, column.prefixLength);
+    out += column.prefixLength;
+  }
+  if (isNull) {
+    store<u8>(out++, NULL);
+    if (!(column.flags & NESTED)) return out;
+  } else if (column.kind === NUMBERS) {
+    out = putNumber(out, float(column.values, row));
+  } else if (column.kind !== CONSTANT) {
+    const start = int(column.values, row);
+    const length = int(column.ends, row) - start;
+    if (column.kind === STRINGS) {
+      out = putString(out, start, length);
+    } else {
+      copy(out, start, length);
+      out += length;
+    }
+  }
+  if (column.flags & DESCENDING) for (let at = first; at < out; at += 16) v128.store(at, v128.not(v128.load(at)));
+  return out;
+}
+
+/** Writes a key for each row, with gaps between them. It goes by column, so each loop knows what it writes. */
 export function encodeKeys(columns: usize, width: i32, count: i32, out: usize, starts: usize, ends: usize): void {
   const last = columns + width * COLUMN_BYTES;
-  for (let row = 0; row < count; row++) {
-    setInt(starts, row, <i32>out);
+  for (let from = 0; from < count; from += STRETCH) {
+    const to = min(from + STRETCH, count);
+    out = placeKeys(columns, last, from, to, out, starts, ends);
     for (let record = columns; record < last; record += COLUMN_BYTES) {
       const column = changetype<ColumnRecord>(record);
-      const isNull = column.nulls !== 0 && load<u8>(column.nulls + row) !== 0;
-      if (isNull && column.flags & FIELD) continue;
-      const first = out;
-      if (column.prefixLength !== 0) {
-        copy(out, column.prefix, column.prefixLength);
-        out += column.prefixLength;
-      }
-      if (isNull) {
-        store<u8>(out++, NULL);
-        if (!(column.flags & NESTED)) continue;
-      } else if (column.kind === NUMBERS) {
-        out = putNumber(out, float(column.values, row));
-      } else if (column.kind !== CONSTANT) {
-        const start = int(column.values, row);
-        const length = int(column.ends, row) - start;
-        if (column.kind === STRINGS) {
-          out = putString(out, start, length);
-        } else {
-          copy(out, start, length);
-          out += length;
+      const isPlain = column.nulls === 0 && column.prefixLength === 0 && !(column.flags & DESCENDING);
+      const values = column.values;
+      const stops = column.ends;
+      if (isPlain && column.kind === NUMBERS) {
+        for (let row = from; row < to; row++) setInt(ends, row, <i32>putNumber(int(ends, row), float(values, row)));
+      } else if (isPlain && column.kind === STRINGS) {
+        for (let row = from; row < to; row++) {
+          const start = int(values, row);
+          setInt(ends, row, <i32>putString(int(ends, row), start, int(stops, row) - start));
         }
+      } else {
+        for (let row = from; row < to; row++) setInt(ends, row, <i32>putPart(column, row, int(ends, row)));
       }
-      if (column.flags & DESCENDING) for (let at = first; at < out; at += 16) v128.store(at, v128.not(v128.load(at)));
     }
-    setInt(ends, row, <i32>out);
   }
 }
 
@@ -109,5 +154,17 @@ export function keysOfStrings(
     out = putString(out, int(starts + at, 0), int(stops + at, 0) - int(starts + at, 0));
     store<usize>(ends + at, out);
     if (hashesLong) store<i32>(hashes + at, hashOf(<i32>first, <i32>out));
+  }
+}
+
+/** Undoes `keysOfStrings`. The strings lie end to end from `out`. */
+export function stringsOfKeys(starts: usize, stops: usize, count: i32, out: usize, ends: usize): void {
+  const one = repeatedByte(1);
+  for (let row = 0; row < count; row++) {
+    const start = <usize>int(starts, row) + 1;
+    const length = int(stops, row) - <i32>start - 1;
+    for (let at = 0; at < length; at += 16) v128.store(out + at, i8x16.sub(v128.load(start + at), one));
+    out += length;
+    setInt(ends, row, <i32>out);
   }
 }

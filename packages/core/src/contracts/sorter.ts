@@ -10,7 +10,7 @@ export interface SortedRows {
 
 /** A stable, synchronous sort of opaque rows by key bytes. It spills when its reservation is refused. */
 export interface Sorter {
-  /** Copies what it is given. */
+  /** Copies what it is given. A row may be empty. */
   add(keys: Spans, rows: Spans, length: number): void;
   /** The first call ends the input. */
   next(): SortedRows | null;

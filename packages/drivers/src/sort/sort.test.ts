@@ -1,3 +1,4 @@
+import { compareValues } from '@millrace/core';
 import { expect, it } from 'vitest';
 import { field, runDriver } from '../harness.fixture.ts';
 import { limit } from './limit.ts';
@@ -18,6 +19,24 @@ it.each([
 ])('sorts stably by two columns in %s', async (memory, spills) => {
   const { records, spilledBytes } = await runDriver(sort, { kind: 'sort', order }, [rows], { memory });
   expect([ids(records), spilledBytes > 0]).toEqual([ids(sorted), spills]);
+});
+
+const lines = Array.from(
+  { length: 30_000 },
+  (_, i) => ['', 'é\0', '\ud800', 'x'.repeat(i % 40)][i % 4] + ((i * 7919) % 9973),
+);
+it.each([
+  ['alone', lines, '64MiB'],
+  ['alone, spilling', lines, '256KiB'],
+  [
+    'among batches that have other values',
+    lines.map((line, i) => (i % 250 === 0 ? [null, 7][i % 4 ? 0 : 1] : line)),
+    '256KiB',
+  ],
+])('sorts strings by themselves, %s', async (_, values, memory) => {
+  const order = [{ by: { kind: 'record' }, descending: false }];
+  const { records } = await runDriver(sort, { kind: 'sort', order }, [['', ...values]], { memory, batchRows: 100 });
+  expect(records).toEqual(['', ...values].sort(compareValues));
 });
 
 it.each([0, 1, 30, 9000, 30_000])('finds the first %i as a sort would, ties included', async (count) => {

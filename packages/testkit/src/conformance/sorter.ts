@@ -114,6 +114,11 @@ export function sorterConformance(factory: SorterFactory<any>, { codec }: { code
           itemsOf(count, random, (i) => (i === 20 ? MiB : 10)),
         );
     };
+    checks[`sorts rows that are empty (${setting})`] = () =>
+      sorts(
+        share,
+        itemsOf(20_000, random).map(({ key, row }, i) => ({ key, row: i % 9 === 0 ? row : row.subarray(0, 0) })),
+      );
     checks[`gives everything back when it is closed early (${setting})`] = () =>
       trial(share, itemsOf(5000, random), (sorter) => sorter.next());
   }

@@ -1,10 +1,10 @@
 import type { ComparisonOperator, Expression } from '@millrace/core';
-import { isText, textOf, toNumbers, toStrings } from './conversions.ts';
+import { isText, textOf, toNumbers } from './conversions.ts';
 import { filterList, ownersOf, split, splitAtUnits } from './lists.ts';
 import { choose, comparisonMask, not, nullishMask, truthMask, uniformly } from './logic.ts';
 import { forEachRow, mathFormula } from './loops.ts';
 import { elementOf, memberOf, objectOf, present } from './members.ts';
-import { concatenate, textMethod } from './text.ts';
+import { joined, textMethod } from './text.ts';
 import { gatherVector, mustCall, type Rows, type Vector } from './vector.ts';
 
 type Of<Kind extends Expression['kind']> = Expression & { kind: Kind };
@@ -114,9 +114,8 @@ export class Evaluator {
         return { kind: 'record', shape: { kind: 'array', length: members.length }, members };
       }
       case 'template': {
-        const parts = expression.parts.map((part) => toStrings(rows, this.value(part)));
-        if (parts.length === 0) return { kind: 'constant', value: '' };
-        return { kind: 'string', values: parts.reduce((text, part) => concatenate(rows, text, part)) };
+        const parts = expression.parts.map((part) => this.value(part));
+        return joined(rows, parts);
       }
       case 'math': {
         const operands = expression.args.map((arg) => this.#numbers(arg));
@@ -148,9 +147,7 @@ export class Evaluator {
     if (op === '??') return this.#choose(nullishMask(rows, this.value(left)), right, left);
     const [a, b] = [this.value(left), this.value(right)];
     if (COMPARISONS.has(op)) return { kind: 'boolean', values: comparisonMask(rows, op as ComparisonOperator, a, b) };
-    if (op === '+' && (isText(a) || isText(b))) {
-      return { kind: 'string', values: concatenate(rows, toStrings(rows, a), toStrings(rows, b)) };
-    }
+    if (op === '+' && (isText(a) || isText(b))) return joined(rows, [a, b]);
     return { kind: 'number', values: forEachRow(rows, `a[i] ${op} b[i]`, toNumbers(rows, a), toNumbers(rows, b)) };
   }
 

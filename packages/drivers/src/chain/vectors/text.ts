@@ -1,6 +1,6 @@
 import { decodeStrings, encodeStrings, gatherSpans, totalLength } from '@millrace/codec';
 import type { Spans, TextMethod } from '@millrace/core';
-import { placeText, textOf, toNumbers } from './conversions.ts';
+import { placeText, textOf, toNumbers, toStrings } from './conversions.ts';
 import { filled } from './loops.ts';
 import { mustCall, type Rows, type Vector } from './vector.ts';
 
@@ -34,13 +34,22 @@ export function compareText({ scratch, length }: Rows, a: Spans, b: Spans, order
   return exact ? out : mustCall();
 }
 
-export function concatenate({ scratch, length }: Rows, a: Spans, b: Spans): Spans {
+function concatenate({ scratch, length }: Rows, a: Spans, b: Spans): Spans {
   const { arena } = scratch;
   const [aBytes, bBytes] = [totalLength(arena, a, length), totalLength(arena, b, length)];
   if (aBytes === 0 || bBytes === 0) return aBytes === 0 ? b : a;
   const out = scratch.spans(length);
   const room = scratch.allocate(aBytes + bBytes);
   return arena.kernels.textConcat(...addresses(a), ...addresses(b), length, room, ...addresses(out)) ? out : mustCall();
+}
+
+/** Each part as a string, one after another. */
+export function joined(rows: Rows, parts: readonly Vector[]): Vector {
+  const texts = parts
+    .filter((part) => part.kind !== 'constant' || part.value !== '')
+    .map((part) => toStrings(rows, part));
+  if (texts.length === 0) return { kind: 'constant', value: '' };
+  return { kind: 'string', values: texts.reduce((text, part) => concatenate(rows, text, part)) };
 }
 
 /** The kernel knows ASCII. The rest of Unicode is left to JavaScript, for just the rows that have some. */

@@ -97,7 +97,7 @@ test('fails with a script, and leaves nothing, unless told that its status does 
   const line = "millrace mapreduce -files bad.sh -input input -output out -reducer 'sh bad.sh'";
   const failed = await shell.run(line);
   expect(failed.status).toBe(1);
-  expect(failed.stderr).toMatch(/'reducer'.* exited with status 3: out of tea/);
+  expect(failed.stderr).toMatch(/' of -reducer exited with status 3: out of tea/);
   expect(shell.made()).toEqual([]);
   expect((await shell.run(`${line} -D stream.non.zero.exit.is.failure=false && cat out/p*`)).stdout).toBe('a\t\n');
 });

@@ -1,7 +1,8 @@
 import type { Worker } from 'node:worker_threads';
 import { compileKernels, Heap } from '@millrace/codec';
+import { GiB } from '@millrace/core';
 import { WorkerPool } from '@millrace/runtime';
-import { machineCores } from '@millrace/runtime-memory/internal';
+import { machineCores, reserving } from '@millrace/runtime-memory/internal';
 import { spawnWorker } from './spawn-worker.ts';
 
 /** The bundle keeps all its files in one folder, so this holds from any of them. */
@@ -26,9 +27,12 @@ export function adoptWorker(worker: Worker): void {
   spares.push(worker);
 }
 
+/** V8 surrounds a WebAssembly memory with guard regions. */
+const HEAP_ADDRESS_SPACE = 10 * GiB;
+
 /** This thread's one WebAssembly heap, which all its jobs share. */
 export function threadHeap(): Heap {
-  heap ??= new Heap(kernelModule());
+  heap ??= reserving(HEAP_ADDRESS_SPACE, () => new Heap(kernelModule()));
   return heap;
 }
 

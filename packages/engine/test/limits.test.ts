@@ -1,9 +1,10 @@
 import { constants } from 'node:buffer';
+import { spawnSync } from 'node:child_process';
 import { truncateSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
 import { range } from 'millrace';
 import { describe, expect, it } from 'vitest';
-import { failure, sandbox } from './sandbox.fixture.ts';
+import { ENGINE, failure, sandbox } from './sandbox.fixture.ts';
 
 const ROWS = { 'in.csv': '1,2\n', 'in.jsonl': '{"a":1}\n', 'in.txt': 'one\n' };
 
@@ -65,4 +66,11 @@ describe("V8's limits", () => {
       console.log(error.code, error.message);`);
     expect(stdout).toMatch(/^(LIMIT_EXCEEDED .*that a string can hold|OUT_OF_MEMORY .*one record is too large)/);
   }, 300_000);
+});
+
+it.runIf(process.platform === 'linux')('names the cause when the system refuses address space', () => {
+  const code = `const { range } = await import('${ENGINE}');
+    await range(3).sortBy().collect({ executor: 'inline' }).catch((error) => console.log(error.code, error.message));`;
+  const limited = ['-c', 'ulimit -v 4000000 && exec "$@"', 'sh', process.execPath, '--input-type=module', '-e', code];
+  expect(String(spawnSync('sh', limited).stdout)).toMatch(/^OUT_OF_MEMORY .* address space.*ulimit -v/);
 });

@@ -1,3 +1,4 @@
+import { reserving } from './address-space.ts';
 import { defaultBudget, PAGE_BYTES } from './split.ts';
 
 const SLAB_PAGES = 1024;
@@ -93,7 +94,7 @@ function pageAt(top: bigint): number {
 function allocate(bytes: number): PoolMemory {
   const length = Math.ceil(bytes / PAGE_BYTES / SLAB_PAGES);
   return {
-    slabs: Array.from({ length }, () => new SharedArrayBuffer(SLAB_PAGES * PAGE_BYTES)),
+    slabs: reserving(bytes, () => Array.from({ length }, () => new SharedArrayBuffer(SLAB_PAGES * PAGE_BYTES))),
     control: new SharedArrayBuffer(12 + length * SLAB_PAGES * 8),
   };
 }

@@ -2,6 +2,7 @@ import { lstatSync } from 'node:fs';
 import { type FileInfo, MillraceError, type RunOptions } from '@millrace/engine';
 import { isMillraceError, listFiles } from '@millrace/engine/internal';
 import { type EngineFlags, runOptions } from '../engine-flags.ts';
+import { withoutCallSites } from '../files/flag-names.ts';
 import { deliver } from '../output/deliver.ts';
 import type { OutputFlags } from '../output/flags.ts';
 import { printNote } from '../output/print.ts';
@@ -44,6 +45,8 @@ function partExtensionOf(properties: Properties): string {
   return '.gz';
 }
 
+const inHadoopTerms = (message: string) => withoutCallSites(message).replace(/ of pipe '(\w+)'/, ' of -$1');
+
 /** Carries out a Hadoop Streaming command line. */
 export async function runMapReduce(hadoopFlags: HadoopFlags, flags: Flags): Promise<void> {
   const job = streamingJobOf(hadoopFlags);
@@ -54,7 +57,11 @@ export async function runMapReduce(hadoopFlags: HadoopFlags, flags: Flags): Prom
   const lines = dataflowOf(job, files, new WorkFolder(job.files, flags.tempDir), flags);
   if (!flags.quiet) for (const note of idleOptions(job)) printNote(note);
 
-  const report = await deliver(new Map([[output, lines]]), { ...flags, to: 'text', partExtension });
+  const written = deliver(new Map([[output, lines]]), { ...flags, to: 'text', partExtension }, inHadoopTerms);
+  const report = await written.catch((error) => {
+    if (isMillraceError(error)) error.message = inHadoopTerms(error.message);
+    throw error;
+  });
   if (flags.quiet) return;
   for (const [name, count] of Object.entries(report?.counters ?? {}).sort()) console.error(`counter ${name}=${count}`);
 }

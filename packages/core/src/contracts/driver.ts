@@ -48,6 +48,11 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
   keep<T>(input: number, make: (workspace: Workspace<Arena>) => Promise<T>): Promise<T>;
   /** Tells what a join has seen of its keys. A task's last call counts, and the stage's tasks are judged together. */
   noteKeyKinds?(kinds: JoinKeyKinds): void;
+  /**
+   * Sees that a child process and its own children do not outlive the thread or the process. Call `kill` to end them
+   * sooner, and `ended` as soon as it has ended, since its id may then be given to another.
+   */
+  guard?(pid: number): { kill(): void; ended(): void };
   /** Counts the output of a step inside a chain. The runtime counts every node's own. */
   countRows(step: number, rows: number): void;
   /** Adds to one of the job's counters, if the task commits. */

@@ -1,66 +1,14 @@
-import type { ChildProcessWithoutNullStreams as ChildProcess } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import type { Readable, Writable } from 'node:stream';
 import type { Arena } from '@millrace/codec';
-import {
-  type Batches,
-  describeOperator,
-  KiB,
-  type MemoryManager,
-  MiB,
-  MillraceError,
-  messageOf,
-  type NodeOf,
-  nodesOf,
-} from '@millrace/core';
+import { type Batches, describeOperator, KiB, type MemoryManager, MiB, type NodeOf, nodesOf } from '@millrace/core';
 import type { DriverOf } from '../context.ts';
+import { Command } from './command.ts';
 import { LineCutter, linesOf } from './command-lines.ts';
-import { CommandLog } from './command-log.ts';
 
 /** Output is passed on when there is this much, or when the first of it has waited this long. */
 const HELPING_BYTES = 512 * KiB;
 const PATIENCE_MS = 4;
 const MOST_AHEAD = 4 * MiB;
-
-function commandFailed(node: NodeOf<'pipe'>, what: string, cause?: unknown): MillraceError {
-  const operator = describeOperator(node.site);
-  const message = `The command '${node.command}' of ${operator} ${what}`;
-  return new MillraceError('COMMAND_FAILED', message, { operator, cause });
-}
-
-function notStarted(node: NodeOf<'pipe'>, cause: unknown): MillraceError {
-  const cwd = node.how?.cwd;
-  if (cwd && !existsSync(cwd)) return commandFailed(node, `cannot run in ${cwd}: there is no such folder.`, cause);
-  const missing = (cause as NodeJS.ErrnoException).code === 'ENOENT';
-  const why = missing
-    ? "was not found. No shell runs it, so give its arguments apart, as in pipe('grep', ['-v', 'x'])."
-    : `could not be started: ${messageOf(cause)}`;
-  return commandFailed(node, why, cause);
-}
-
-async function start(node: NodeOf<'pipe'>, task: number): Promise<ChildProcess> {
-  const { spawn } = await import('node:child_process');
-  const { env, cwd, taskVariables = [] } = node.how ?? {};
-  const numbered = Object.fromEntries(taskVariables.map((name) => [name, String(task)]));
-  return new Promise<ChildProcess>((resolve, reject) => {
-    const child = spawn(node.command, node.args, { cwd, env: { ...process.env, ...env, ...numbered } });
-    child.on('error', reject).on('spawn', () => resolve(child));
-  }).catch((error) => {
-    throw notStarted(node, error);
-  });
-}
-
-/** Resolves when the child has ended, with what went wrong if anything did. */
-function outcomeOf(child: ChildProcess, log: CommandLog, anyStatus = false): Promise<string | undefined> {
-  child.stderr.on('data', (chunk: Buffer) => log.add(chunk));
-  return new Promise((resolve) => {
-    child.on('close', (status, signal) => {
-      const said = log.finish();
-      const how = signal ? `was ended by ${signal}` : `exited with status ${status}`;
-      resolve(status === 0 || (anyStatus && !signal) ? undefined : `${how}${said === '' ? '.' : `: ${said}`}`);
-    });
-  });
-}
 
 /** The same batches, or nothing if there are none. */
 async function unlessEmpty(input: Batches): Promise<Batches | undefined> {
@@ -139,17 +87,12 @@ async function* arrivals(stdout: Readable): AsyncGenerator<Buffer[]> {
 }
 
 /** Sends the task's records through a child process, a line each. Writing and reading go on side by side. */
-export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena, memory, signal, task, count }) {
+export const pipe: DriverOf<'pipe'> = async function* (node, [records], context) {
+  const { arena, memory, signal, count } = context;
   const input = node.how?.skipEmpty ? await unlessEmpty(records) : records;
   if (!input) return;
-  const child = await start(node, task.index);
-  const log = new CommandLog(node.how?.reporter);
-  const outcome = outcomeOf(child, log, node.how?.anyStatus);
-  const end = () => {
-    child.kill('SIGKILL');
-    // The child's own children may hold the pipes open.
-    for (const stream of child.stdio) stream?.destroy();
-  };
+  const command = await Command.start(node, context);
+  const { child, log, outcome, end } = command;
   const fed = feed(arena, input, child.stdin, bytesAhead(node, memory));
   let feedFailure: { error: unknown } | undefined;
   const feedEnded = fed.catch((error) => {
@@ -162,13 +105,15 @@ export const pipe: DriverOf<'pipe'> = async function* (node, [records], { arena,
     const cutter = new LineCutter(arena, describeOperator(node.site));
     for await (const chunks of arrivals(child.stdout)) yield* cutter.add(chunks);
     const failure = await outcome;
-    if (failure) throw commandFailed(node, failure);
+    if (failure) throw failure;
     await fed;
     for (const [name, amount] of log.counters) count(name, amount);
     yield* cutter.finish();
   } catch (error) {
     signal.throwIfAborted();
-    throw feedFailure ? feedFailure.error : error;
+    if (feedFailure) throw feedFailure.error;
+    // Its output may have been cut short for that very reason.
+    throw command.failed && !child.stdout.readableEnded && child.stdout.destroyed ? await outcome : error;
   } finally {
     signal.removeEventListener('abort', end);
     end();

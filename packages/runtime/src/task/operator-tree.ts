@@ -14,6 +14,7 @@ import {
 } from '@millrace/core';
 import { BYTES, type Meter, ROWS } from '../measure/meter.ts';
 import { OWN_READERS } from '../sources/readers.ts';
+import { ChildProcesses, killTree } from './child-processes.ts';
 import { watchFields } from './field-watch.ts';
 import { pacer } from './pacer.ts';
 import type { HandOver } from './spool.ts';
@@ -29,6 +30,8 @@ export interface TaskControl {
   readonly signal: AbortSignal;
   readonly meter?: Meter;
   readonly handOver?: HandOver;
+  /** Tells a thread that will outlive this one of a child process. */
+  readonly noteChild?: ChildProcesses['note'];
   /** Throws if the task was cancelled, and now and then lets the event loop turn. */
   pause(): Promise<void> | undefined;
 }
@@ -134,6 +137,11 @@ export class OperatorTree {
       noteKeyKinds: (kinds) => {
         this.#metrics.joinKeys ??= new Map();
         this.#metrics.joinKeys.set(node.id, kinds);
+      },
+      guard: (pid) => {
+        const note = this.#control.noteChild ?? new ChildProcesses().note;
+        note(pid, true);
+        return { kill: () => killTree(pid), ended: () => note(pid, false) };
       },
       fn: (id) => environment.fn(id),
       exchangeInput: (input) => {

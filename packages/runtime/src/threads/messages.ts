@@ -35,4 +35,6 @@ export type ToWorker =
 
 export type FromWorker =
   /** An error in the outcome is a `PackedError`. */
-  { readonly id: number; readonly outcome: TaskOutcome } | { readonly id: number; readonly pages: readonly number[] };
+  | { readonly id: number; readonly outcome: TaskOutcome }
+  | { readonly id: number; readonly pages: readonly number[] }
+  | { readonly pid: number; readonly running: boolean };

@@ -24,6 +24,7 @@ export function serveTasks<Shared, Setup>(
   const hosts = new Map<number, TaskHost | { readonly error: unknown }>();
   const pace = pacer(WORKER_TURN_MS);
   const trimmer = new HeapTrimmer();
+  const noteChild = (pid: number, running: boolean) => port.postMessage({ pid, running } satisfies FromWorker);
   let assemble: ReturnType<typeof start>;
   let running: { id: number; controller: AbortController } | undefined;
   let queue = Promise.resolve();
@@ -42,7 +43,7 @@ export function serveTasks<Shared, Setup>(
     running = { id, controller };
     const began = clockMs();
     const handOver = (pages: readonly number[]) => port.postMessage({ id, pages } satisfies FromWorker);
-    const control = { lane, signal: controller.signal, pause, meter, ...(handsOver && { handOver }) };
+    const control = { lane, signal: controller.signal, pause, meter, noteChild, ...(handsOver && { handOver }) };
     const outcome: TaskOutcome = host instanceof TaskHost ? await runTask(task, host, control) : host;
     running = undefined;
     const span = { thread: lane + 1, began, ended: clockMs() };

@@ -1,6 +1,7 @@
 import type { Worker } from 'node:worker_threads';
 import { MillraceError, messageOf } from '@millrace/core';
 import { clockMs } from '../measure/timeline.ts';
+import { ChildProcesses } from '../task/child-processes.ts';
 import type { ParcelId, TaskOutcome } from '../task/task.ts';
 import type { Submission } from './executor.ts';
 import { type FromWorker, QUEUED, type ToWorker, WITHDRAWN } from './messages.ts';
@@ -49,11 +50,13 @@ export class WorkerThread {
   constructor(worker: Worker, shared: () => unknown, events: ThreadEvents) {
     this.#worker = worker;
     this.#post({ kind: 'start', shared: shared() });
+    const commands = new ChildProcesses();
     let failure: unknown;
     this.#worker.on('error', (error) => {
       failure = error;
     });
     this.#worker.on('message', (message: FromWorker) => {
+      if ('pid' in message) return commands.note(message.pid, message.running);
       const ticket = [...this.#held.keys()].find((held) => held.id === message.id);
       if (!ticket) return;
       if ('pages' in message) {
@@ -66,6 +69,7 @@ export class WorkerThread {
       events.onRoom();
     });
     this.#worker.on('exit', (exitCode) => {
+      commands.killAll();
       const tickets = [...this.#held.keys()];
       // If it died before starting any, the first takes the blame, or a worker that cannot start would restart for ever.
       const blamed = this.#killed ? undefined : tickets[0];

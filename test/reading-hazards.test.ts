@@ -148,6 +148,14 @@ describe.each(SETTINGS)('$name', ({ options }) => {
     });
   });
 
+  test('7.4 after 200,000 of 7 is a key of its own', async () => {
+    const path = scratchFile('a.csv', ['n', ...many('7'), '7.4', ...many('7', 50_000)]);
+    expect(await readCsv(path).groupBy('n').count().sortBy('n').collect(options)).toEqual([
+      { n: 7, count: 250_000 },
+      { n: 7.4, count: 1 },
+    ]);
+  });
+
   test('a gzip file that is cut short or has a wrong checksum gives no output', async () => {
     const whole = gzipSync(`n\n${many('7').join('\n')}\n`);
     const wrong = Buffer.from(whole);

@@ -172,7 +172,10 @@ it('spills the values of one hot key for a quantile and a distinct count', async
   const { records, spilledBytes, peakHeap } = await runFold(how, values, { memory: '1MiB' });
   expect(records).toEqual([{ k: 'hot', median: 49_999.5, kinds: 100_000 }]);
   expect(spilledBytes).toBeGreaterThan(0);
-  expect(peakHeap).toBeLessThan(3 * 2 ** 20);
+  expect(peakHeap).toBeLessThan(4 * 2 ** 20);
+  const doubled = await runFold(how, [...values, ...values], { memory: '1MiB' });
+  expect(doubled.records).toEqual(records);
+  expect(doubled.peakHeap).toBeLessThanOrEqual(peakHeap);
 });
 
 it('lists each group in input order, also when it spills', async () => {

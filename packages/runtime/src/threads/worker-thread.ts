@@ -42,7 +42,8 @@ function deathOf(cause: unknown, exitCode: number): MillraceError {
 /** The coordinator's side of one worker: what it has been sent, and which attempts it holds. */
 export class WorkerThread {
   readonly #worker: Worker;
-  readonly #held = new Map<Ticket, Int32Array>();
+  /** Not a Map: an old one's discarded tables keep its entries, and so each task's outcome, until a full collection. */
+  #held: readonly { readonly ticket: Ticket; readonly state: Int32Array }[] = [];
   /** By job, the parcels that it has. */
   readonly #known = new Map<number, Set<ParcelId>>();
   #killed = false;
@@ -57,7 +58,7 @@ export class WorkerThread {
     });
     this.#worker.on('message', (message: FromWorker) => {
       if ('pid' in message) return commands.note(message.pid, message.running);
-      const ticket = [...this.#held.keys()].find((held) => held.id === message.id);
+      const ticket = this.tickets.find((held) => held.id === message.id);
       if (!ticket) return;
       if ('pages' in message) {
         ticket.handedOver = true;
@@ -70,11 +71,11 @@ export class WorkerThread {
     });
     this.#worker.on('exit', (exitCode) => {
       commands.killAll();
-      const tickets = [...this.#held.keys()];
+      const { tickets } = this;
       // If it died before starting any, the first takes the blame, or a worker that cannot start would restart for ever.
       const blamed = this.#killed ? undefined : tickets[0];
       const ends = (ticket: Ticket) => ticket === blamed || ticket.cancelled || ticket.handedOver;
-      this.#held.clear();
+      this.#held = [];
       events.onExit(
         this,
         tickets.filter((ticket) => !ends(ticket)),
@@ -89,11 +90,11 @@ export class WorkerThread {
 
   /** The attempts that it holds, running or queued, oldest first. */
   get tickets(): Ticket[] {
-    return [...this.#held.keys()];
+    return this.#held.map(({ ticket }) => ticket);
   }
 
   get load(): number {
-    return this.#held.size;
+    return this.#held.length;
   }
 
   /** Throws if the task is not cloneable. */
@@ -111,13 +112,13 @@ export class WorkerThread {
     for (const parcel of parcels) known.add(parcel.id);
     ticket.thread = this;
     ticket.sent = { thread: lane + 1, began: clockMs() };
-    this.#held.set(ticket, state);
+    this.#held = [...this.#held, { ticket, state }];
     this.#worker.ref();
   }
 
   /** Takes an attempt back, unless it has started. */
   withdraw(ticket: Ticket): boolean {
-    const state = this.#held.get(ticket);
+    const state = this.#stateOf(ticket);
     if (!state || Atomics.compareExchange(state, 0, QUEUED, WITHDRAWN) !== QUEUED) return false;
     this.#release(ticket);
     ticket.thread = undefined;
@@ -126,7 +127,7 @@ export class WorkerThread {
 
   /** Asks a running attempt to stop at its next batch. */
   interrupt(ticket: Ticket): void {
-    const state = this.#held.get(ticket);
+    const state = this.#stateOf(ticket);
     if (state) Atomics.store(state, 0, WITHDRAWN);
     this.#post({ kind: 'cancel', id: ticket.id });
   }
@@ -150,9 +151,13 @@ export class WorkerThread {
     void this.#worker.terminate();
   }
 
+  #stateOf(ticket: Ticket): Int32Array | undefined {
+    return this.#held.find((held) => held.ticket === ticket)?.state;
+  }
+
   #release(ticket: Ticket): void {
-    this.#held.delete(ticket);
-    if (this.#held.size === 0) this.#worker.unref();
+    this.#held = this.#held.filter((held) => held.ticket !== ticket);
+    if (this.#held.length === 0) this.#worker.unref();
   }
 
   #post(message: ToWorker): void {

@@ -55,6 +55,7 @@ describe('listing', () => {
     const folder = ['d/[b].csv', 'd/a.csv', 'd/b.txt', 'd/sub/c.csv', odd];
     for (const pattern of ['d', 'd/', 'd/*', 'd/**']) expect(await listed(pattern)).toEqual(folder);
     expect(await listed('d/*.csv')).toEqual(['d/[b].csv', 'd/a.csv', odd]);
+    expect(await listed('d/*/')).toEqual(['d/sub/c.csv']);
     expect(await listed('**/{c,f}.csv')).toEqual(['d/sub/c.csv', 'dd/f.csv']);
     expect(await listed('d/[b].csv')).toEqual(['d/[b].csv']);
     expect(await readText(bucket.url(odd)).collect()).toEqual([odd]);

@@ -39,14 +39,15 @@ async function theObject(store: Store, location: Location): Promise<Listed | und
 
 const isData = (name: string) => !name.startsWith('.') && name !== '_SUCCESS';
 
-/** A glob takes the objects that it matches, and those in the folders that it matches. */
+/** A glob takes the objects that it matches, and those in the folders that it matches. With a last `/`, only those. */
 function globMatcher(glob: string): (key: string) => boolean {
   const matches = picomatch(glob.replace(/\/$/, ''), { windows: false, nonegate: true });
   return (key) => {
     const names = key.split('/');
     if (names.at(-1) === '_SUCCESS') return false;
     for (let depth = names.length; depth > 0; depth--) {
-      if (matches(names.slice(0, depth).join('/'))) return true;
+      const mayMatch = depth < names.length || !glob.endsWith('/');
+      if (mayMatch && matches(names.slice(0, depth).join('/'))) return true;
       if (!isData(names[depth - 1])) break;
     }
     return false;

@@ -1,7 +1,8 @@
 import { readdirSync, type Stats, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { compareStrings, type FileInfo, MillraceError, nearestName } from '@millrace/core';
 import { pace } from '../task/pacer.ts';
+import { matchGlob } from './glob.ts';
 import { codeOf, doing, ioFailed } from './io-failed.ts';
 
 export function versionOf({ ino, size, mtimeMs }: Stats): string {
@@ -51,9 +52,7 @@ export async function listFiles(pattern: string): Promise<FileInfo[]> {
   // A name that exists is itself, whatever brackets it holds.
   const isGlob = !statOf(pattern) && /[*?[{(]/.test(pattern);
   if (isGlob) {
-    const { glob } = await import('tinyglobby');
-    const found = await glob(pattern, { absolute: isAbsolute(pattern), expandDirectories: false, onlyFiles: false });
-    for (const path of found) if (basename(path) !== '_SUCCESS') await add(path, []);
+    for (const path of await matchGlob(pattern)) if (basename(path) !== '_SUCCESS') await add(path, []);
   } else {
     await add(pattern, []);
   }

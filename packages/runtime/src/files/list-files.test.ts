@@ -1,0 +1,61 @@
+import { chmodSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+import { afterAll, expect, it } from 'vitest';
+import { listFiles } from './list-files.ts';
+
+const root = mkdtempSync(join(tmpdir(), 'list-files-'));
+afterAll(() => rmSync(root, { recursive: true }));
+
+for (const name of ['a.csv', 'b.csv', '!c.csv', 'd.txt', '.e.csv', 'x/f.csv', 'x/y/g.csv', 'z+/h.csv']) {
+  mkdirSync(dirname(join(root, 'in', name)), { recursive: true });
+  writeFileSync(join(root, 'in', name), '');
+}
+symlinkSync('in/x', join(root, 'link'));
+
+const paths = async (pattern) => (await listFiles(pattern)).map(({ path }) => path);
+
+// What bash lists with globstar and extglob, and the files beneath each folder among it.
+it.each([
+  ['in/*.csv', ['in/!c.csv', 'in/a.csv', 'in/b.csv']],
+  ['in/!*.csv', ['in/!c.csv']],
+  ['in/x/!(y)', ['in/x/f.csv']],
+  ['in/@(a|b).csv', ['in/a.csv', 'in/b.csv']],
+  ['in/[ad].???', ['in/a.csv', 'in/d.txt']],
+  ['in/.*.csv', ['in/.e.csv']],
+  ['in/.*', ['in/.e.csv']],
+  ['in/*/', ['in/x/f.csv', 'in/x/y/g.csv', 'in/z+/h.csv']],
+  ['in/*/*.csv', ['in/x/f.csv', 'in/z+/h.csv']],
+  ['in/z+/*.csv', ['in/z+/h.csv']],
+  ['in/x/**/*.csv', ['in/x/f.csv', 'in/x/y/g.csv']],
+  ['in/x/**', ['in/x/f.csv', 'in/x/y/g.csv']],
+  ['in/x*', ['in/x/f.csv', 'in/x/y/g.csv']],
+  ['in/{x/y,z+}/*.csv', ['in/x/y/g.csv', 'in/z+/h.csv']],
+  ['link/*.csv', ['link/f.csv']],
+])('lists %s from anywhere', async (pattern, names) => {
+  for (const from of [root, relative('.', root)]) {
+    expect(await paths(`${from}/${pattern}`)).toEqual(names.map((name) => join(from, name)));
+  }
+});
+
+it.each(['none/*.csv', 'in/a.csv/*'])('says that nothing matches %s', async (pattern) => {
+  await expect(listFiles(join(root, pattern))).rejects.toMatchObject({ code: 'FILE_NOT_FOUND' });
+});
+
+it('names a folder that it may not list, rather than leave its files out', async () => {
+  const locked = join(root, 'in/x');
+  await listFiles(join(root, 'in/*.csv'));
+  chmodSync(root, 0o755);
+  chmodSync(locked, 0);
+  const user = process.geteuid();
+  // Root may list anything.
+  if (user === 0) process.seteuid(65534);
+  try {
+    const message = expect.stringMatching(/in\/x\/?: permission is denied/);
+    await expect(listFiles(join(root, 'in/*/*.csv'))).rejects.toMatchObject({ code: 'IO_FAILED', message });
+    expect(await paths(join(root, 'in/*.txt'))).toEqual([join(root, 'in/d.txt')]);
+  } finally {
+    process.seteuid(user);
+    chmodSync(locked, 0o755);
+  }
+});

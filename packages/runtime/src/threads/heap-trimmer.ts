@@ -4,7 +4,7 @@ import { MiB } from '@millrace/core';
 const FIRST_LOOK_MS = 1000;
 const LOOK_EVERY_MS = 50;
 /** What a heap reaches within so many looks, about three seconds of work, is what the job needs. */
-const LOOKS_TO_SETTLE = 60;
+const LOOKS_TO_SETTLE = 20;
 const LEAST_SLACK = 4 * MiB;
 /** A larger heap is mostly what functions keep. Trimming it would take long, and give back little. */
 const LARGEST_BYTES = 128 * MiB;

@@ -17,7 +17,7 @@ export class PartitionedInput {
     this.partitionBytes =
       exchange.routing.kind === 'forward'
         ? maps.map((map) => map.bytes[0] ?? 0)
-        : Array.from({ length: exchange.partitions }, (_, partition) => total(this.bytesByMap(partition)));
+        : bytesByPartition(sizes);
     this.bytes = total(this.partitionBytes);
   }
 
@@ -40,6 +40,12 @@ export class PartitionedInput {
   whole(): BlockRange {
     return this.maps([0, this.sizes.maps.length]);
   }
+}
+
+function bytesByPartition({ exchange, maps }: ExchangeSizes): number[] {
+  const sums = new Float64Array(exchange.partitions);
+  for (const { bytes } of maps) for (let at = 0; at < bytes.length; at++) sums[at] += bytes[at] ?? 0;
+  return Array.from(sums);
 }
 
 export function total(amounts: readonly number[]): number {

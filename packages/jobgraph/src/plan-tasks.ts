@@ -68,9 +68,10 @@ function tasksOf(top: PhysicalNode, planning: Planning): TaskTemplate[] {
     );
   }
   const partitioned = inputs.filter((input) => !isBroadcast(input));
+  const branches = {};
   return cutPartitions(operators, partitioned, planning).map((reads) => ({
-    reads: { ...reads, ...shared },
-    branches: {},
+    reads: Object.assign(reads, shared),
+    branches,
   }));
 }
 

@@ -45,7 +45,8 @@ export class StageTally {
     this.bytesIn += metrics.scannedBytes;
     this.spilledBytes += metrics.spilledBytes;
     this.shuffleSpilledBytes += metrics.shuffleSpilledBytes;
-    for (const bytes of output.kind === 'sink' ? output.spooled.blocks : output.bytes) this.bytesOut += bytes;
+    const sizes = output.kind === 'sink' ? output.spooled.blocks : output.bytes;
+    for (let at = 0; at < sizes.length; at++) this.bytesOut += sizes[at];
     for (const [node, rows] of metrics.rows) addTo(this.rows, node, rows);
     for (const [name, amount] of metrics.counters) addTo(this.counters, name, amount);
     for (const [node, kinds] of metrics.joinKeys ?? []) {

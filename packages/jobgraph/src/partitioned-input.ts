@@ -15,9 +15,7 @@ export class PartitionedInput {
     this.sizes = sizes;
     const { exchange, maps } = sizes;
     this.partitionBytes =
-      exchange.routing.kind === 'forward'
-        ? maps.map((map) => map.bytes[0] ?? 0)
-        : bytesByPartition(sizes);
+      exchange.routing.kind === 'forward' ? maps.map((map) => map.bytes[0] ?? 0) : bytesByPartition(sizes);
     this.bytes = total(this.partitionBytes);
   }
 

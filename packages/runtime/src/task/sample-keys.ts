@@ -1,5 +1,6 @@
 import { type Arena, KeyEncoder, sliceSpans } from '@millrace/codec';
 import { BATCH_ROWS, type Batches, type Order, type Ref, type Sorter, type Workspace } from '@millrace/core';
+import { shortenKeys } from './shorten-keys.ts';
 import type { KeySample, SortedKeys } from './task.ts';
 
 /** A prefix of a key is as valid a bound as the whole of it. */
@@ -87,5 +88,5 @@ export async function sampleKeys(
     rows += batch.length;
   }
   // The calling thread is then left with only merging them.
-  return { kind: 'sample', rows, keys: kept.sorted(workspace.sorter()) };
+  return { kind: 'sample', rows, keys: shortenKeys(kept.sorted(workspace.sorter())) };
 }

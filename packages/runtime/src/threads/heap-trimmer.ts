@@ -3,7 +3,7 @@ import { MiB } from '@millrace/core';
 /** A short job ends before there is anything to gain. */
 const FIRST_LOOK_MS = 1000;
 const LOOK_EVERY_MS = 50;
-/** What a heap reaches within so many looks, about three seconds of work, is what the job needs. */
+/** What a heap regains within so many looks of a trim, about a second of work, is what the job needs. */
 const LOOKS_TO_SETTLE = 20;
 const LEAST_SLACK = 4 * MiB;
 /** A larger heap is mostly what functions keep. Trimming it would take long, and give back little. */
@@ -26,11 +26,12 @@ async function collectGarbage(): Promise<void> {
  * starts and it serves jobs of any budget.
  *
  * A job that makes much garbage grows its heap at once, and is up to a quarter slower in a smaller one. So growth that
- * comes soon after the start or a trim is left alone, and only what comes later is given back.
+ * comes within a second of the start or a trim is left alone, and only what comes later is given back.
  */
 export class HeapTrimmer {
   #due = performance.now() + FIRST_LOOK_MS;
-  #looks = 0;
+  /** How many more looks may raise `needed`. */
+  #settling = 1;
   #needed = 0;
 
   /** Gives a promise, to be awaited, if the heap has crept by more than an eighth of the thread's `share` of the budget. */
@@ -39,9 +40,9 @@ export class HeapTrimmer {
     if (now < this.#due || share / 8 >= LARGEST_BYTES) return undefined;
     this.#due = now + LOOK_EVERY_MS;
     const bytes = heapBytes();
-    if (++this.#looks <= LOOKS_TO_SETTLE) this.#needed = Math.max(this.#needed, bytes);
+    if (this.#settling-- > 0) this.#needed = Math.max(this.#needed, bytes);
     if (bytes <= this.#needed + Math.max(LEAST_SLACK, share / 8) || bytes > LARGEST_BYTES) return undefined;
-    this.#looks = 0;
+    this.#settling = LOOKS_TO_SETTLE;
     // Node's permission model denies the inspector. The job is as right without it.
     return collectGarbage().catch(() => {
       this.#due = Infinity;

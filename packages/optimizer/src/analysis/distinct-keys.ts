@@ -11,9 +11,9 @@ const LEAST_NEW_KEYS = 2 / 3;
 
 /**
  * Estimates how many different keys a source has, if all the key's columns come from one and its sample can tell.
- * It is infinite where nothing suggests that keys repeat at all.
+ * It is infinite where nothing suggests that keys repeat at all, and `many` where the sample is too small to say.
  */
-export function estimateDistinct(key: readonly ColumnType[]): number | undefined {
+export function estimateDistinct(key: readonly ColumnType[]): number | 'many' | undefined {
   const source = key[0]?.origin?.source;
   const members = key.flatMap(({ origin }) => (origin && origin.source === source ? [origin.member] : []));
   if (!source || members.length < key.length) return undefined;
@@ -27,7 +27,7 @@ export function estimateDistinct(key: readonly ColumnType[]): number | undefined
   if (keys.repeats >= FEWEST_REPEATS) return keys.distinct;
   // Each column alone may still repeat, and together they bound the keys better than the sample's size does.
   const combinations = columns.reduce((product, values) => product * extrapolate(values).distinct, 1);
-  return combinations > COUNTLESS ? Number.POSITIVE_INFINITY : undefined;
+  return combinations > COUNTLESS ? Number.POSITIVE_INFINITY : 'many';
 }
 
 /**

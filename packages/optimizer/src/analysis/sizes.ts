@@ -28,7 +28,7 @@ export class Sizes {
   readonly #types: RowTypes;
   readonly #useSamples: boolean;
   readonly #sizes = new Table<Operator, Size>();
-  readonly #groups = new Map<Operator, number | undefined>();
+  readonly #groups = new Map<Operator, number | 'many' | undefined>();
 
   /** `operators` come after their inputs. */
   constructor(operators: readonly Operator[], types: RowTypes, useSamples: boolean) {
@@ -46,7 +46,13 @@ export class Sizes {
 
   /** How many groups a grouping operator has, where a sample says so. */
   groups(operator: Operator): number | undefined {
-    return this.#groups.get(operator);
+    const groups = this.#groups.get(operator);
+    return groups === 'many' ? undefined : groups;
+  }
+
+  /** Whether a grouping operator's keys hardly repeat in a sample that is too small to count them. */
+  hasUncountedKeys(operator: Operator): boolean {
+    return this.#groups.get(operator) === 'many';
   }
 
   #estimate(operator: Operator): Size {
@@ -126,8 +132,7 @@ export class Sizes {
     const { rows } = this.of(input);
     if (!this.#useSamples || rows < SAMPLE_ABOVE_ROWS) return undefined;
     const keys = estimateDistinct(key.map((part) => this.#types.selected(this.#types.of(input), part)));
-    const groups = keys === undefined ? undefined : Math.min(rows, keys);
-    this.#groups.set(operator, groups);
-    return groups;
+    this.#groups.set(operator, typeof keys === 'number' ? Math.min(rows, keys) : keys);
+    return this.groups(operator);
   }
 }

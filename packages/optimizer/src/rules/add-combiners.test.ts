@@ -50,6 +50,17 @@ test("keys that would not fit in a thread's memory get no combiner", () => {
   expect(nodesIn(plan, 'fold').map((fold) => fold.phase)).toEqual(['complete']);
 });
 
+test('keys that a small sample cannot count get a combiner, and enough partitions for it to fold nothing', () => {
+  const sample = () => Array.from({ length: 1000 }, (_, id) => ({ id, customer: id }));
+  const set = total(orders({ sample }));
+  const partitions = (of) => nodesIn(planned(of), 'exchange')[0].partitions;
+  const uncombined = orders({ sample })
+    .groupBy('customer')
+    .aggregate({ cents: median('cents') });
+  expect(after(set)).toBe('source → combine → hash → aggregate');
+  expect(partitions(set)).toBe(partitions(uncombined));
+});
+
 test('a small source is not sampled', () => {
   const sample = () => expect.unreachable();
   expect(after(total(orders({ bytes: 10_000, sample })))).toBe('source → combine → hash → aggregate');

@@ -1,5 +1,5 @@
 import type { CustomPartitioner, Fold, Grouped, Key, Order, PlannedFunction } from '@millrace/core';
-import { withRows } from '../analysis/sizes.ts';
+import { type Size, withRows } from '../analysis/sizes.ts';
 import type { Builder, Stream } from '../lowering/builder.ts';
 import { isClustered, isGrouped, keyRefs, mapKey, orderRefs, type Part, termsOf } from '../lowering/layout.ts';
 import { byPartitioner, requireClustered, requireGrouped } from './insert-exchanges.ts';
@@ -37,11 +37,10 @@ export function foldGroups(builder: Builder, input: Stream, groups: Groups, fold
   const step = (stream: Stream, key: Key<Part>, phase: 'partial' | 'final' | 'complete', sorted: boolean) => {
     const ready = sorted ? requireGrouped(builder, stream, key.parts, groups.order) : stream;
     const partial = phase === 'partial';
-    const rows = builder.size.rows * builder.plan.settings.parallelism * TASKS_A_THREAD;
     const operator = { kind: 'fold', phase, strategy: sorted ? 'sorted' : 'hash', key: keyRefs(key), fold } as const;
     return builder.produce(fold.kind === 'aggregate' ? ready : builder.prune(ready), operator, {
       layout: sorted ? ready.layout : { ...ready.layout, order: [] },
-      size: partial ? withRows(builder.size, Math.min(input.size.rows, rows)) : builder.size,
+      size: partial ? combinedSize(builder, input) : builder.size,
       slots: fold.kind === 'pick' ? ready.slots : partial ? key.parts.length : 0,
       reason: phase === 'final' ? undefined : reason,
     });
@@ -60,6 +59,12 @@ export function foldGroups(builder: Builder, input: Stream, groups: Groups, fold
       ? groups.key
       : mapKey(groups.key, ({ term }, slot): Part => ({ term, ref: { kind: 'slot', slot } }));
   return step(gather(builder, partial, { ...groups, key }), key, 'final', combiner === 'sort');
+}
+
+/** A combiner that may well fold nothing counts as one that does not: small partitions are merged later, but large ones spill. */
+function combinedSize({ plan, operator, size }: Builder, input: Stream): Size {
+  if (plan.sizes.hasUncountedKeys(operator)) return input.size;
+  return withRows(size, Math.min(input.size.rows, size.rows * plan.settings.parallelism * TASKS_A_THREAD));
 }
 
 /** Before `first(count)` sorts its groups, each map task drops the rows that `count` others of their group have beaten. */

@@ -12,6 +12,10 @@ for (const name of ['a.csv', 'b.csv', '!c.csv', 'd.txt', '.e.csv', 'x/f.csv', 'x
   writeFileSync(join(root, 'in', name), '');
 }
 symlinkSync('in/x', join(root, 'link'));
+mkdirSync(join(root, 'in/x/y/.private'));
+mkdirSync(join(root, 'loop/sub'), { recursive: true });
+for (const name of ['a.csv', 'sub/b.csv']) writeFileSync(join(root, 'loop', name), '');
+symlinkSync('..', join(root, 'loop/sub/up'));
 
 const paths = async (pattern) => (await listFiles(pattern)).map(({ path }) => path);
 
@@ -31,31 +35,53 @@ it.each([
   ['in/x/**', ['in/x/f.csv', 'in/x/y/g.csv']],
   ['in/x*', ['in/x/f.csv', 'in/x/y/g.csv']],
   ['in/{x/y,z+}/*.csv', ['in/x/y/g.csv', 'in/z+/h.csv']],
+  ['in/x/**/', ['in/x/f.csv', 'in/x/y/g.csv']],
+  ['in/z+/**/', ['in/z+/h.csv']],
   ['link/*.csv', ['link/f.csv']],
+  ['li*', ['link/f.csv', 'link/y/g.csv']],
+  ['li*/', ['link/f.csv', 'link/y/g.csv']],
+  ['{link,none}', ['link/f.csv', 'link/y/g.csv']],
 ])('lists %s from anywhere', async (pattern, names) => {
   for (const from of [root, relative('.', root)]) {
     expect(await paths(`${from}/${pattern}`)).toEqual(names.map((name) => join(from, name)));
   }
 });
 
+it.each(['loop', 'loop/*', 'loop/**', 'loop/**/*.csv'])(
+  'lists each file of %s once, though a link leads back up',
+  async (pattern) => {
+    expect(await paths(join(root, pattern))).toEqual([join(root, 'loop/a.csv'), join(root, 'loop/sub/b.csv')]);
+  },
+);
+
 it.each(['none/*.csv', 'in/a.csv/*'])('says that nothing matches %s', async (pattern) => {
   await expect(listFiles(join(root, pattern))).rejects.toMatchObject({ code: 'FILE_NOT_FOUND' });
 });
 
-it('names a folder that it may not list, rather than leave its files out', async () => {
-  const locked = join(root, 'in/x');
+async function withLocked(name, check) {
   await listFiles(join(root, 'in/*.csv'));
   chmodSync(root, 0o755);
-  chmodSync(locked, 0);
+  chmodSync(join(root, name), 0);
   const user = process.geteuid();
   // Root may list anything.
   if (user === 0) process.seteuid(65534);
   try {
+    await check();
+  } finally {
+    process.seteuid(user);
+    chmodSync(join(root, name), 0o755);
+  }
+}
+
+it('names a folder that it may not list, rather than leave its files out', () =>
+  withLocked('in/x', async () => {
     const message = expect.stringMatching(/in\/x\/?: permission is denied/);
     await expect(listFiles(join(root, 'in/*/*.csv'))).rejects.toMatchObject({ code: 'IO_FAILED', message });
     expect(await paths(join(root, 'in/*.txt'))).toEqual([join(root, 'in/d.txt')]);
-  } finally {
-    process.seteuid(user);
-    chmodSync(locked, 0o755);
-  }
-});
+  }));
+
+it('passes over a locked folder that is hidden, unless the pattern asks for it', () =>
+  withLocked('in/x/y/.private', async () => {
+    expect(await paths(join(root, 'in/**/g.csv'))).toEqual([join(root, 'in/x/y/g.csv')]);
+    await expect(listFiles(join(root, 'in/x/*/.p*/*'))).rejects.toMatchObject({ code: 'IO_FAILED' });
+  }));

@@ -24,6 +24,25 @@ function infoOf(path: string, stats: Stats): FileInfo {
   return { path, size: sized ? stats.size : null, version: versionOf(stats) };
 }
 
+const identityOf = ({ dev, ino }: Stats) => `${dev}:${ino}`;
+
+type Way = readonly string[] | null;
+
+/** Gives the folders on the way from `base` to one beneath it, or null if a link on that way leads back up. */
+function waysFrom(base: string): (folder: string) => Way {
+  const ways = new Map<string, Way>();
+  return function wayTo(folder): Way {
+    let way = ways.get(folder);
+    if (way !== undefined) return way;
+    const above = dirname(folder) === folder || basename(folder) === '..' ? [] : wayTo(dirname(folder));
+    const path = join(base, folder);
+    const identity = identityOf(doing('read', path, () => statSync(path)));
+    way = above && !above.includes(identity) ? [...above, identity] : null;
+    ways.set(folder, way);
+    return way;
+  };
+}
+
 const isData = (name: string) => !name.startsWith('.') && name !== '_SUCCESS';
 
 function notFound(path: string): MillraceError {
@@ -37,12 +56,15 @@ function notFound(path: string): MillraceError {
 export async function listFiles(pattern: string): Promise<FileInfo[]> {
   if (pattern === '-' || pattern === '/dev/stdin') return [{ path: '-', size: null, version: '' }];
   const files: FileInfo[] = [];
+  const seen = new Set<string>();
   async function add(path: string, above: readonly string[]): Promise<void> {
+    if (seen.has(path)) return;
+    seen.add(path);
     await pace();
     const stats = statOf(path);
     if (!stats) throw notFound(path);
     if (!stats.isDirectory()) return void files.push(infoOf(path, stats));
-    const identity = `${stats.dev}:${stats.ino}`;
+    const identity = identityOf(stats);
     if (above.includes(identity)) return;
     for (const name of doing('read', path, () => readdirSync(path)).filter(isData)) {
       await add(join(path, name), [...above, identity]);
@@ -52,7 +74,12 @@ export async function listFiles(pattern: string): Promise<FileInfo[]> {
   // A name that exists is itself, whatever brackets it holds.
   const isGlob = !statOf(pattern) && /[*?[{(]/.test(pattern);
   if (isGlob) {
-    for (const path of await matchGlob(pattern)) if (basename(path) !== '_SUCCESS') await add(path, []);
+    const { base, paths } = await matchGlob(pattern);
+    const wayTo = waysFrom(base);
+    for (const path of paths) {
+      const above = wayTo(dirname(path));
+      if (above && basename(path) !== '_SUCCESS') await add(join(base, path), above);
+    }
   } else {
     await add(pattern, []);
   }
@@ -60,6 +87,5 @@ export async function listFiles(pattern: string): Promise<FileInfo[]> {
     const message = isGlob ? `No file matches ${pattern}.` : `The folder ${pattern} holds no files.`;
     throw new MillraceError('FILE_NOT_FOUND', message, { file: pattern });
   }
-  const distinct = new Map(files.map((file) => [file.path, file]));
-  return [...distinct.values()].sort((a, b) => compareStrings(a.path, b.path));
+  return files.sort((a, b) => compareStrings(a.path, b.path));
 }

@@ -68,6 +68,7 @@ function tasksOf(top: PhysicalNode, planning: Planning): TaskTemplate[] {
     );
   }
   const partitioned = inputs.filter((input) => !isBroadcast(input));
+  // There may be thousands of tasks, so each keeps the `reads` that was made for it, and all share `branches`.
   const branches = {};
   return cutPartitions(operators, partitioned, planning).map((reads) => ({
     reads: Object.assign(reads, shared),

@@ -178,6 +178,7 @@ export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Se
         if (!whole) return [];
         const fields = written;
         const row = named ? fields.map((field) => named.get(field) ?? nullColumn(scratch, length)) : columns;
+        // With the spread first, V8 would make a hidden class for each batch.
         const style = { alone: row.length === 1, ...settings };
         const cells = row.map((column, i) =>
           csvCells(scratch, column, length, style, digits.get(fields[i] ?? String(i))),

@@ -24,20 +24,25 @@ function infoOf(path: string, stats: Stats): FileInfo {
   return { path, size: sized ? stats.size : null, version: versionOf(stats) };
 }
 
-const identityOf = ({ dev, ino }: Stats) => `${dev}:${ino}`;
+/** The identities of the folders that a path goes through. */
+type Way = readonly string[];
 
-type Way = readonly string[] | null;
+/** The way one folder further, or null if a link has led back to a folder that is on it. */
+function enter(above: Way, { dev, ino }: Stats): Way | null {
+  const identity = `${dev}:${ino}`;
+  return above.includes(identity) ? null : [...above, identity];
+}
 
-/** Gives the folders on the way from `base` to one beneath it, or null if a link on that way leads back up. */
-function waysFrom(base: string): (folder: string) => Way {
-  const ways = new Map<string, Way>();
-  return function wayTo(folder): Way {
+/** Gives the way from `base` to a folder beneath it, or null if a link on that way leads back up. */
+function waysFrom(base: string): (folder: string) => Way | null {
+  const ways = new Map<string, Way | null>();
+  return function wayTo(folder): Way | null {
     let way = ways.get(folder);
     if (way !== undefined) return way;
     const above = dirname(folder) === folder || basename(folder) === '..' ? [] : wayTo(dirname(folder));
     const path = join(base, folder);
-    const identity = identityOf(doing('read', path, () => statSync(path)));
-    way = above && !above.includes(identity) ? [...above, identity] : null;
+    const stats = doing('read', path, () => statSync(path));
+    way = above && enter(above, stats);
     ways.set(folder, way);
     return way;
   };
@@ -57,17 +62,17 @@ export async function listFiles(pattern: string): Promise<FileInfo[]> {
   if (pattern === '-' || pattern === '/dev/stdin') return [{ path: '-', size: null, version: '' }];
   const files: FileInfo[] = [];
   const seen = new Set<string>();
-  async function add(path: string, above: readonly string[]): Promise<void> {
+  async function add(path: string, above: Way): Promise<void> {
     if (seen.has(path)) return;
     seen.add(path);
     await pace();
     const stats = statOf(path);
     if (!stats) throw notFound(path);
     if (!stats.isDirectory()) return void files.push(infoOf(path, stats));
-    const identity = identityOf(stats);
-    if (above.includes(identity)) return;
+    const way = enter(above, stats);
+    if (!way) return;
     for (const name of doing('read', path, () => readdirSync(path)).filter(isData)) {
-      await add(join(path, name), [...above, identity]);
+      await add(join(path, name), way);
     }
   }
 

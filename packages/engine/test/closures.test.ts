@@ -49,6 +49,16 @@ describe('a plain script', () => {
     expect((await run(set)).rows).toEqual([0, 1, 4]);
   });
 
+  it('does not take a constant that is not yet reached for undefined', async () => {
+    const { unassigned } = {};
+    const set = range(2).map((n) => n * (RATE ?? 1));
+    expect(await failure(run(set))).toMatchObject({ code: 'FUNCTION_FAILED', cause: { name: 'ReferenceError' } });
+    const running = run(set);
+    const RATE = 3;
+    expect((await running).rows).toEqual([0, 3]);
+    expect(await run(range(2).map((n) => unassigned ?? n))).toEqual({ rows: [0, 1], notes: [], here: false });
+  });
+
   it('keeps every function that shares changing state on the calling thread', async () => {
     let seen = 0;
     const set = range(6)

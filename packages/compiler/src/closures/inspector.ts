@@ -44,6 +44,25 @@ export class Inspector {
     return scopes.filter(({ description }) => description !== 'Global').map(({ object }) => object);
   }
 
+  /**
+   * A variable in one of `fn`'s scopes. It throws for a `const`, `let` or `class` that has not been reached yet, which
+   * Node 20 tells from `undefined` only under a flag.
+   */
+  variableOf(fn: UserFunction, scope: object, name: string): unknown {
+    const value = Reflect.get(scope, name);
+    if (value !== undefined || !process.versions.node.startsWith('20.')) return value;
+    const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+    setFlagsFromString('--experimental-value-unavailable');
+    this.#last = undefined;
+    try {
+      return Reflect.get(scopeOf(this.surroundingsOf(fn) ?? [], name) ?? scope, name);
+    } finally {
+      // Cached bytecode is taken only under the flags that it was made with.
+      setFlagsFromString('--no-experimental-value-unavailable');
+      this.#last = undefined;
+    }
+  }
+
   /** Where a function is written, by path or URL, counting from 0. The first answer takes some milliseconds. */
   locationOf(fn: UserFunction): { file: string | undefined; line: number; column: number } | undefined {
     const location = this.#internal(fn, '[[FunctionLocation]]')?.value;

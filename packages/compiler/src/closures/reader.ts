@@ -253,9 +253,8 @@ export class ClosureReader {
   #variable(scope: object, name: string, paths: Paths, user: UserFunction): Captured {
     let value: unknown;
     try {
-      value = Reflect.get(scope, name);
+      value = this.#inspector.variableOf(user, scope, name);
     } catch {
-      // Node 20 shows a variable that has not been reached yet as `undefined`.
       return this.#unread(undefined, name, 'not set yet');
     }
     const isRequire =

@@ -369,8 +369,11 @@ export class Walk {
         for (const call of uses.map((use) => text.scopes.parentOf(use))) {
           this.#import(call?.type === 'CallExpression' ? call.arguments[0] : undefined, fn, route);
         }
-      } else if (scope) this.#value(Reflect.get(scope, variable), inner, pathsOf(text.scopes, uses));
-      else if (variable !== 'arguments') this.#global(variable, inner, pathsOf(text.scopes, uses));
+      } else if (scope) {
+        const isOwn = route.owner === undefined;
+        const value = isOwn ? this.#tools.inspector.variableOf(fn, scope, variable) : Reflect.get(scope, variable);
+        this.#value(value, inner, pathsOf(text.scopes, uses));
+      } else if (variable !== 'arguments') this.#global(variable, inner, pathsOf(text.scopes, uses));
     }
   }
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { chmodSync, cpSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { from, loadJob, range } from 'millrace';
+import { from, loadJob, range, readJsonl } from 'millrace';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { failure, numbers, sandbox } from './sandbox.fixture.ts';
 
@@ -142,8 +142,24 @@ describe('remember', () => {
     const { url, ids } = await service((id, attempt) => (id === 1 && attempt === 0 ? 'drop' : undefined));
     const job = range(3).mapAsync(client(url), { remember, onError: () => -1 });
     expect(await job.collect({ state })).toEqual([0, -1, 4]);
-    expect(await job.collect({ state, fresh: true })).toEqual([0, 2, 4]);
+    expect(await job.collect({ state })).toEqual([0, 2, 4]);
     expect(ids()).toEqual([0, 1, 1, 2]);
+  });
+
+  it('is not needed for a skipped record to be tried again, in its own task alone', async () => {
+    const { file, path } = sandbox();
+    const { url, ids } = await service((id, attempt) => (id === 1 && attempt === 0 ? 'drop' : undefined));
+    const job = readJsonl([file('a.jsonl', '0\n1\n'), file('b.jsonl', '2\n')])
+      .mapAsync(client(url), { onError: 'skip' })
+      .sortBy();
+    const reports = [];
+    const run = () => job.collect({ state: path('state'), onReport: (report) => reports.push(report) });
+    expect(await run()).toEqual([0, 4]);
+    expect(reports[0].notes).toContainEqual(expect.stringMatching(/A call failed.*mapAsync at .*`remember`/));
+    expect(await run()).toEqual([0, 2, 4]);
+    expect(reports[1].reuse[0]).toMatchObject({ tasks: 2, reused: 1, reasons: ['a call failed in its last run'] });
+    expect(await run()).toEqual([0, 2, 4]);
+    expect(ids()).toEqual([0, 0, 1, 1, 2]);
   });
 
   it('repeats after a kill only the calls that were in flight', async () => {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { resolve, sep } from 'node:path';
 import {
+  describeOperator,
   type FileInfo,
   type FunctionPrint,
   functionsOf,
@@ -163,16 +164,27 @@ export class JobState implements TaskCache {
     const ofJob = { store: this.#store, surroundings: this.#surroundings, twins: this.#twins, shuffle, isIntact };
     const epochKey = this.#epochKey(stage);
     const epoch = epochKey && this.#store.note<string>(epochKey);
-    return new KeptStage({ ...ofJob, stage, root, plan, name, epoch, callsFunctions, inputOf, sources });
+    const onFailedCalls = () => this.#noteRepeatedCalls(nodes);
+    return new KeptStage({ ...ofJob, stage, root, plan, name, epoch, callsFunctions, inputOf, sources, onFailedCalls });
   }
 
-  #whyRun({ found, changes, hasDamage }: KeptStage, reads: boolean): string[] {
+  #noteRepeatedCalls(nodes: readonly PhysicalNode[]): void {
+    for (const node of nodes) {
+      if (node.kind !== 'mapAsync' || node.remember) continue;
+      this.#options.note(
+        `A call failed, so the next run does its task again, and repeats that task's other calls of ${describeOperator(node.site)}. To repeat only those that failed, set \`remember\`.`,
+      );
+    }
+  }
+
+  #whyRun({ found, changes, hasDamage, hadFailedCalls }: KeptStage, reads: boolean): string[] {
     if ([...found.values()].every(Boolean)) return [];
     if (this.#options.fresh) return ['`fresh` is set'];
     const hasOutgrown = [...this.#sources.values()].some(({ assumed }) => assumed.hasOutgrown);
     const reasons = [
       ...(changes ?? ['it has not run before']),
       ...(hasOutgrown ? ['the input has outgrown the plan'] : []),
+      ...(hadFailedCalls ? ['a call failed in its last run'] : []),
       ...(hasDamage ? ['an entry was damaged'] : []),
     ];
     if (reasons.length > 0) return reasons;

@@ -64,6 +64,8 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
   offerBound?(test: ColumnTest): void;
   /** Tells what a join has seen of its keys. A task's last call counts, and the stage's tasks are judged together. */
   noteKeyKinds?(kinds: JoinKeyKinds): void;
+  /** Tells that the task goes on without a call's result, so no later run may reuse its rows. */
+  noteFailedCall?(): void;
   /**
    * Sees that a child process and its own children do not outlive the thread or the process. Call `kill` to end them
    * sooner, and `ended` as soon as it has ended, since its id may then be given to another.

@@ -200,6 +200,8 @@ export interface TaskMetrics {
   joinKeys?: Map<number, JoinKeyKinds>;
   /** Those of its scan's `unseen` fields that no record had. */
   lacked?: { readonly scan: number; readonly fields: readonly string[] };
+  /** A call failed and `onError` let the task go on, so another run may give other rows. */
+  hasFailedCalls?: boolean;
   scannedBytes: number;
   spilledBytes: number;
   /** The part of that which the shuffle spilled. */

@@ -85,6 +85,7 @@ export async function callerOf(node: NodeOf<'mapAsync'>, context: Context, signa
       return await (remembered ? remembered.once(keyOf?.(record), () => attempts(record), signal) : attempts(record));
     } catch (error) {
       if (!(error instanceof CallFailed)) throw error;
+      context.noteFailedCall?.();
       if (recover) return recover(error.cause, record);
       if (onError === 'skip') return SKIPPED;
       throw error.cause;

@@ -164,6 +164,9 @@ export class OperatorTree {
         this.#metrics.joinKeys ??= new Map();
         this.#metrics.joinKeys.set(node.id, kinds);
       },
+      noteFailedCall: () => {
+        this.#metrics.hasFailedCalls = true;
+      },
       guard: (pid) => {
         const note = this.#control.noteChild ?? new ChildProcesses().note;
         note(pid, true);

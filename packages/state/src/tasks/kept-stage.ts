@@ -50,6 +50,8 @@ export interface StageSetting {
   /** By key, how many of the job's tasks with effects have had it. */
   readonly twins: Map<string, number>;
   isIntact(file: BlockFile, partitions: number): boolean;
+  /** Hears of each task that the next run will not reuse, because a call failed in it. */
+  onFailedCalls(): void;
 }
 
 /** Nodes are named by their places in `PlanPrint.ids`. */
@@ -58,6 +60,8 @@ interface Entry {
   readonly indexAt: number | null;
   readonly metrics: Pick<TaskMetrics, 'rows' | 'counters' | 'joinKeys' | 'lacked'>;
   readonly receipt: unknown;
+  /** It is never reused, and is stored only so that the next run can say why. */
+  readonly hasFailedCalls?: boolean | undefined;
 }
 
 const stampOf = ({ size, version, changed }: FileInfo) => `${size}:${version}:${changed}`;
@@ -83,6 +87,7 @@ export class KeptStage implements StageCache {
   /** How it differs from its last run. It is undefined if there was none. */
   readonly changes: string[] | undefined;
   hasDamage = false;
+  hadFailedCalls = false;
   readonly #setting: StageSetting;
   readonly #files = new Map<string, FileNote>();
   /** By the id of a `scan` node. */
@@ -165,11 +170,12 @@ export class KeptStage implements StageCache {
     const { store, plan, isIntact } = this.#setting;
     const found = store.task<Entry>(key);
     if (!found) return undefined;
-    const { output, indexAt, metrics, receipt } = found.value;
+    const { output, indexAt, metrics, receipt, hasFailedCalls = false } = found.value;
     const file = indexAt === null ? null : { path: found.path, indexAt };
-    const isUsable = isIntact(file, output.bytes.length);
+    const isUsable = !hasFailedCalls && isIntact(file, output.bytes.length);
     if (!file || !isUsable) store.letGo(found.path);
-    this.hasDamage ||= !isUsable;
+    this.hadFailedCalls ||= hasFailedCalls;
+    this.hasDamage ||= !isUsable && !hasFailedCalls;
     if (!isUsable) return undefined;
     const idle = { reads: new Map(), scannedBytes: 0, spilledBytes: 0, shuffleSpilledBytes: 0, ms: 0 };
     return {
@@ -186,10 +192,12 @@ export class KeptStage implements StageCache {
     const file = blocks as BlockFile;
     const output = { ...sizes, entry: randomBytes(12).toString('base64') };
     const metrics = renumbered(outcome.metrics, (id) => plan.ids.indexOf(id));
+    const { hasFailedCalls } = outcome.metrics;
+    if (hasFailedCalls) this.#setting.onFailedCalls();
     try {
       store.setTask(
         key,
-        { output, indexAt: file?.indexAt ?? null, metrics, receipt: outcome.receipt } satisfies Entry,
+        { output, indexAt: file?.indexAt ?? null, metrics, receipt: outcome.receipt, hasFailedCalls } satisfies Entry,
         file,
       );
     } catch (error) {

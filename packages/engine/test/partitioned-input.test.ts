@@ -199,17 +199,6 @@ it('JSON that 0.1.0 wrote keeps its types, and gets no field that a record lacke
   expect(await rows.filter((row) => row.k !== 5).collect()).toStrictEqual([{ k: '5' }, { n: 1 }]);
 });
 
-it('a Delta Lake table is read only while its log has removed no file', async () => {
-  const { path, file } = sandbox();
-  await from([{ n: 1 }]).write(path('t/k=1/part-00000-f1cb1cf9-7a73-439c-b0ea-dcba5c2280a6-c000.snappy.parquet'));
-  expect(await read(path('t')).count()).toBe(1);
-  file(`t/_delta_log/${'0'.repeat(20)}.json`, '{"add":{"path":"a"}}\n');
-  expect(await read(path('t')).count()).toBe(1);
-  file(`t/_delta_log/${'0'.repeat(19)}1.json`, '{"add":{"path":"b"}}\n{"remove":{"path":"a"}}\n');
-  expect(await failure(read(path('t')).count())).toMatchObject({ code: 'UNSUPPORTED' });
-  expect(await read(path('t/**/*.parquet')).count()).toBe(1);
-});
-
 it('a schema sees the partition fields', async () => {
   const { path } = folderOf({ 't/k=1/a.jsonl': '{"a":1}\n', 't/k=2/a.jsonl': '{"a":2}\n' });
   const schema = { '~standard': { version: 1, vendor: 'test', validate: ({ a, k }) => ({ value: { k: a + k } }) } };

@@ -10,6 +10,7 @@ import {
   type OffsetRange,
   type Source,
 } from '@millrace/core';
+import { listCurrentFiles } from '@millrace/files';
 import { refuseArchiveInput } from '@millrace/formats';
 import {
   bindPartitioned,
@@ -25,7 +26,6 @@ import { loadConnector, readerName } from '../assembly/connectors.ts';
 import { formatByExtension, loadFormat, unknownFormat } from '../assembly/formats.ts';
 import type { Parts } from '../assembly/parts.ts';
 import { skipsRows } from './bad-row-files.ts';
-import { refuseRewrittenDelta } from './delta-tables.ts';
 
 export type SourceNode = LogicalNode & { readonly kind: 'source' };
 
@@ -42,11 +42,10 @@ export interface SourceContext extends BindContext<Arena> {
 export const SOURCES_AT_ONCE = 8;
 
 export function listSource(source: Source, files: FileSystem): Promise<Listing[]> {
-  return mapConcurrently(source.kind === 'files' ? source.paths : [], SOURCES_AT_ONCE, async (pattern) => {
-    const listing = { pattern, files: await files.list(pattern) };
-    await refuseRewrittenDelta(listing, files);
-    return listing;
-  });
+  return mapConcurrently(source.kind === 'files' ? source.paths : [], SOURCES_AT_ONCE, async (pattern) => ({
+    pattern,
+    files: await listCurrentFiles(pattern, files),
+  }));
 }
 
 function formatOf(files: readonly FileInfo[], parts: Parts): string {

@@ -17,6 +17,7 @@ it('links only to files and headings that exist', () => {
     'README.md',
     'CONTRIBUTING.md',
     'test/README.md',
+    'apps/bench/README.md',
     ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`),
     ...readdirSync(join(ROOT, 'packages')).map((name) => `packages/${name}/README.md`),
   ].filter((page) => page.endsWith('.md') && existsSync(join(ROOT, page)));

@@ -21,8 +21,8 @@ const INSTALLED = {
   'node_modules/millrace/testkit.mjs': built('testkit'),
 };
 
-test('the cookbook has ten tasks and six jobs', () => {
-  expect(tasks).toHaveLength(16);
+test('each section of the cookbook has an example that is run', () => {
+  expect(tasks.map(([title]) => title)).toEqual(cookbook.match(/(?<=^## ).*/gm));
 });
 
 test.each(tasks)('%s', async (_title, line, stdout) => {

@@ -320,9 +320,6 @@ importers:
       '@millrace/state':
         specifier: workspace:*
         version: link:../state
-      acorn:
-        specifier: ^8.19.2
-        version: 8.19.2
       esbuild:
         specifier: 0.28.2
         version: 0.28.2

@@ -11,9 +11,9 @@ import { IMPORT, ROOT } from './workspace.mjs';
 
 const DIST = join(ROOT, 'dist');
 const ENGINE_FROM_CLI = new Map([
-  ['@millrace/engine', '../../engine/index.js'],
-  ['@millrace/engine/internal', '../../engine/internal.js'],
-  ['@millrace/engine/spawn-worker', '../../engine/spawn-worker.js'],
+  ['@millrace/engine', '../../engine/index.cjs'],
+  ['@millrace/engine/internal', '../../engine/internal.cjs'],
+  ['@millrace/engine/loader', '../../engine/load.cjs'],
 ]);
 
 export function assemble() {

@@ -1,19 +1,29 @@
-// Bundles the command, so that starting it reads one file. What src/ imports with `import()` loads only when needed.
-import { rmSync } from 'node:fs';
+// Bundles the command as one script, whose bytecode the engine's loader caches, and a module that starts it.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { build } from 'esbuild';
+import { asScript, SCRIPT_OPTIONS } from '../../packages/engine/script.mjs';
 
-rmSync(new URL('dist', import.meta.url), { recursive: true, force: true });
-await build({
-  absWorkingDir: import.meta.dirname,
-  entryPoints: ['src/launch.ts'],
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  external: ['@millrace/engine'],
-  // commander is CommonJS, and requires Node's own modules.
-  banner: { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" },
-  logLevel: 'warning',
-});
+async function bundle(entry, options) {
+  const { outputFiles } = await build({
+    absWorkingDir: import.meta.dirname,
+    entryPoints: [entry],
+    bundle: true,
+    platform: 'node',
+    target: 'node20',
+    external: ['@millrace/engine'],
+    write: false,
+    logLevel: 'warning',
+    ...options,
+  });
+  return outputFiles[0].text;
+}
+
+const dist = join(import.meta.dirname, 'dist');
+const files = {
+  'launch.cjs': await bundle('src/launch.ts', { format: 'cjs' }),
+  'main.cjs': asScript(await bundle('src/main.ts', SCRIPT_OPTIONS)),
+};
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+for (const [name, code] of Object.entries(files)) writeFileSync(join(dist, name), code);

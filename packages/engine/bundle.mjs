@@ -1,11 +1,11 @@
 // Builds dist/, in the form that starts fastest. Every thread of every job loads the engine, and finding, parsing and
 // compiling it as modules took a fifth of a second. So it is one script, whose bytecode src/loader caches:
 //
-//   index.js, internal.js,  modules of a few lines, which all get one running copy of the script from load.cjs
-//   index.cjs, worker.cjs
+//   index.*, internal.*,    modules of a few lines, which all get one running copy of the script from load.cjs
+//   worker.cjs
 //   engine-HASH.cjs         all of the engine; a module in it still runs only when it is first imported
 //   engine-HASH.lines.json  where each line of the script came from, for stack traces
-//   spawn-worker.js         starts a worker, without loading the script
+//   load.cjs                runs scripts from their bytecode, and starts workers
 //   task-process.js, .cjs,  what is sent to Spark
 //   java/
 import { createHash } from 'node:crypto';
@@ -13,12 +13,13 @@ import { cpSync, mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFile
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { lineTable } from './line-table.mjs';
+import { asScript, SCRIPT_OPTIONS } from './script.mjs';
 
 const STALE_MS = 10 * 60_000;
 const dist = join(import.meta.dirname, 'dist');
 
-/** Small enough that finding and loading them would cost more than their code does. */
-const INLINED = /^(@millrace\/|(fastest-levenshtein|signal-exit)$)/;
+/** Most jobs need these, and they load sooner as a part of the script. */
+const INLINED = /^(@millrace\/|(acorn|fastest-levenshtein|signal-exit)$)/;
 const leavePackagesOut = {
   name: 'leave-packages-out',
   setup(bundler) {
@@ -42,7 +43,7 @@ function bundle(options) {
 
 const ENTRIES = ['index', 'internal'];
 
-const [script, entries, loader, spawner, taskProcess] = await Promise.all([
+const [script, entries, loader, taskProcess] = await Promise.all([
   bundle({
     stdin: {
       contents: `exports.index = (realm) => require('./realm-exports.ts').exportsFor(realm);
@@ -50,24 +51,22 @@ const [script, entries, loader, spawner, taskProcess] = await Promise.all([
         exports.worker = () => require('./worker.ts');`,
       resolveDir: join(import.meta.dirname, 'src'),
     },
-    format: 'cjs',
-    define: { 'import.meta': 'importMeta' },
+    ...SCRIPT_OPTIONS,
     outfile: 'engine.cjs',
     sourcemap: 'external',
     sourcesContent: false,
   }),
   bundle({ entryPoints: ENTRIES.map((entry) => `src/${entry}.ts`), outdir: '.', format: 'esm', metafile: true }),
-  bundle({ entryPoints: ['src/loader/load.ts'], format: 'cjs' }),
-  bundle({ entryPoints: ['src/spawn-worker.ts'], format: 'esm' }),
-  bundle({ entryPoints: ['src/cluster/task-process.ts'], format: 'cjs', define: { 'import.meta': 'importMeta' } }),
+  bundle({
+    entryPoints: ['src/loader/load.ts'],
+    ...SCRIPT_OPTIONS,
+    banner: { js: "'use strict'; const importMeta = { url: require('node:url').pathToFileURL(__filename).href };" },
+  }),
+  bundle({ entryPoints: ['src/cluster/task-process.ts'], ...SCRIPT_OPTIONS }),
 ]);
 
 const [map, code] = script.outputFiles.map(({ text }) => text);
-// A script has no `import()` of its own that survives being cached, so it borrows the loader's.
-const body = code.replace(/(?<![\w$.'"`])import\(/g, 'importModule(');
-// As ASCII it takes half the memory, and needs no decoding.
-const ascii = body.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
-const source = `(function (exports, require, importMeta, importModule) { 'use strict';\n${ascii}\n})`;
+const source = asScript(code);
 const name = `engine-${createHash('sha256').update(source).digest('hex').slice(0, 12)}`;
 
 const loading = (entry, loader = 'require') => `${loader}('./load.cjs').load('${name}').${entry}(globalThis);\n`;
@@ -85,11 +84,11 @@ function entryModule(entry) {
 const files = {
   [`${name}.cjs`]: source,
   [`${name}.lines.json`]: lineTable(JSON.parse(map), 1),
-  'spawn-worker.js': spawner.outputFiles[0].text,
   'task-process.cjs': taskProcess.outputFiles[0].text,
   'task-process.js': `export const { ${entries.metafile.outputs['index.js'].exports.join(', ')} } = require('./task-process.cjs');\n`,
   'load.cjs': loader.outputFiles[0].text,
   'worker.cjs': loading('worker'),
+  'internal.cjs': `module.exports = ${loading('internal')}`,
   'index.cjs': `${nodesRequire('__filename')}\n\nmodule.exports = ${loading('index', 'nodeRequire')}`,
   ...Object.fromEntries(ENTRIES.map((entry) => [`${entry}.js`, entryModule(entry)])),
 };

@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads';
-import { adoptWorker } from '@millrace/engine/internal';
+import { lendThreads } from '@millrace/engine/internal';
 import { Command } from 'commander';
 import manifest from '../package.json' with { type: 'json' };
 import { benchCommand } from './commands/bench.ts';
@@ -40,7 +40,7 @@ const COMMANDS = new Map([
 
 /** Carries out a command line, and gives its exit status. `worker` is one that has been started for it. */
 export async function main(argv: readonly string[], worker?: Worker): Promise<number> {
-  if (worker) adoptWorker(worker);
+  lendThreads(worker);
   listenForInterrupts();
   const program = new Command('millrace')
     .description('Runs batch jobs on every core, and on more data than fits in memory.')

@@ -8,4 +8,4 @@ export { asOwnListener } from '@millrace/files/exit';
 export { normalPath, programAt, schemeOf } from '@millrace/files/platform';
 export { defaultThreads } from '@millrace/runtime-memory/internal';
 export { checkReportPlace, describeSource, listFiles, type SourceDescription } from './runner.ts';
-export { adoptWorker, startWorkers } from './threads.ts';
+export { lendThreads, startWorkers } from './threads.ts';

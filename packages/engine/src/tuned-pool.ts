@@ -25,7 +25,8 @@ function tune(starting = false): void {
   process.getBuiltinModule('node:v8').setFlagsFromString(`${FLAG}=${budget}`);
 }
 
-function watched(spawn: () => Worker): Worker {
+/** Starts a worker with V8's flag as its bytecode needs it. */
+export function watched(spawn: () => Worker): Worker {
   tune(true);
   const worker = spawn();
   loading.add(worker);
@@ -35,12 +36,8 @@ function watched(spawn: () => Worker): Worker {
 
 /** A pool that has V8 optimize only hot code for as long as a job is open on it. */
 export class TunedPool extends WorkerPool {
-  constructor(spawn: () => Worker, shared: () => unknown) {
-    super(() => watched(spawn), shared);
-  }
-
-  override open(setup: unknown, lanes: number): Executor {
-    const executor = super.open(setup, lanes);
+  override open(...args: Parameters<WorkerPool['open']>): Executor {
+    const executor = super.open(...args);
     jobs++;
     tune();
     const close = () => {

@@ -131,7 +131,8 @@ export function decodeSnappy(state: usize, fromEnd: i32, first: i32, goal: i32, 
     misses = int(state, 1) - to >= 32 ? 0 : min(misses + 1, MOST_MISSES);
     // An even number, so that with the careful step below, the next try begins on the other element of a pair.
     const wait = ((1 << misses) >> 4) << 1;
-    if (wait > 0) decodeShortSnappy(state, first, min(wait, min((fromEnd - int(state, 0)) / 33, (goal - int(state, 1)) >> 5)));
+    if (wait > 0)
+      decodeShortSnappy(state, first, min(wait, min((fromEnd - int(state, 0)) / 33, (goal - int(state, 1)) >> 5)));
     from = int(state, 0);
     to = int(state, 1);
     if (from >= fromEnd || to >= goal) break;

@@ -27,7 +27,8 @@ export type { Environment, PartitionerRequest, Storage } from './task/environmen
 export { runTask } from './task/run-task.ts';
 export { discard, spooledBytes } from './task/spool.ts';
 export { TaskHost } from './task/task-host.ts';
+export { callingThread } from './threads/calling-thread.ts';
 export { InlineExecutor, interruptible } from './threads/inline-executor.ts';
 export { type PackedError, packError, unpackError } from './threads/packed-error.ts';
 export { serveTasks } from './threads/serve-tasks.ts';
-export { WorkerPool } from './threads/worker-pool.ts';
+export { CALLING_THREAD, WorkerPool } from './threads/worker-pool.ts';

@@ -1,7 +1,7 @@
 import type { UserFunction } from '@millrace/core';
-import type * as Acorn from 'acorn';
+import { type AnyNode, parse } from 'acorn';
 
-export type Node = Acorn.AnyNode;
+export type Node = AnyNode;
 export type FunctionNode = Node & { type: 'ArrowFunctionExpression' | 'FunctionExpression' | 'FunctionDeclaration' };
 
 export interface Parsed {
@@ -12,14 +12,10 @@ export interface Parsed {
   readonly isClass?: boolean;
 }
 
-let acorn: typeof Acorn | undefined;
-
 function parseExpression(source: string, strict: boolean): Node | undefined {
-  // Many jobs have no function, and should not wait for a parser to load.
-  acorn ??= process.getBuiltinModule('node:module').createRequire(import.meta.url)('acorn') as typeof Acorn;
   try {
     const sourceType = strict ? 'module' : 'script';
-    const { body } = acorn.parse(source, { ecmaVersion: 'latest', sourceType, checkPrivateFields: false });
+    const { body } = parse(source, { ecmaVersion: 'latest', sourceType, checkPrivateFields: false });
     return body.length === 1 && body[0].type === 'ExpressionStatement' ? body[0].expression : undefined;
   } catch (error) {
     if (error instanceof SyntaxError) return undefined;

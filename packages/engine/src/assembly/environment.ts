@@ -3,7 +3,7 @@ import type { Partitioner } from '@millrace/core';
 import type { Environment, PartitionerRequest } from '@millrace/runtime';
 import type { ThreadMemory } from '@millrace/runtime-memory';
 import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '@millrace/shuffle';
-import { threadHeap } from '../threads.ts';
+import { threadHeap } from '../this-thread.ts';
 import { routeFiles } from './file-systems.ts';
 import { loadFormat } from './formats.ts';
 import { named, type Parts } from './parts.ts';

@@ -7,7 +7,7 @@ import type { Pinned } from '../coordinator/placement.ts';
 import type { Settings } from '../coordinator/settings.ts';
 import { bundleModule } from '../jobs/bundle-module.ts';
 import { type CompiledModule, filesOf } from '../jobs/compiled-module.ts';
-import { ENGINE_URL } from '../threads.ts';
+import { ENGINE_URL } from '../this-thread.ts';
 import type { ProcessSetup } from './task-process.ts';
 
 export const taskEntry = (): string => fileURLToPath(new URL('task-process.js', ENGINE_URL));

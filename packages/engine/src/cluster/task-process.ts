@@ -8,7 +8,7 @@ import { type EnvironmentSettings, environmentOf } from '../assembly/environment
 import { type FunctionSources, functionLoader } from '../assembly/function-loader.ts';
 import { assembleParts } from '../assembly/parts.ts';
 import type { CompiledModule } from '../jobs/compiled-module.ts';
-import { becomeWorker } from '../threads.ts';
+import { becomeWorker } from '../this-thread.ts';
 
 export * from '../index.ts';
 

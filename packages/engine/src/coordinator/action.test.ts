@@ -2,7 +2,7 @@ import { createApi, planOf } from '@millrace/api';
 import { BlockSink } from '@millrace/runtime';
 import { expect, it } from 'vitest';
 import { runner } from '../runner.ts';
-import { threadHeap } from '../threads.ts';
+import { threadHeap } from '../this-thread.ts';
 import { Action } from './action.ts';
 import { settle } from './settings.ts';
 

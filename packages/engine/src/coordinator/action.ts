@@ -54,9 +54,10 @@ import { chooseShuffle } from '@millrace/shuffle/internal';
 import type { JobState } from '@millrace/state';
 import { environmentOf } from '../assembly/environment.ts';
 import { routeFiles } from '../assembly/file-systems.ts';
+import type { JobSetup } from '../assembly/job-setup.ts';
 import { named } from '../assembly/parts.ts';
-import { startWorkers, threadHeap, workerPool } from '../threads.ts';
-import type { JobSetup } from '../worker.ts';
+import { threadHeap } from '../this-thread.ts';
+import { mayUseCaller, startWorkers, workerPool } from '../threads.ts';
 import { BadRowFiles, badRowsPathOf } from './bad-row-files.ts';
 import { bindCache, type Filled, fillCaches, leavesOf } from './caches.ts';
 import { isInMemory, withHeldInputs } from './held-inputs.ts';
@@ -417,7 +418,7 @@ export class Action {
           return steps;
         },
         progress,
-        executorFor: settings.cluster ? await this.#onCluster(settings.cluster, pinned, sinks) : this.#executors(),
+        executorFor: settings.cluster ? await this.#onCluster(settings.cluster, pinned, sinks) : this.#executors(graph),
       });
       for (const sink of sinks) {
         const output = await sink.finish();
@@ -477,8 +478,8 @@ export class Action {
     }
   }
 
-  #executors(): (stage: Stage, bytes: number) => Executor {
-    const { executor, parallelism } = this.settings;
+  #executors({ steps }: JobGraph): (stage: Stage, bytes: number) => Executor {
+    const { executor, parallelism, plugins } = this.settings;
     const inline = new InlineExecutor(this.host);
     const callingFunctions = interruptible(inline);
     const total = [...this.#sources.values()].reduce((sum, { bound }) => sum + (bound.facts.bytes ?? Infinity), 0);
@@ -494,7 +495,11 @@ export class Action {
           budget: this.#budget.handle,
           functions: this.#placement.sources(this.#walk.functions),
         };
-        workers = workerPool().open(setup, parallelism);
+        const runsUsersCode =
+          plugins.length > 0 ||
+          setup.functions.functions.some((fn) => fn?.needsModule) ||
+          ![...stagesOf(steps)].every(isQuick);
+        workers = workerPool().open(setup, parallelism, mayUseCaller(parallelism) && !runsUsersCode);
         this.#cleanUps.push(workers.close);
       }
       return workers;

@@ -17,7 +17,7 @@ import { BlockSink, ConnectorSink, CountSink, type JobSource, streamRecords } fr
 import { loadConnector } from '../assembly/connectors.ts';
 import { routeFiles } from '../assembly/file-systems.ts';
 import type { SourceDescription } from '../runner.ts';
-import { threadHeap } from '../threads.ts';
+import { threadHeap } from '../this-thread.ts';
 import { Action } from './action.ts';
 import { checkJobPaths, type WrittenPaths } from './job-paths.ts';
 import { destinationsOf, sinkFor, takesCellsAsRead } from './outputs.ts';

@@ -7,7 +7,7 @@ import { defaultThreads, MOST_THREADS } from '@millrace/runtime-memory/internal'
 import { assembleParts, named, type Parts } from '../assembly/parts.ts';
 import { compileModule } from '../jobs/compile-module.ts';
 import type { CompiledModule } from '../jobs/compiled-module.ts';
-import { isWorker } from '../threads.ts';
+import { isWorker } from '../this-thread.ts';
 import type { Placement } from './placement.ts';
 
 const EXECUTORS = ['threads', 'inline', 'spark'];

@@ -7,7 +7,7 @@ import { GiB, type LogicalNode, MillraceError, parseSize, type ShuffleManager, w
 import { type BlockFile, digestOf, JobState, type JobStateOptions } from '@millrace/state';
 import { KEPT_SHUFFLE } from '../assembly/state-parts.ts';
 import { wholeCode } from '../jobs/compiled-module.ts';
-import { ENGINE_URL } from '../threads.ts';
+import { ENGINE_URL } from '../this-thread.ts';
 import type { Destination } from './outputs.ts';
 import { placeOf } from './place.ts';
 import type { Settings } from './settings.ts';

@@ -4,7 +4,7 @@ import { dirname, extname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { MillraceError } from '@millrace/core';
 import { type BuildFailure, build, type Plugin, transform } from 'esbuild';
-import { ENGINE_URL } from '../threads.ts';
+import { ENGINE_URL } from '../this-thread.ts';
 import { ENGINE_NAMES, REMOVE_OWN_FILE } from './compiled-module.ts';
 
 const INSTALLED = /[\\/]node_modules[\\/].*\.[cm]?js$/;

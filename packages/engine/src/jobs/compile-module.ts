@@ -3,7 +3,7 @@ import { isBuiltin } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { MillraceError, messageOf } from '@millrace/core';
-import { ENGINE_URL } from '../threads.ts';
+import { ENGINE_URL } from '../this-thread.ts';
 import { type CompiledModule, ENGINE_NAMES, importName } from './compiled-module.ts';
 
 /** One comment, or one plain import declaration, at the very place where the last match ended. */

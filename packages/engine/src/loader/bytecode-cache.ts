@@ -21,8 +21,8 @@ import { Script } from 'node:vm';
 import { isMainThread } from 'node:worker_threads';
 import { isOwnedByUser, isPrivate, userCacheFolder } from '@millrace/files/platform';
 
-/** Each is a few MiB. One is needed for each installation of millrace under each Node. */
-const MOST_FILES = 16;
+/** Each is a few MiB. Two are needed for each installation of millrace under each Node. */
+const MOST_FILES = 24;
 
 interface Entry {
   readonly path: string;

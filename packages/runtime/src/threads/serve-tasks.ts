@@ -12,17 +12,39 @@ import { packError } from './packed-error.ts';
 /** Nobody waits for a worker's event loop but timers and `console.log` in functions. */
 const WORKER_TURN_MS = 100;
 
-/**
- * A worker thread's life: it handles the pool's messages one at a time. `start` gets what all jobs share, and returns
- * what assembles each job's environment from its setup.
- */
-export function serveTasks<Shared, Setup>(
-  port: MessagePort,
-  start: (shared: Shared) => (setup: Setup) => Promise<Environment>,
-): void {
-  const hosts = new Map<number, TaskHost | { readonly error: unknown }>();
+/** Gets what all jobs share, and returns what assembles each job's environment from its setup. */
+export type StartThread<Shared, Setup> = (shared: Shared) => (setup: Setup) => Promise<Environment>;
+
+/** What differs between a worker and the calling thread. */
+interface ThreadControl {
+  /** Called between batches, with the thread's share of the budget. A promise is awaited. */
+  pause(share: number): Promise<void> | undefined;
+  /** Resolves once what functions have printed is safe from the process's exit. */
+  flush(): Promise<void> | undefined;
+  exit(): void;
+}
+
+function workerControl(): ThreadControl {
   const pace = pacer(WORKER_TURN_MS);
   const trimmer = new HeapTrimmer();
+  return {
+    pause: (share) => trimmer.trim(share) ?? pace(),
+    async flush() {
+      for (const stream of [process.stdout, process.stderr]) {
+        if (stream.writableLength > 0) await new Promise((flushed) => stream.write('', flushed));
+      }
+    },
+    exit: () => process.exit(),
+  };
+}
+
+/** A thread's life in a pool: it handles the pool's messages one at a time. */
+export function serveTasks<Shared, Setup>(
+  port: MessagePort,
+  start: StartThread<Shared, Setup>,
+  own: ThreadControl = workerControl(),
+): void {
+  const hosts = new Map<number, TaskHost | { readonly error: unknown }>();
   const noteChild = (pid: number, running: boolean) => port.postMessage({ pid, running } satisfies FromWorker);
   let assemble: ReturnType<typeof start>;
   let running: { id: number; controller: AbortController } | undefined;
@@ -35,7 +57,7 @@ export function serveTasks<Shared, Setup>(
     const controller = new AbortController();
     const share = host instanceof TaskHost ? host.environment.memory.share : Infinity;
     const pause = () => {
-      if (Atomics.load(state, 0) !== WITHDRAWN) return trimmer.trim(share) ?? pace();
+      if (Atomics.load(state, 0) !== WITHDRAWN) return own.pause(share);
       controller.abort(aborted());
       throw controller.signal.reason;
     };
@@ -46,10 +68,7 @@ export function serveTasks<Shared, Setup>(
     const outcome: TaskOutcome = host instanceof TaskHost ? await runTask(task, host, control) : host;
     running = undefined;
     const span = { thread, began, ended: clockMs(), cpuMs: cpuBefore && threadCpuMs() - cpuBefore };
-    // What a function has printed goes through the main thread, which may exit as soon as it has the outcome.
-    for (const stream of [process.stdout, process.stderr]) {
-      if (stream.writableLength > 0) await new Promise((flushed) => stream.write('', flushed));
-    }
+    await own.flush();
     const reply = (outcome: TaskOutcome) =>
       port.postMessage({ id, outcome: { span, ...outcome } } satisfies FromWorker);
     try {
@@ -83,7 +102,7 @@ export function serveTasks<Shared, Setup>(
         host.environment.close?.();
         break;
       case 'exit':
-        process.exit();
+        own.exit();
     }
   }
 

@@ -1,4 +1,3 @@
-import type { Worker } from 'node:worker_threads';
 import {
   type Attempt,
   aborted,
@@ -9,26 +8,29 @@ import {
   type TaskOutcome,
 } from '@millrace/core';
 import { GRACE_MS } from './messages.ts';
-import { type PendingAttempt, WorkerThread } from './worker-thread.ts';
+import { type PendingAttempt, type Thread, WorkerThread } from './worker-thread.ts';
 
 /** One task runs and one waits beside it, so that no worker waits for the coordinator. */
 const TASKS_A_THREAD = 2;
 /** Shared memory is freed only when every thread that saw it has collected, which an idle one never does. */
 const IDLE_MS = 3000;
 
+/** Workers' places in the pool count from 0. */
+export const CALLING_THREAD = -1;
+
 /** The worker threads of a process, which all its jobs share. An idle worker does not keep the process alive. */
 export class WorkerPool {
-  readonly #spawn: () => Worker;
+  readonly #spawn: (place: number) => Thread;
   readonly #shared: () => unknown;
-  readonly #threads: (WorkerThread | undefined)[] = [];
+  readonly #threads = new Map<number, WorkerThread>();
   #waiting: PendingAttempt[] = [];
   #jobs = 0;
   #ids = 0;
   #idleMs = IDLE_MS;
   #idleTimer: NodeJS.Timeout | undefined;
 
-  /** `spawn` gives a thread that calls `serveTasks`, which gets what `shared` returns. */
-  constructor(spawn: () => Worker, shared: () => unknown) {
+  /** `spawn` gives the thread for a place. That calls `serveTasks`, which gets what `shared` returns. */
+  constructor(spawn: (place: number) => Thread, shared: () => unknown) {
     this.#spawn = spawn;
     this.#shared = shared;
   }
@@ -39,17 +41,20 @@ export class WorkerPool {
     this.#endWhenIdle();
   }
 
-  /** An executor for one job. Each worker assembles its environment from `setup`, which must be cloneable. */
-  open(setup: unknown, lanes: number): Executor {
+  /**
+   * An executor for one job. Each thread assembles its environment from `setup`, which must be cloneable. With
+   * `usesCaller`, the last lane is the calling thread, which saves starting a worker.
+   */
+  open(setup: unknown, lanes: number, usesCaller = false): Executor {
     const job = { id: ++this.#ids, setup };
-    const all = Array.from({ length: lanes }, (_, thread) => thread);
-    /** By stage, for those that may use only some of the threads: the one that is its lane 0. */
+    const all = Array.from({ length: lanes }, (_, lane) => (usesCaller && lane === lanes - 1 ? CALLING_THREAD : lane));
+    /** By stage, for those that may use only some of the threads: which of them is its lane 0. */
     const firstThreads = new Map<BroadcastId, number>();
     const threadsFor = ({ stage, lanes: used }: Task): number[] => {
       if (used >= lanes) return all;
-      const first = firstThreads.get(stage) ?? this.#leastLoaded(all);
+      const first = firstThreads.get(stage) ?? all.indexOf(this.#leastLoaded(all));
       firstThreads.set(stage, first);
-      return all.slice(0, used).map((lane) => (first + lane) % lanes);
+      return Array.from({ length: used }, (_, lane) => all[(first + lane) % lanes]);
     };
     this.#jobs++;
     return {
@@ -57,10 +62,10 @@ export class WorkerPool {
       poolsMemory: true,
       submit: (submission) => this.#submit(job, threadsFor(submission.task), submission),
       drop: (broadcast) => {
-        for (const thread of this.#threads) thread?.drop(job.id, broadcast.id);
+        for (const thread of this.#threads.values()) thread.drop(job.id, broadcast.id);
       },
       close: () => {
-        for (const thread of this.#threads) thread?.closeJob(job.id);
+        for (const thread of this.#threads.values()) thread.closeJob(job.id);
         this.#jobs--;
         this.#endWhenIdle();
       },
@@ -117,9 +122,9 @@ export class WorkerPool {
 
   /** Takes a thread out of the pool, and hands on what it has not started. */
   #replace(thread: WorkerThread): boolean {
-    const place = this.#threads.indexOf(thread);
-    if (place < 0) return false;
-    this.#threads[place] = undefined;
+    const [place] = [...this.#threads].find(([, other]) => other === thread) ?? [];
+    if (place === undefined) return false;
+    this.#threads.delete(place);
     this.#waiting.unshift(...thread.attempts.filter((attempt) => thread.withdraw(attempt)));
     this.#dispatch();
     return true;
@@ -133,8 +138,8 @@ export class WorkerPool {
       return false;
     });
     // A task should not wait behind another while a thread has nothing to do.
-    for (const thread of this.#threads) {
-      const attempt = thread?.attempts[1];
+    for (const thread of this.#threads.values()) {
+      const attempt = thread.attempts.at(1);
       const place = attempt && this.#placeFor(attempt);
       if (attempt && place !== undefined && this.#loadAt(place) === 0 && thread.withdraw(attempt))
         this.#send(attempt, place);
@@ -152,7 +157,7 @@ export class WorkerPool {
   }
 
   #loadAt(place: number): number {
-    return this.#threads[place]?.load ?? 0;
+    return this.#threads.get(place)?.load ?? 0;
   }
 
   #send(attempt: PendingAttempt, place: number): void {
@@ -164,22 +169,27 @@ export class WorkerPool {
   }
 
   #threadAt(place: number): WorkerThread {
-    this.#threads[place] ??= new WorkerThread(this.#spawn(), this.#shared, {
+    const known = this.#threads.get(place);
+    if (known) return known;
+    const started = new WorkerThread(this.#spawn(place), this.#shared, {
       onRoom: () => this.#dispatch(),
       onExit: (thread, blameless) => {
-        if (this.#threads[place] === thread) this.#threads[place] = undefined;
+        if (this.#threads.get(place) === thread) this.#threads.delete(place);
         for (const attempt of blameless) attempt.thread = undefined;
         this.#waiting.unshift(...blameless);
         this.#dispatch();
       },
     });
-    return this.#threads[place];
+    this.#threads.set(place, started);
+    return started;
   }
 
   #endWhenIdle(): void {
     clearTimeout(this.#idleTimer);
     this.#idleTimer = setTimeout(() => {
-      if (this.#jobs === 0) for (const thread of this.#threads.splice(0)) thread?.retire();
+      if (this.#jobs > 0) return;
+      for (const thread of this.#threads.values()) thread.retire();
+      this.#threads.clear();
     }, this.#idleMs).unref();
   }
 }

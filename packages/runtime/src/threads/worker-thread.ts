@@ -1,9 +1,19 @@
-import type { Worker } from 'node:worker_threads';
 import { type BroadcastId, MillraceError, messageOf, type Submission, type TaskOutcome } from '@millrace/core';
 import { clockMs } from '../measure/timeline.ts';
 import { ChildProcesses } from '../task/child-processes.ts';
 import { type FromWorker, QUEUED, type ToWorker, WITHDRAWN } from './messages.ts';
 import { type PackedError, unpackError } from './packed-error.ts';
+
+/** What a pool needs of a `Worker`. */
+export interface Thread {
+  postMessage(message: ToWorker): void;
+  on(event: 'message', listener: (message: FromWorker) => void): unknown;
+  on(event: 'error', listener: (error: unknown) => void): unknown;
+  on(event: 'exit', listener: (exitCode: number) => void): unknown;
+  ref(): void;
+  unref(): void;
+  terminate(): unknown;
+}
 
 /** One attempt, from its submission until it settles. */
 export interface PendingAttempt extends Submission {
@@ -39,14 +49,14 @@ function deathOf(cause: unknown, exitCode: number): MillraceError {
 
 /** The coordinator's side of one worker: what it has been sent, and which attempts it holds. */
 export class WorkerThread {
-  readonly #worker: Worker;
+  readonly #worker: Thread;
   /** Not a Map: an old one's discarded tables keep its entries, and so each task's outcome, until a full collection. */
   #held: readonly { readonly attempt: PendingAttempt; readonly state: Int32Array }[] = [];
   /** By job, the broadcasts that it has. */
   readonly #known = new Map<number, Set<BroadcastId>>();
   #killed = false;
 
-  constructor(worker: Worker, shared: () => unknown, events: ThreadEvents) {
+  constructor(worker: Thread, shared: () => unknown, events: ThreadEvents) {
     this.#worker = worker;
     this.#post({ kind: 'start', shared: shared() });
     const commands = new ChildProcesses();

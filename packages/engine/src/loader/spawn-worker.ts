@@ -1,4 +1,3 @@
-// An entry of its own in dist/, so that the command line can call it before the engine has loaded.
 import { Worker } from 'node:worker_threads';
 
 /** V8 grows the nursery to its limit over a long job, outside the budget. Larger ones measured no faster. */

@@ -5,6 +5,7 @@ import { count, counter, desc, from, list, max, range, readCsv, readJsonl, readP
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
 import { onModel, run } from './runs.fixture.ts';
+import { cases } from './seeds.fixture.ts';
 
 const bag = (records) =>
   records.map((record) => JSON.stringify(record, (_, v) => (typeof v === 'bigint' ? `${v}n` : v))).sort();
@@ -209,8 +210,8 @@ describe('runtime filters', () => {
       const job = (base) => steps.reduce((set, made) => STEPS[made.make](set, { ...made, base }), base).select(...ALL);
       if (removed(await checked(job, sources[source], { executor: 'inline' }, sources[2])) > 0) filtered++;
     });
-    await fc.assert(holds, { seed: 5, numRuns: Number(process.env.MILLRACE_CASES ?? 80) });
-    expect(filtered).toBeGreaterThan(20);
+    await fc.assert(holds, { seed: 5, numRuns: cases(40) });
+    expect(filtered).toBeGreaterThan(cases(10));
   });
 });
 

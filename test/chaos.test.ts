@@ -1,11 +1,13 @@
 // The long run is `npm run soak`.
+
 import { checkChaos } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { expect, test } from 'vitest';
+import { cases } from './seeds.fixture.ts';
 
 test('under faults, random plans give the right result or a clear error, and leave nothing', async () => {
   const outcomes = [];
-  for (let seed = 0; seed < 160; seed++) outcomes.push(await checkChaos(millrace, seed));
+  for (let seed = 0; seed < cases(100); seed++) outcomes.push(await checkChaos(millrace, seed));
   const struck = outcomes.filter(({ struck }) => struck);
   expect(new Set(struck.map(({ fault }) => fault)).size).toBe(10);
   expect(new Set(struck.map(({ error }) => error === undefined))).toEqual(new Set([true, false]));

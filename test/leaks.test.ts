@@ -1,4 +1,5 @@
 // The budget's books are not public, so this drives the engine's own sources, on this thread.
+
 import { planOf } from '@millrace/api';
 import { BlockSink } from '@millrace/runtime';
 import { model } from '@millrace/testkit';
@@ -7,8 +8,9 @@ import { expect, test } from 'vitest';
 import { Action } from '../packages/engine/src/coordinator/action.ts';
 import { settle } from '../packages/engine/src/coordinator/settings.ts';
 import { threadHeap } from '../packages/engine/src/threads.ts';
+import { cases } from './seeds.fixture.ts';
 
-const CASES = Number(process.env.MILLRACE_CASES ?? 30);
+const CASES = cases(20);
 // A cache holds on to memory on purpose.
 const seeds = [...Array(CASES).keys()].filter((seed) => !randomPlan(seed).code.includes('cached('));
 

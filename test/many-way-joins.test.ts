@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { from } from 'millrace';
 import { expect, test } from 'vitest';
 import { onModel } from './runs.fixture.ts';
+import { cases } from './seeds.fixture.ts';
 
 /** Ways to spell the keys 0 to 2. Those in one row are equal keys, though their types differ. */
 const SPELLINGS = [
@@ -67,7 +68,7 @@ test("joins in any order give the model's rows, with its fields in its order", a
     if (/^select /m.test(await set.explain({ executor: 'inline' }))) reordered++;
     rows += expected.length;
   });
-  await fc.assert(holds, { seed: 19, numRuns: 150 });
-  expect(reordered).toBeGreaterThan(20);
-  expect(rows).toBeGreaterThan(200);
+  await fc.assert(holds, { seed: 19, numRuns: cases(60) });
+  expect(reordered).toBeGreaterThan(cases(8));
+  expect(rows).toBeGreaterThan(cases(60));
 });

@@ -2,6 +2,7 @@ import { model } from '@millrace/testkit';
 import * as engine from 'millrace';
 import { expect, test } from 'vitest';
 import { seededRandom } from '../packages/testkit/src/random-plans/random.ts';
+import { cases } from './seeds.fixture.ts';
 
 // Every set here has the fields a, b and c, so any step fits on any other. Long runs of them give the planner many
 // chances to leave out an exchange, share one, or cut tasks anew, and a wrong choice shows as a lost or doubled row.
@@ -82,7 +83,7 @@ function build(sources, seed) {
   return sets.at(-1).union(random.pick(sets));
 }
 
-const SEEDS = Array.from({ length: Number(process.env.MILLRACE_CASES ?? 12) }, (_, seed) => seed);
+const SEEDS = Array.from({ length: cases(6) }, (_, seed) => seed);
 
 test.each(SEEDS)('run %i of steps on the same fields agrees with the model', async (seed) => {
   const rows = await build(engine, seed).collect({ parallelism: 1 + (seed % 3), executor: 'inline' });

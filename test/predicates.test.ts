@@ -1,10 +1,12 @@
 // Filters are taken apart and moved. The model calls each one where it is written.
+
 import { join } from 'node:path';
 import { seededRandom } from '@millrace/testkit/internal';
 import { count, from, readParquet, rowNumber } from 'millrace';
 import { expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
 import { onModel } from './runs.fixture.ts';
+import { cases } from './seeds.fixture.ts';
 
 const INLINE = { executor: 'inline' };
 const CONSTANTS = { SOME: new Set([1, 3]), WORDS: ['a', 'bc'], DAY: new Date(86_400_000) };
@@ -119,7 +121,7 @@ test("a filter gives the model's rows, or fails where the model does, wherever i
   const on = (isModel) => tables.map((variants) => variants.map((make) => () => make(isModel)));
 
   const seen = { throws: 0, rows: 0, split: 0 };
-  for (let seed = 0; seed < Number(process.env.MILLRACE_CASES ?? 120); seed++) {
+  for (let seed = 0; seed < cases(60); seed++) {
     const { set, body } = jobOf(seed, on(seed % 3 === 0));
     const expected = await outcomeOf(onModel(jobOf(seed, on(true)).set).collect());
     const options = { ...INLINE, compile: seed % 5 > 0 };
@@ -128,7 +130,7 @@ test("a filter gives the model's rows, or fails where the model does, wherever i
     else seen.rows += expected.length;
     if (/a part of the filter|what the filter implies/.test(await set.explain(options))) seen.split++;
   }
-  expect(seen.throws).toBeGreaterThan(4);
-  expect(seen.rows).toBeGreaterThan(100);
-  expect(seen.split).toBeGreaterThan(40);
+  expect(seen.throws).toBeGreaterThan(cases(2));
+  expect(seen.rows).toBeGreaterThan(cases(50));
+  expect(seen.split).toBeGreaterThan(cases(20));
 });

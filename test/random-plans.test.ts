@@ -1,4 +1,3 @@
-// MILLRACE_CASES sets the number of plans for each setting, and MILLRACE_SEED the first seed.
 import { readdirSync } from 'node:fs';
 import { BATCH_ROWS } from '@millrace/core';
 import { checkRandomPlan } from '@millrace/testkit/internal';
@@ -6,9 +5,10 @@ import * as millrace from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
 import { expectWithinBudget, spilledBytes, THREAD_COUNTS, tightBudget } from './runs.fixture.ts';
+import { cases, FIRST_SEED } from './seeds.fixture.ts';
 
-const CASES = Number(process.env.MILLRACE_CASES ?? 12);
-let nextSeed = Number(process.env.MILLRACE_SEED ?? 0);
+const CASES = cases(6);
+let nextSeed = FIRST_SEED;
 
 /** A test of `count` plans that no other setting gets. It gives the bytes that they spilled. */
 function plans(count, options) {
@@ -42,7 +42,7 @@ describe('random plans agree with the model', { timeout }, () => {
     ...['radix', 'merge'].map((sorter) => ({ parallelism: 2, sorter, rows: 300 })),
   ];
   for (const options of settings) {
-    test(JSON.stringify(options), plans(options.rows > 1000 ? Math.ceil(CASES / 4) : CASES, options));
+    test(JSON.stringify(options), plans(options.rows > 1000 ? cases(1) : CASES, options));
   }
 });
 
@@ -54,7 +54,8 @@ test('random plans meet runtime filters, and are planned again', { timeout }, as
     if (filters.some(({ rowsIn, rowsOut }) => rowsOut < rowsIn)) seen.add('rows removed');
   };
   const wanted = ['filter', 'rows removed', 'broadcast', 'single'];
-  for (let seed = 0; seed < 1000 && !wanted.every((kind) => seen.has(kind)); seed++) {
+  // Few plans are changed to a broadcast, so the search begins just before one that is.
+  for (let seed = 140; seed < 1000 && !wanted.every((kind) => seen.has(kind)); seed++) {
     await checkRandomPlan(millrace, seed, { parallelism: 2, executor: 'inline', onReport });
   }
   expect([...seen]).toEqual(expect.arrayContaining(wanted));
@@ -80,7 +81,7 @@ describe('random plans agree with the model while they spill', { timeout }, () =
     const memory = tightBudget(parallelism);
     // Each source is half as large again as the budget.
     const options = { parallelism, memory, rows: 1500, padding: Math.ceil(memory / 1000), ...others[i] };
-    const check = plans(Math.ceil(CASES / 3), options);
+    const check = plans(cases(2), options);
     test(JSON.stringify(options), async () => expect(await check()).toBeGreaterThan(0));
   }
 });

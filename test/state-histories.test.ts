@@ -1,4 +1,5 @@
 // Random histories of one project, in which every run with state must give what a run without it gives.
+
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,11 +7,11 @@ import { seededRandom } from '@millrace/testkit/internal';
 import { loadJob } from 'millrace';
 import { expect, it } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
+import { cases, FIRST_SEED } from './seeds.fixture.ts';
 
 const COMMAND = join(import.meta.dirname, '../apps/cli/bin/millrace.js');
 const STEPS = 10;
-const FIRST_SEED = Number(process.env.SEED ?? 1);
-const SEEDS = Array.from({ length: Number(process.env.HISTORIES ?? 7) }, (_, i) => FIRST_SEED + i);
+const SEEDS = Array.from({ length: cases(4) }, (_, i) => FIRST_SEED + 1 + i);
 
 /** What becomes of `rows`. Each has a defined order. */
 const ENDINGS = [

@@ -5,6 +5,7 @@ import * as millrace from 'millrace';
 import { expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
 import { onModel } from './runs.fixture.ts';
+import { cases } from './seeds.fixture.ts';
 
 const { aggregator, count, countDistinct, desc, first, from, last, lead, list, max, mean, median, min } = millrace;
 const { range, read, readCsv, rolling, stddev, sum } = millrace;
@@ -43,7 +44,7 @@ test("joinAsOf gives the model's rows", () => {
     // A filter on the right side's fields must not choose among its rows before the join does.
     return agrees(joined.filter((row) => row.v_right !== 3).sortBy('id'));
   });
-  return fc.assert(holds, { seed: 22, numRuns: 120, includeErrorInReport: true });
+  return fc.assert(holds, { seed: 22, numRuns: cases(60), includeErrorInReport: true });
 });
 
 test("rolling gives the model's values, for every aggregator", () => {
@@ -75,7 +76,7 @@ test("rolling gives the model's values, for every aggregator", () => {
       );
     },
   );
-  return fc.assert(holds, { seed: 22, numRuns: 50, includeErrorInReport: true });
+  return fc.assert(holds, { seed: 22, numRuns: cases(30), includeErrorInReport: true });
 });
 
 test('one key, and one run of ties, may be larger than the budget', async () => {

@@ -71,8 +71,12 @@ function compareLists(a: ArrayLike<unknown>, b: ArrayLike<unknown>): number {
 export function canonicalMembers(value: object): unknown[] {
   if (isSet(value)) return [...value].sort(compareValues);
   if (isMap(value)) return [...value].sort(compareValues).flat();
-  const present = Object.entries(value).filter(([, member]) => member !== null && member !== undefined);
-  return present.sort(([a], [b]) => compareStrings(a, b)).flat();
+  const members: unknown[] = [];
+  for (const name of Object.keys(value).sort(compareStrings)) {
+    const member = (value as Record<string, unknown>)[name];
+    if (member !== null && member !== undefined) members.push(name, member);
+  }
+  return members;
 }
 
 /** The ascending order of all values. Keys are equal when this gives 0, and their bytes sort as it does. */

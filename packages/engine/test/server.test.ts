@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { cases } from '../../../test/seeds.fixture.ts';
 import { sandbox } from './sandbox.fixture.ts';
 
 it.skipIf(!existsSync('/proc/self/fd'))(
-  'leaks no memory, thread, file handle or listener in a thousand jobs',
+  'leaks no memory, thread, file handle or listener from job to job',
   async () => {
     const { script, file } = sandbox();
     file('in.csv', 'key,n\na,1\nb,2\na,3\n');
@@ -46,13 +47,14 @@ it.skipIf(!existsSync('/proc/self/fd'))(
           },
         };
       }
-      console.log(JSON.stringify([await after(800), await after(1000)]));`);
+      console.log(JSON.stringify([await after(${cases(200)}), await after(${cases(250)})]));`);
     expect(stderr).toBe('');
     const [warm, later] = JSON.parse(stdout);
     expect(warm.counts.kernelBytes).toBeTypeOf('number');
     expect(later.counts).toEqual(warm.counts);
-    // Optimized code still grows a little. A job that kept its plan or its report would add several kB.
-    expect(later.bytes - warm.bytes).toBeLessThan(1000 * 2000);
+    // Optimized code still grows a little. A job that kept its plan or its report would add several kB, which shows
+    // among the thousand jobs of `npm run test:seeds`.
+    expect(later.bytes - warm.bytes).toBeLessThan(2_000_000);
   },
   300_000,
 );

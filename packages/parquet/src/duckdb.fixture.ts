@@ -1,12 +1,7 @@
 import { DuckDBInstance } from '@duckdb/node-api';
-import { afterAll } from 'vitest';
 
 const instance = await DuckDBInstance.create(':memory:', { threads: '1', autoinstall_known_extensions: 'false' });
 const connection = await instance.connect();
-afterAll(() => {
-  connection.closeSync();
-  instance.closeSync();
-});
 
 function unrounded(isExact, value, result) {
   if (!isExact) throw new Error(`JavaScript has no value for ${value}. Compare it with queryExactly.`);

@@ -1,4 +1,5 @@
-// `npm run test:spark` runs these. MILLRACE_CASES sets the number of random plans.
+// `npm run test:spark` runs these.
+
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -9,13 +10,14 @@ import { differenceOf, randomPlan, withPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { install, packMillrace, run } from '../../../scripts/tarballs.mjs';
+import { cases } from '../../../test/seeds.fixture.ts';
 import { failure, numbers, sandbox } from '../../engine/test/sandbox.fixture.ts';
 import { ROWS } from './faults.fixture.ts';
 
 const { from, loadJob, range, readCsv, readParquet, readText } = millrace;
 const fileAt = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 const FAULTS = fileAt('./faults.fixture.ts');
-const CASES = Number(process.env.MILLRACE_CASES ?? 16);
+const CASES = cases(16);
 /** Nothing here is timed, and a busy machine can take minutes to start a JVM. */
 const timeout = 1_200_000;
 const until = (check) => vi.waitUntil(check, { timeout, interval: 100 });

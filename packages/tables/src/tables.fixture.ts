@@ -1,18 +1,8 @@
-import {
-  closeSync,
-  mkdtempSync,
-  openSync,
-  readFileSync,
-  readSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-  writeSync,
-} from 'node:fs';
+import { closeSync, mkdtempSync, openSync, readFileSync, readSync, statSync, writeFileSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Arena, BatchBuilder, Heap, recordsOf } from '@millrace/columns';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import { assembleFile } from './assembly.fixture.ts';
 
 // Drives a typed format as the runtime does.
@@ -20,8 +10,8 @@ import { assembleFile } from './assembly.fixture.ts';
 /** No file of the tests needs as much, however it is damaged. */
 const HEAP_BYTES = 2 ** 27;
 const heap = new Heap(undefined, HEAP_BYTES);
+// Several test files share it. It goes with the run's temporary folder.
 const folder = mkdtempSync(join(tmpdir(), 'millrace-tables-'));
-afterAll(() => rmSync(folder, { recursive: true }));
 let names = 0;
 export const tempPath = () => join(folder, `file-${names++}`);
 

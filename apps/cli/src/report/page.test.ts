@@ -1,10 +1,11 @@
 import { randomPlan, withPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { expect, test } from 'vitest';
+import { cases } from '../../../../test/seeds.fixture.ts';
 import { stagesIn } from '../picture/steps.ts';
 import { reportPage } from './page.ts';
 
-const CASES = Number(process.env.MILLRACE_CASES ?? 30);
+const CASES = cases(15);
 
 async function expectDrawn(set, name) {
   const reports = [];

@@ -1,6 +1,7 @@
 import { describeFunction } from '@millrace/compiler';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { cases } from '../../../../test/seeds.fixture.ts';
 import { runChain } from './chain.fixture.ts';
 import { chain } from './chain.ts';
 
@@ -112,7 +113,7 @@ const outcomeOf = (run) =>
 
 describe('compiled functions', () => {
   it('give what calling them gives, or the same error', async () => {
-    const numRuns = 1200;
+    const numRuns = cases(500);
     let neverCalled = 0;
     await fc.assert(
       fc.asyncProperty(step, rows, async ([kind, text], input) => {
@@ -138,7 +139,7 @@ describe('compiled functions', () => {
         const [compiled, called] = [true, false].map((compile) => outcomeOf(keysOf(functionOf(text), input, compile)));
         expect(await compiled).toEqual(await called);
       }),
-      { seed: 6, numRuns: 300 },
+      { seed: 6, numRuns: cases(150) },
     );
     const input = [
       { s: 'a'.repeat(300), x: 0.5 },

@@ -2,6 +2,7 @@ import { recordsOf } from '@millrace/columns';
 import { Decimal, dateText, TYPES, truncateDate, typedDate } from '@millrace/core';
 import fc from 'fast-check';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { cases } from '../../../../test/seeds.fixture.ts';
 import { runChain } from './chain.fixture.ts';
 import { chain } from './chain.ts';
 import { STORAGES, typedInput } from './typed-input.fixture.ts';
@@ -249,7 +250,7 @@ async function run(steps, { records, ...storage }, compile, seen = []) {
 
 describe('functions of typed columns', () => {
   it('give what calling them gives, or the same error, for every type and storage', async () => {
-    const numRuns = 1000;
+    const numRuns = cases(400);
     let [succeeded, neverCalled] = [0, 0];
     await fc.assert(
       fc.asyncProperty(step, input, async ([kind, text], given) => {

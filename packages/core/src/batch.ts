@@ -1,6 +1,6 @@
 import type { DataType } from './data-type.ts';
 
-/** Awaited once a batch or block, and only when it is a promise. */
+/** A value or a promise of one. Hot paths await it only if it is a promise. */
 export type Soon<T> = T | Promise<T>;
 
 /** Item `i` is `data[start[i], end[i])`. Items may lie anywhere in `data`, in any order, and overlap. */
@@ -38,7 +38,7 @@ export const UNDEFINED = 3;
 type Storage =
   /** Each value is the very number that a function sees. */
   | { readonly kind: 'f64'; readonly values: Float64Array }
-  /** Safe integers that the type gives a meaning: 0 or 1, days or ticks since 1970, or a decimal without its point. */
+  /** Safe integers whose meaning depends on the type: booleans, days or ticks since 1970, or unscaled decimals. */
   | { readonly kind: 'i53'; readonly values: Float64Array }
   /** The same, for larger ones. */
   | { readonly kind: 'i64'; readonly values: BigInt64Array }
@@ -47,7 +47,7 @@ type Storage =
   /** Valid UTF-8, with lone surrogates as in WTF-8. */
   | { readonly kind: 'utf8'; readonly values: Spans }
   | { readonly kind: 'bytes'; readonly values: Spans }
-  /** A column for each of the type's fields. Where the struct is null, so are they. */
+  /** A column for each of the type's fields. Where the struct is null, its fields are null too. */
   | { readonly kind: 'struct'; readonly fields: readonly Column[] }
   /** Row `i` is the items from `start[i]` up to `end[i]`. Rows may lie anywhere among the items, and overlap. */
   | { readonly kind: 'list'; readonly start: Int32Array; readonly end: Int32Array; readonly items: Column }
@@ -62,8 +62,8 @@ type Storage =
 interface ColumnCommon {
   readonly type: DataType;
   /**
-   * 0, `NULL`, `MISSING` or `UNDEFINED` for each row, of a dictionary too; absent when all are 0. A null's value is
-   * arbitrary, but its span or code is valid.
+   * The null mask: 0, `NULL`, `MISSING` or `UNDEFINED` for each row, also in a dictionary column. It is absent when all
+   * are 0. A null's value is arbitrary, but its span or code is valid.
    */
   readonly nulls?: Uint8Array;
   /** Each cell as it was read, for `keepText`. */
@@ -113,7 +113,7 @@ export interface Batch {
 /** The rows of a task, in order. This is what passes from one operator to the next. */
 export type Batches = AsyncIterable<Batch>;
 
-/** Canonical keys: equal keys have equal bytes, and no key's bytes begin another's. */
+/** Encoded keys. Equal keys have equal bytes, and no key's bytes are a prefix of another's. */
 export interface Keys {
   readonly length: number;
   readonly bytes: Spans;

@@ -8,7 +8,7 @@ import {
   type TypeOf,
 } from './data-type.ts';
 
-/** Objects with more different fields than this are dictionaries, whose names are data. */
+/** Objects with more distinct fields than this are treated as maps, whose names are data, and not as structs. */
 export const WIDEST_STRUCT = 256;
 
 type Numeric = TypeOf<'integer' | 'float' | 'decimal'>;

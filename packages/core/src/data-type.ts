@@ -35,7 +35,7 @@ export type DataType =
   | { readonly kind: 'list'; readonly item: DataType }
   | { readonly kind: 'struct'; readonly fields: readonly StructField[] }
   | { readonly kind: 'map'; readonly key: DataType; readonly value: DataType }
-  /** Whatever JavaScript makes: each value says what it is. */
+  /** Any JavaScript value. Each is stored with a tag for its type. */
   | { readonly kind: 'any' };
 
 /** The types of some kinds. */
@@ -128,7 +128,7 @@ export function sameType(a: DataType, b: DataType): boolean {
   return a === b || (a.kind === b.kind && areAlike(a, b));
 }
 
-/** For plain data. It runs for each column of each batch, where `isDeepStrictEqual` is too slow. */
+/** Deep equality of plain data. It runs for each column of each batch, where `isDeepStrictEqual` is too slow. */
 function areAlike(a: unknown, b: unknown): boolean {
   if (a === b || typeof a !== 'object' || typeof b !== 'object') return a === b;
   const [left, right] = [a, b] as Record<string, unknown>[];

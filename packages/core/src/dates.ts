@@ -17,7 +17,10 @@ class Carrier {
   }
 }
 
-/** What a `Date` cannot hold, in private fields, which no function can see. They count only while it is unchanged. */
+/**
+ * Keeps a `Date`'s column type and nanoseconds in private fields, which functions cannot see. They are ignored once the
+ * `Date` is changed.
+ */
 class Origin extends Carrier {
   readonly #type: DateType;
   readonly #millis: number;

@@ -1,4 +1,4 @@
-/** An integer as a function sees it: a number, unless a number cannot tell it from its neighbours. */
+/** An integer as a function sees it: a number if that is exact and safe, and otherwise a bigint. */
 export function integerValue(value: bigint): number | bigint {
   const number = Number(value);
   return Number.isSafeInteger(number) ? number : value;

@@ -1,6 +1,6 @@
 import type { UserFunction } from './plan/functions.ts';
 
-/** What the compiler is told of a function that it does not read. */
+/** What the compiler needs to know about one of the engine's own functions, whose text it does not read. */
 export interface EngineFunction {
   readonly name: string;
   readonly pure: boolean;

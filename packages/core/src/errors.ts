@@ -37,7 +37,7 @@ export interface ErrorPlace {
   readonly file?: string;
   readonly line?: number;
   readonly column?: string;
-  /** A value contradicts a type that was inferred from a sample, and more of the input would have told better. */
+  /** Set if a value contradicts a type that was inferred from a sample, so that reading more input could mend it. */
   readonly guessed?: true;
   /** For `BLOCK_LOST`: the place, in the list given to the shuffle's reader, of the map output that is damaged. */
   readonly map?: number;

@@ -38,7 +38,7 @@ export function typeOfScalar(value: Scalar): DataType {
   return typeof value === 'number' ? TYPES.float64 : typeof value === 'string' ? TYPES.string : TYPES.boolean;
 }
 
-/** An invalid date has none. */
+/** A partition value as text, or null for an invalid date. */
 export function scalarText(value: Scalar): string | null {
   return isDate(value) ? dateText(value) : String(value);
 }

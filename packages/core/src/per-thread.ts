@@ -59,7 +59,7 @@ export function perThreadOf(value: unknown): Loader | undefined {
   return typeof value === 'function' ? Object.getOwnPropertyDescriptor(value, LOADER)?.value : undefined;
 }
 
-/** Every loader of this thread, oldest first, for functions of which it cannot be seen which they use. */
+/** Every loader of this thread, oldest first. It is for functions whose text does not show which loaders they use. */
 export function allPerThread(): Loader[] {
   return [...loaders].flatMap((ref) => ref.deref() ?? []);
 }

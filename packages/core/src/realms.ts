@@ -12,7 +12,7 @@ const BUILT_INS = new Set(
   Int32Array Float32Array Float64Array BigInt64Array BigUint64Array`.split(/\s+/),
 );
 
-/** Only what may be foreign costs a call into Node. */
+/** A cheap test, so that only values that may be from another realm cost a call into Node. */
 const mayBeForeign = (value: unknown) => typeof value === 'object' && value !== null && !(value instanceof Object);
 const shared = <Fn extends UserFunction>(name: string, fn: Fn) => onEveryThread({ name, pure: true }, fn);
 
@@ -81,7 +81,10 @@ export function realmOf(fn: UserFunction): Realm {
   return realm;
 }
 
-/** Makes data that the engine has built belong to `realm`, in place, so that `instanceof` and strict equality hold there. */
+/**
+ * Gives data that the engine has built the prototypes of `realm`, in place, so that `instanceof` and strict equality
+ * hold there.
+ */
 export function handOver<T>(value: T, realm: Realm): T {
   if (realm === globalThis || typeof value !== 'object' || !(value instanceof Object)) return value;
   const name = builtInName(Object.getPrototypeOf(value));

@@ -47,7 +47,10 @@ export function typeOfValue(value: unknown): DataType {
   return isDate(value) ? typeOfDate(value) : TYPES.any;
 }
 
-/** The type of values that have either type and are left as they are. Unlike `commonType`, it takes no integer for a float. */
+/**
+ * A type that covers the values of both types without converting any. Unlike `commonType`, it does not widen integers
+ * to floats.
+ */
 export function eitherType(a: DataType, b: DataType): DataType {
   const isAlike = a.kind === b.kind || a.kind === 'null' || b.kind === 'null';
   return isAlike ? commonType(a, b) : TYPES.any;

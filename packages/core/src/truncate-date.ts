@@ -8,7 +8,7 @@ export const DATE_UNITS = ['year', 'quarter', 'month', 'week', 'day', 'hour', 'm
 /** What `dateTrunc` rounds down to. A week starts on Monday. */
 export type DateUnit = (typeof DATE_UNITS)[number];
 
-/** From milliseconds since 1970 to others. */
+/** Rounds down a time, in milliseconds since 1970. */
 type Truncator = (millis: number) => number;
 
 const DAY = 86_400_000;

@@ -13,7 +13,7 @@ export interface PortableJob<Storage> {
   readonly entry: string;
   /** Cloneable data, from which that module assembles the job's environment. */
   readonly setup: unknown;
-  /** These three tell what else its tasks need: the user's own code, the logical plan, and the paths that it writes. */
+  /** The user's own code, the logical plan and the output paths. A cluster reads them to see what else tasks need. */
   readonly code: readonly string[];
   readonly nodes: readonly LogicalNode[];
   readonly outputs: readonly string[];
@@ -26,7 +26,7 @@ export interface ClusterRequest {
   /** The parallelism that suits this machine, and the most that any job may have. */
   readonly threads: number;
   readonly mostThreads: number;
-  /** As in `PortableJob`. Absent if the job is only looked at, and then nothing is started or asked. */
+  /** As in `PortableJob`. It is absent for `explain`, which neither starts nor contacts the cluster. */
   readonly entry?: string;
 }
 
@@ -34,7 +34,7 @@ export interface ClusterRequest {
 export interface Cluster<Storage = unknown> {
   /** Its shuffle, as the coordinator sees it. */
   readonly shuffle: { readonly name: string; readonly manager: ShuffleFactory };
-  /** Fills in the options that depend on it. */
+  /** Fills in the options whose defaults depend on the cluster. */
   settle(
     given: RunOptions,
     request: ClusterRequest,

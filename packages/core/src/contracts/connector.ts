@@ -3,9 +3,9 @@ import type { BoundSource, Format } from './format.ts';
 /** A connector as a plan or an action names it. */
 export interface ConnectorUse {
   readonly connector: string;
-  /** They may hold a password, so they are never shown. */
+  /** The connector's options. They may hold a password, so they are never shown. */
   readonly options: object;
-  /** What is shown in their place, such as `topic orders`. */
+  /** What plans and reports show instead of the options, such as `topic orders`. */
   readonly label: string;
 }
 
@@ -18,7 +18,7 @@ export interface OffsetRange {
 
 /** Takes a result's records on the coordinator, in order. It gets only those of committed tasks, so none comes twice. */
 export interface RecordWriter {
-  /** For the report. */
+  /** The target's name in the report. */
   readonly path: string;
   open(): Promise<void>;
   write(records: readonly unknown[]): Promise<void>;

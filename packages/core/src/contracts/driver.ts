@@ -17,13 +17,16 @@ export interface Workspace<Arena = unknown> {
   sorter(): Sorter;
 }
 
-/** What is known about an input that comes from an exchange, at most through a sort or a prune, from all of that exchange's map tasks. */
+/**
+ * What a driver can know about an input that comes from an exchange, directly or through a sort or a prune. The figures
+ * cover all of that exchange's map tasks.
+ */
 export interface ExchangeInput {
   /** Every task of the stage reads the same rows. */
   readonly broadcast: boolean;
   /** This task reads the same rows in every round of a loop. */
   readonly invariant?: boolean;
-  /** The rows of the map tasks before the first that this task reads. */
+  /** How many rows were written by the map tasks before the first one that this task reads. */
   readonly rowsBefore: number;
   /** The size of what this task reads. */
   readonly bytes: number;
@@ -55,20 +58,23 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
   captured(index: number): unknown;
   exchangeInput(input: number): ExchangeInput | undefined;
   /**
-   * Makes something from a broadcast input once on each thread, in a workspace that lasts as long as that input is
-   * the same: for the stage, or for a loop that does not change it. For a solution's log or an invariant input it is
-   * made once for each task, and lasts for the loop.
+   * Builds a value, such as a hash table, from a broadcast input once on each thread, and caches it for as long as that
+   * input stays the same: for the stage, or for a loop that does not change it. For a solution's log or a
+   * loop-invariant input, it is built once for each task and cached for the loop.
    */
   keep<T>(input: number, make: (workspace: Workspace<Arena>) => Promise<T>): Promise<T>;
   /** Only for a top-k that has a runtime filter: from now on, rows that fail this test may be dropped before it. */
   offerBound?(test: ColumnTest): void;
-  /** Tells what a join has seen of its keys. A task's last call counts, and the stage's tasks are judged together. */
+  /**
+   * Reports which kinds of value a join has seen in its keys. A task's last call counts, and the stage checks all tasks
+   * together.
+   */
   noteKeyKinds?(kinds: JoinKeyKinds): void;
   /** Tells that the task goes on without a call's result, so no later run may reuse its rows. */
   noteFailedCall?(): void;
   /**
-   * Sees that a child process and its own children do not outlive the thread or the process. Call `kill` to end them
-   * sooner, and `ended` as soon as it has ended, since its id may then be given to another.
+   * Makes sure that a child process and its descendants do not outlive this thread or process. Call `kill` to end them
+   * sooner. Call `ended` as soon as the child exits, since its pid may then be reused.
    */
   guard?(pid: number): { kill(): void; ended(): void };
   /** Counts the output of a step inside a chain. The runtime counts every node's own. */
@@ -78,8 +84,8 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
   /** Adds to one of the job's counters, if the task commits. */
   count(counter: string, amount: number): void;
   /**
-   * Throws if the job was cancelled, and now and then lets the thread's event loop turn. The runtime does this between
-   * batches, so only a driver that works for long without taking or giving one has to.
+   * Throws if the job was cancelled, and now and then yields to the event loop. The runtime calls it between batches,
+   * so a driver needs it only for long work within one batch.
    */
   pause(): Promise<void> | undefined;
 }

@@ -18,13 +18,13 @@ export type Meter = Float64Array;
 /** A task, with what an executor needs in order to run it. */
 export interface Submission {
   readonly task: Task;
-  /** All that the task names. */
+  /** Every broadcast variable that the task refers to. */
   readonly broadcasts: readonly Broadcast[];
-  /** The lane that it should run in, because that thread has kept something for it. */
+  /** The lane that the task should run in, because that thread has cached something for it. */
   readonly lane?: number;
   /** Set if somebody watches the job's progress. An executor that shares no memory with its tasks leaves it alone. */
   readonly meter?: Meter;
-  /** An executor that runs tasks again by itself, after a crash, must fail this one instead. */
+  /** The task must not run twice. An executor that would retry it after a crash must fail it instead. */
   readonly once?: boolean;
 }
 
@@ -41,10 +41,10 @@ export interface Attempt {
 export interface Executor {
   /** How many tasks it runs at once. */
   readonly lanes: number;
-  /** Its lanes draw on one budget, so those that run can use the shares of those that do not. */
+  /** Whether the lanes share one memory budget, so that busy lanes can borrow the shares of idle ones. */
   readonly poolsMemory?: boolean;
   submit(submission: Submission): Attempt;
   drop(broadcast: Broadcast): void;
-  /** Every attempt must have settled. */
+  /** Call this only when every attempt has settled. */
   close(): void;
 }

@@ -7,23 +7,28 @@ export interface FileInfo {
   readonly size: number | null;
   /** Changes when the file does. Opening a file that has changed since it was listed is an error. */
   readonly version: string;
-  /** Changes also if it is rewritten with its old size and time, but on a mere rename or `chmod` as well. */
+  /**
+   * The file's change time. Unlike `version`, it also reveals a rewrite that kept the size and modification time, but a
+   * rename or `chmod` changes it too.
+   */
   readonly changed?: number;
 }
 
 /** Where files are listed, read and written: the local disk, or the store behind a URL scheme. */
 export interface FileSystem {
-  /** The files that a path, a folder or a glob names, by name. */
+  /** The files that a path, a folder or a glob refers to, sorted by name. */
   list(pattern: string): Promise<FileInfo[]>;
   open(file: FileInfo): Soon<InputFile>;
   create(path: string): Soon<OutputFile>;
-  /** Without it, a folder's files are created one by one, and only `_SUCCESS` says that it is whole. */
+  /** Optional. Without it, a folder's files are created one by one, and only `_SUCCESS` shows that it is complete. */
   createFolder?(path: string, request: FolderRequest): Soon<OutputFolder>;
-  /** `createFolder` does what the request's `mode` says. Otherwise it is taken to replace all that the folder holds. */
+  /**
+   * Whether `createFolder` honours the request's `mode`. If not, it is assumed to replace all that the folder holds.
+   */
   readonly hasModes?: boolean;
   /**
-   * Runs in a task, which may be one of several attempts, and begins a part of the folder that gave `staging`. If it gives
-   * nothing, as when this machine cannot reach the folder, the coordinator creates the part.
+   * Starts a part file from within a task attempt, in the folder that `staging` came from. If it returns nothing, as
+   * when this machine cannot reach the folder, the coordinator writes the part instead.
    */
   createPart?(staging: PartStaging, name: string): Soon<PartWriter | undefined>;
 }
@@ -45,29 +50,29 @@ export type WriteMode = 'append' | 'replace-partitions' | 'replace';
 
 /** What is to be written to a folder. */
 export interface FolderRequest {
-  /** Without it, only an earlier result may be replaced, and only if neither is partitioned. */
+  /** With no mode, only an earlier result may be replaced, and only if neither result is partitioned. */
   readonly mode?: WriteMode | undefined;
   /** The fields that name its folders, outermost first. */
   readonly partitionBy: readonly string[];
   /** How the parts' names end. */
   readonly extension: string;
-  /** Other programs expect `part-00000`, so the parts are to have such names wherever that is safe. */
+  /** Asks for names like `part-00000`, which other programs expect, wherever those are safe. */
   readonly plainNames?: boolean;
-  /** What tells this write's parts from all others, where their names have to. */
+  /** The id that sets this write's parts apart from those of other runs, where names must be unique. */
   readonly run?: string;
   /**
-   * For a job with state. The first ends the name of its run. Parts that have any of them are the job's own, so they
-   * are replaced without a `mode`, and may stay where the new ones are the same.
+   * For a job with state: ids that mark parts as this job's own. The first one ends this run's name. Marked parts are
+   * replaced without a `mode`, and may be left in place if the new ones are identical.
    */
   readonly marks?: readonly string[];
 }
 
 /**
- * Something that a job has written and nobody sees yet. The job prepares all of its outputs, commits each, and then
- * releases each. If a step fails, it undoes those that are committed and aborts the others.
+ * An output that is written but not yet visible, with a two-phase commit. The job prepares all of its outputs, commits
+ * each, and then releases each. If a step fails, it undoes the committed ones and aborts the others.
  */
 export interface Output {
-  /** Does all that can fail short of the commit. `undo` is called only after an `undoable` one. */
+  /** Does everything that can fail before the commit. `undo` may be called later only if `undoable` is set. */
   prepare?(undoable: boolean): Soon<void>;
   commit(): Soon<void>;
   /** Puts back what the commit replaced. */
@@ -79,12 +84,12 @@ export interface Output {
 
 /** Appears whole on `commit`, or not at all. */
 export interface OutputFile extends Output {
-  /** It is a pipe or a device, so what has been appended cannot be taken back. */
+  /** Set for a pipe or a device, where appended bytes cannot be taken back. */
   readonly direct?: boolean;
   append(block: Block): Soon<void>;
   /**
-   * Moves what has been appended to a local path, and begins again. A part may be asked after its own commit, until its
-   * folder is prepared, and is then committed once more.
+   * Moves the bytes written so far to a local path, and starts the file again. For a part, this may be called after its
+   * commit and until its folder is prepared. The part is then committed again.
    */
   takeBack?(path: string): Soon<void>;
 }
@@ -95,9 +100,13 @@ export interface OutputFolder extends Output {
   readonly needsRunNames?: boolean;
   /** `name` is relative to the folder, and may hold slashes. */
   create(name: string): Soon<OutputFile>;
-  /** Set if tasks can write its parts. When it is released or aborted, it removes those that it has not adopted. */
+  /**
+   * Set if tasks can write the parts themselves. Releasing or aborting the folder removes any that it has not adopted.
+   */
   readonly staging?: PartStaging;
-  /** A part that a task has finished, as if `create` had made it. Its own `commit` or `abort` is still to come. */
+  /**
+   * Takes over a part that a task has written, as if `create` had made it. It still needs its own `commit` or `abort`.
+   */
   adopt?(name: string, handle: unknown): OutputFile;
 }
 
@@ -105,14 +114,14 @@ export interface OutputFolder extends Output {
 export interface PartStaging {
   /** The folder's own path or URL. */
   readonly path: string;
-  /** An adopted part has `takeBack`. */
+  /** Whether adopted parts support `takeBack`. */
   readonly isReadable?: boolean;
 }
 
 /** A part that a task is writing. Nobody sees it until its folder has adopted it, and been committed. */
 export interface PartWriter {
   append(block: Block): Soon<void>;
-  /** Stores all of it, and gives a cloneable handle for `adopt`. */
+  /** Finishes writing the part, and returns a cloneable handle for `adopt`. */
   finish(): Soon<unknown>;
   /** May also come after `finish`. */
   abort(): Soon<void>;

@@ -20,24 +20,29 @@ export interface ScanRequest {
   readonly conditions: readonly ScanCondition[];
 }
 
-/** What statistics say of a stretch of a column whose values are stored as numbers: themselves, days, ticks, or digits without a point. */
+/**
+ * The minimum and maximum of a row group or page, as the column stores them: plain numbers, days, ticks or unscaled
+ * decimals.
+ */
 export interface Extent {
   readonly type: DataType;
   readonly least: number;
   readonly greatest: number;
-  /** It may hold nulls or NaN too. */
+  /** Whether the rows may also hold nulls or NaN. */
   readonly mayHoldOthers: boolean;
 }
 
-/** Tells which rows of a column may still matter. */
+/** A predicate on one column, which can be applied to rows or to statistics. */
 export interface ColumnTest {
-  /** Their numbers, ascending, on the heap and lent until the next call. Without them, all rows are kept. */
+  /**
+   * The indexes of the rows that pass, ascending, on the heap and valid until the next call. Undefined keeps all rows.
+   */
   picks(column: Column, length: number): Int32Array | undefined;
-  /** Whether no row of such a stretch can pass. */
+  /** Whether the statistics prove that no row can pass. */
   rulesOut(extent: Extent): boolean;
 }
 
-/** A test that the job has come by while it runs, from a join's other side or a top-k's best rows. */
+/** A runtime filter: a predicate made while the job runs, from a join's other side or a top-k's best rows. */
 export interface RowFilter extends ColumnTest {
   /** Whether it is worth testing the next so many rows. */
   wants(rows: number): boolean;
@@ -52,9 +57,9 @@ export interface BindContext<Arena = unknown> extends Workspace<Arena> {
    * from these, so that no type depends on the filter.
    */
   readonly allFiles?: readonly FileInfo[];
-  /** What a format that infers types is to read beyond its sample. With it, a pipe can be opened more than once. */
+  /** Asks a format that infers types to read beyond its sample. When it is set, a pipe can be opened more than once. */
   readonly survey?: Survey;
-  /** The job writes only CSV or TSV, where a cell that has kept its text looks the same whatever its type. */
+  /** Set if the job writes only CSV or TSV, where a cell that keeps its text is written the same whatever its type. */
   readonly writesCells?: boolean;
   /** Tells the user, once, about something odd in the input that did not stop the job. */
   note(text: string): void;
@@ -71,13 +76,16 @@ export interface ReadContext<Receipt, Arena = unknown> extends Workspace<Arena> 
   /** The text formats call this for every record, and pass on what it gives. The engine does that for any other format. */
   readonly check?: RecordCheck;
   /**
-   * For a reader that can test some fields before it decodes the others: the runtime filters on any of `fields`, those
-   * that should remove most first. It then drops what they do not pick, and the runtime no longer does.
+   * Hands the runtime filters on any of `fields` to a reader that can apply them before it decodes other fields, most
+   * selective first. The reader must then apply them, since the runtime no longer will.
    */
   takeFilters?(fields: readonly string[]): readonly { readonly field: string; readonly filter: RowFilter }[];
   /** A format that `namesFiles` calls this before it gives the first records of each file in the split. */
   beginFile?(file: FileInfo): void;
-  /** Leaves cloneable data for `Scan.settle`. The last one counts, even if the task then fails or stops early. */
+  /**
+   * Reports cloneable data about this split to `Scan.settle`. The last call counts, even if the task then fails or
+   * stops early.
+   */
   receipt(receipt: Receipt): void;
   /** Counts input bytes, for progress. */
   advance(bytes: number): void;
@@ -90,13 +98,13 @@ export interface SplitRequest extends ScanRequest {
   /** About how much input a task should get. */
   readonly bytes: number;
   /**
-   * Set if tasks are kept for later runs, and then takes the place of `bytes`. A split should lie within one file, and
-   * not depend on which other files there are.
+   * With `state`, the split size for each file, in place of `bytes`. A split should then lie within one file, and not
+   * depend on which other files there are.
    */
   readonly bytesOf?: (file: FileInfo) => number;
   /** Splits must begin where records do: the stage has effects, so it cannot run on a guess. */
   readonly exact: boolean;
-  /** For a source that has `guesses`. */
+  /** How the job uses each column, for a source that infers its types. */
   readonly uses?: ColumnUses;
 }
 
@@ -105,13 +113,13 @@ export interface Scan<Split = unknown, Receipt = unknown> {
   /** Cloneable, in input order, and asked for only a little ahead of the tasks. A stream's splits hold its bytes. */
   readonly splits: Iterable<Split> | AsyncIterable<Split>;
   /**
-   * Judges each finished or failed task, in order, before it commits. With `redo`, the attempt is dropped, with any
-   * error, and that split runs in its place. With `fail`, the job ends; this is where a bad row gets its line number.
+   * Checks each finished or failed task, in order, before it commits. `redo` drops the attempt and its error, and runs
+   * the given split instead. `fail` ends the job. This is where a bad row gets its line number.
    */
   settle?(split: Split, receipt: Receipt | undefined): Soon<{ redo: Split } | { fail: MillraceError } | undefined>;
   /**
-   * For `state`: plain data with all that a split's rows and receipt depend on, such as its file's `FileInfo`, and with
-   * nothing else. Without it, a split is read again whenever any file of the source changes.
+   * The split's cache key for `state`: plain data with exactly what its rows and receipt depend on, such as its file's
+   * `FileInfo`. Without it, a split is read again whenever any file of the source changes.
    */
   identify?(split: Split): unknown;
 }
@@ -141,33 +149,33 @@ export interface FileAssembly<Settings = unknown, Receipt = unknown> {
    */
   accept(receipt: Receipt): Soon<readonly Block[] | 'redo'>;
   /**
-   * If `accept` threw only because a record has a field that the file has no place for: every field met so far. It
-   * may then be given the remaining receipts, so that the file can be begun again with all of them.
+   * If `accept` threw only because a record has a field that the header lacks, gives every field seen so far. The
+   * caller may then pass the remaining receipts, to collect all fields before it starts the file again.
    */
   outgrownBy?(): readonly string[] | undefined;
   /** The bytes that end the file. */
   finish(): Soon<readonly Block[]>;
   /**
-   * For a format whose parts must agree with each other: all that it has learnt, as cloneable data. A task's assembly
-   * is restored from a new one of the coordinator's, and the coordinator's from the task's finished one.
+   * The assembly's state as cloneable data, for a format whose parts must share one schema. A task starts from the
+   * coordinator's snapshot, and the coordinator then takes in the task's.
    */
   snapshot?(): unknown;
   restore?(snapshot: unknown): void;
-  /** It may well become outdated, so its bytes must not yet go where they cannot be taken back. */
+  /** Whether later rows may still change the file's types. If so, its bytes must not yet go to a pipe or the like. */
   readonly isProvisional?: boolean;
   /** Asked when all files of the output are finished: whether later rows have changed the types of this one's columns. */
   isOutdated?(): boolean;
-  /** The whole of an outdated file anew, made from the bytes that it was first given. */
+  /** Rewrites an outdated file with the final types, from its first draft. */
   revise?(draft: InputFile, workspace: Workspace): AsyncIterable<Block>;
 }
 
 /** What the plan knows of an output's types. All the parts of a folder are given the same object. */
 export interface OutputTypes {
-  /** By column. Of one that is absent or `any`, only the values can tell. */
+  /** The planned type of each column. If it is absent or `any`, the type comes from the values. */
   readonly planned: ReadonlyMap<string, DataType>;
-  /** Some may have been inferred from a sample, and prove too narrow. */
+  /** Whether some types were inferred from a sample, and so may prove too narrow. */
   readonly isSampled: boolean;
-  /** The job reads JSON, whose whole numbers are integers though nothing says so. */
+  /** Set if the job reads JSON, which has no integer type. Columns of whole numbers are then written as integers. */
   readonly infersIntegers: boolean;
 }
 
@@ -200,8 +208,8 @@ export interface Format<Split = unknown, Receipt = unknown, Arena = unknown> {
     context: ReadContext<Receipt, Arena>,
   ): AsyncIterable<Batch | readonly unknown[]>;
   /**
-   * Its reader calls `ReadContext.beginFile`, and no batch has records of two files. Any other format is bound once for
-   * each folder of a partitioned table, since only then is it known which folder's values a record gets.
+   * Set if the reader calls `ReadContext.beginFile` and never mixes files in a batch. Other formats are bound once for
+   * each folder of a partitioned table, so that the engine knows which partition values a record gets.
    */
   readonly namesFiles?: boolean;
   readonly writer?: FormatWriter<unknown, unknown, Arena>;

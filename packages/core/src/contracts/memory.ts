@@ -11,14 +11,14 @@ export interface MemoryManager {
   /** Any thread of the job may view or free a page that another took. */
   view(page: number): Uint8Array;
   free(page: number): void;
-  /** A path that nothing else has, in the job's temporary folder. Whatever is left there goes when the job ends. */
+  /** A new, unique path in the job's temporary folder. Whatever is left there is removed when the job ends. */
   tempPath(): string;
   spillFile(): SpillFile;
   /** Counts bytes that went to disk for want of memory. A `SpillFile` does this itself. */
   countSpill(bytes: number): void;
 }
 
-/** A named claim on the budget. A refusal means spill: nobody waits for memory. */
+/** A named claim on the budget. Nothing waits for memory: an operator whose claim is refused must spill. */
 export interface Reservation {
   /** Claims `bytes` of working memory in all. Shrinking always works, and so does a small claim, so work can go on. */
   resize(bytes: number): boolean;

@@ -15,20 +15,22 @@ export interface SkippedRow {
 
 /** How an operator's functions ran. Where it has several, as the keys of a grouping may, these are their sums. */
 export interface FunctionWork {
-  /** The rows that an expression took in a function's place, and those that the function was called for. */
+  /** How many rows ran on columns, and how many the function was called for. */
   readonly rowsOnColumns: number;
   readonly rowsCalled: number;
-  /** Among the first, how often JavaScript carried out one operation for one row, or one entry of a dictionary. */
+  /**
+   * How many single operations fell back to JavaScript within `rowsOnColumns`, each for one row or dictionary entry.
+   */
   readonly operationsCalled: number;
 }
 
-/** How many rows went into one operator, and how many came out. */
+/** How many rows went into one operator, and how many came out. Rows in skipped row groups and pages are in neither. */
 export interface OperatorReport {
   readonly id: number;
   readonly name: string;
   readonly rowsIn: number;
   readonly rowsOut: number;
-  /** Of an operator whose functions can be compiled, once a row has reached them. */
+  /** Set for an operator whose functions can be compiled, once a row has reached them. */
   readonly functions?: FunctionWork;
   /** How many the optimizer expected to come out, if nothing were removed by runtime filters. */
   readonly estimatedRows?: number;
@@ -65,7 +67,10 @@ export interface BlockGrid {
   readonly reader?: { readonly stage: number; readonly ranges: readonly BlockRange[] };
 }
 
-/** One attempt at a task; or in a job of very many, a run of neighbours on one thread, named after the longest. */
+/**
+ * One attempt at a task. In a job with very many, neighbouring attempts on one thread are merged, under the longest
+ * one's id.
+ */
 export interface TaskSpan {
   readonly stage: number;
   readonly task: number;
@@ -122,7 +127,10 @@ export interface CpuReport {
   readonly totalMs: number;
   /** On the calling thread, for binding and planning, until the first stage began. */
   readonly planningMs: number;
-  /** What no more threads would share after that: the calling thread's, and that of stages with one task that ran alone. */
+  /**
+   * The time after planning that more threads would not shorten: the calling thread's, and that of single-task stages
+   * that ran alone.
+   */
   readonly serialMs: number;
   /** `serialMs` over `totalMs`. However many cores there are, the job takes at least this part of its time on one. */
   readonly serialShare: number;

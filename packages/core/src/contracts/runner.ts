@@ -60,8 +60,8 @@ export interface Runner {
   /** The global object of the program that gets the results, if that is not the runner's own. */
   readonly realm?: object;
   /**
-   * The records in order, some at a time. Nothing runs before the first is asked for, and leaving early stops it.
-   * A consumer that can `forget` all the records that it has been given lets the job begin again.
+   * The records in order, in arrays. Nothing runs until the first is requested, and leaving early stops the job. If the
+   * consumer can discard what it has received, it passes `forget`, which lets the job restart.
    */
   stream(node: LogicalNode, options: RunOptions, forget?: () => void): AsyncIterable<unknown[]>;
   count(node: LogicalNode, options: RunOptions): Promise<number>;

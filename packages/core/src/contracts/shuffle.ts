@@ -30,13 +30,15 @@ export interface ShuffleManager<Output = unknown> {
   reader(maps: Output[], from: number, to: number): ShuffleReader;
   release(maps: Output[]): Soon<void>;
   /**
-   * Gives a way to free these outputs bit by bit while their last stage reads them. That is a promise that none of their
-   * blocks can be lost. It is called on the coordinator, as `release` is afterwards with the same objects.
+   * Returns a function that frees these outputs bit by bit while their last stage reads them. Offer one only if none of
+   * their blocks can be lost. It is called on the coordinator, and `release` follows with the same objects.
    */
   shedder?(maps: Output[]): Shed | undefined;
 }
 
-/** Nobody will read the maps before `map` again, nor the partitions before `partition`. Neither ever goes down. */
+/**
+ * Says that maps before `map` and partitions before `partition` will not be read again. Neither number ever decreases.
+ */
 export type Shed = (map: number, partition: number) => void;
 
 /** Takes the blocks of one attempt at a map task. Readers see them only after `commit`. */

@@ -17,11 +17,11 @@ export interface StagePlan {
   readonly root: PhysicalNode;
   readonly output: StageOutput;
   readonly functions: readonly number[];
-  /** It runs a function that may add to counters. */
+  /** Whether the stage runs a function that may add to counters. */
   readonly counts: boolean;
 }
 
-/** Neighbouring map outputs of one exchange. An input is one of these, unless it is a delta loop's log. */
+/** A run of neighbouring map outputs of one exchange. An input has one segment, unless it is a delta loop's log. */
 export interface Segment {
   readonly shuffle: string;
   /** The outputs of all the exchange's map tasks. */
@@ -36,11 +36,11 @@ export interface TaskRead extends Omit<ExchangeInput, 'log' | 'ranges'> {
   readonly segments: readonly Segment[];
   readonly partitions: readonly [from: number, to: number];
   readonly isLog: boolean;
-  /** Partitions must not interleave, since a key may go on from one range into the next. */
+  /** Whether partitions must be read one after another, since a key may continue from one range into the next. */
   readonly inTurn: boolean;
   /** The task reads a run of ranges, which it may sort one after another. */
   readonly alone: boolean;
-  /** What a driver keeps of this input lasts until this broadcast is dropped. */
+  /** What a driver caches for this input lives until this broadcast variable is dropped. */
   readonly keptWith: BroadcastId;
 }
 
@@ -54,7 +54,7 @@ export interface Partitioning {
   readonly fields: readonly string[];
   /** The type that the user has given each, if any. */
   readonly declared: readonly (DataType | undefined)[];
-  /** The files have those fields too. */
+  /** Whether the partition fields are also written in the files. */
   readonly keepsFields: boolean;
   /** All the records' fields, if they are known. */
   readonly order: readonly string[] | null;
@@ -69,7 +69,7 @@ export interface PartsTarget {
   readonly options: object;
   readonly fields: readonly string[] | null;
   readonly types: OutputTypes;
-  /** What the output's assemblies have learnt so far. */
+  /** The state of the output's `FileAssembly` so far, from its `snapshot`. */
   readonly snapshot: unknown;
   readonly partitioning?: Partitioning;
   /** A part ends after so many rows. */
@@ -79,7 +79,7 @@ export interface PartsTarget {
   readonly extension: string;
   /** Without it, the parts' bytes go to the coordinator. */
   readonly staging?: PartStaging;
-  /** By part, the receipts of earlier attempts that the format wanted redone. */
+  /** For each part, the receipts of earlier attempts that the format rejected with `redo`. */
   readonly redone: ReadonlyMap<string, readonly unknown[]>;
 }
 
@@ -92,7 +92,7 @@ export interface Part {
   readonly snapshot?: unknown;
 }
 
-/** The receipt for a `PartsTarget`: what the task has written, or by part, the receipts for which it must run again. */
+/** What a task that writes parts returns: the parts, or if it must run again, the rejected receipt of each part. */
 export type Manifest = { readonly parts: readonly Part[] } | { readonly redo: ReadonlyMap<string, unknown> };
 
 export type SinkTarget =
@@ -103,12 +103,12 @@ export type SinkTarget =
 export interface ExchangeTarget {
   readonly kind: 'exchange';
   readonly shuffle: string;
-  /** Differs from round to round of a loop, unlike the exchange's id. */
+  /** The shuffle's id. Unlike the exchange's id, it differs in each round of a loop. */
   readonly run: number;
   readonly range?: BroadcastId;
   /** About how many map tasks there are. */
   readonly maps: number;
-  /** Somebody needs the fields even of records that differ in shape, which takes decoding them. */
+  /** Whether to collect field names even from records that differ in shape, which means decoding them. */
   readonly allFields: boolean;
 }
 
@@ -139,7 +139,7 @@ export interface Task {
 
 export interface MapOutput {
   readonly kind: 'exchange';
-  /** The shuffle manager's own account of where the blocks are. */
+  /** Where the blocks are, in the shuffle manager's own terms. */
   readonly output: unknown;
   readonly rows: number;
   readonly rowsByPartition: Float64Array;
@@ -198,7 +198,7 @@ export interface TaskMetrics {
   readonly counters: Map<string, number>;
   /** By the id of a `join` node. */
   joinKeys?: Map<number, JoinKeyKinds>;
-  /** Those of its scan's `unseen` fields that no record had. */
+  /** The scan's `unseen` fields that no record had in this task either. */
   lacked?: { readonly scan: number; readonly fields: readonly string[] };
   /** A call failed and `onError` let the task go on, so another run may give other rows. */
   hasFailedCalls?: boolean;
@@ -225,7 +225,7 @@ export interface AttemptSpan {
 /** An attempt has a receipt from its scan even if it failed, since it may have failed by starting in the wrong place. */
 export type TaskOutcome = { readonly receipt?: unknown; readonly span?: AttemptSpan } & (
   | { readonly output: TaskOutput; readonly metrics: TaskMetrics }
-  /** With `final`, the fault is not the task's, and another attempt would be wasted. */
+  /** `final` means that a retry would fail in the same way. */
   | { readonly error: unknown; readonly lost?: LostOutput; readonly final?: boolean }
 );
 

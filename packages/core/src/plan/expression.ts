@@ -11,8 +11,8 @@ export type ComparisonOperator = '<' | '<=' | '>' | '>=' | '===' | '!==' | '==' 
 export type LogicalConnective = '&&' | '||' | '??';
 
 /**
- * A pure function's meaning. Each kind means what it does in JavaScript, for whatever values it meets: there are no
- * types here. It is plain data. A local constant is one shared node, and so are all reads of one member.
+ * A pure function as an expression tree. Each node means what it does in JavaScript, for any values, so the tree has no
+ * types. It is plain data. A local constant is one shared node, and so are all reads of one member.
  */
 export type Expression =
   /** Parameter 0 is the record, and parameter `n` the item of the `each` that is `n` deep. */
@@ -59,7 +59,7 @@ export type Expression =
   | { readonly kind: 'call' | 'new'; readonly callee: Expression; readonly args: readonly Expression[] }
   /** A part of the function's own text. `source` is a function that is given `uses`, and returns that part. */
   | { readonly kind: 'closure'; readonly source: string; readonly uses: readonly Expression[] }
-  /** The function that this is the meaning of. */
+  /** The original function that this expression was compiled from. */
   | { readonly kind: 'self' }
   /** `of[op](item => body)`, where the item is the parameter `depth`. */
   | {
@@ -72,7 +72,10 @@ export type Expression =
   /** `value`, after `first`: locals and destructured parameters can throw even if nothing uses them. */
   | { readonly kind: 'after'; readonly first: readonly Expression[]; readonly value: Expression }
   | { readonly kind: 'throw' }
-  /** Code that has no expression, and does who knows what with `uses`. A function that has any is called. */
+  /**
+   * Code that could not be translated, and may do anything with `uses`. A function that has such a node is not
+   * compiled.
+   */
   | { readonly kind: 'unknown'; readonly why: string; readonly uses: readonly Expression[] };
 
 /** The expressions of some kinds. */
@@ -127,7 +130,7 @@ export function resultOf(expression: Expression): Expression {
   return expression.kind === 'after' ? resultOf(expression.value) : expression;
 }
 
-/** The expressions whose value an expression may hand on as its own. */
+/** The subexpressions whose value may become an expression's result, such as both branches of `?:`. */
 export function choicesOf(given: Expression): Expression[] {
   const expression = resultOf(given);
   if (expression.kind === 'conditional') return [expression.yes, expression.no].flatMap(choicesOf);

@@ -15,22 +15,24 @@ export interface Stage {
   readonly output: StageOutput;
   /** The ids of the functions that its tasks may call. */
   readonly functions: readonly number[];
-  /** A function or command in it may have effects, so it must not see rows of a split whose start is only a guess. */
+  /**
+   * Whether a function or command may have effects. If so, the stage must not run on a split whose start is a guess.
+   */
   readonly effects: boolean;
   /** It has a combiner, which gains from a few long tasks. */
   readonly combines: boolean;
   /** The most tasks that may run at once, where `mapAsync` limits that. */
   readonly maxLanes?: number;
   /**
-   * What later stages rely on in its forward output: that equal keys stay in one task, or that task `i` holds just
-   * partition `i`, to be paired with another input's.
+   * What later stages assume about this stage's forward output. `clusters`: equal keys stay in one task. `partitions`:
+   * task `i` holds exactly partition `i`, to be paired with another input's.
    */
   readonly keeps?: 'clusters' | 'partitions';
   /** Why it has to run on the calling thread, if it does. */
   readonly pinned?: string;
-  /** An exchange that it does not read, but waits for, since its size may make this stage needless. */
+  /** An exchange that the stage waits for without reading it, since its size may make the stage unnecessary. */
   readonly after?: number;
-  /** What planning again has done to it. */
+  /** The changes that adaptive planning has made to the stage. */
   readonly decisions?: readonly AdaptiveDecision[];
 }
 
@@ -41,9 +43,8 @@ export interface LoopVariable {
   readonly initial: number;
   readonly next: number;
   /**
-   * Set for a delta loop's solution, which is a log: `next` is appended to it as a segment and replaces nothing.
-   * This stage reads the variable and keeps the last record of each key, so running it on the newest few segments
-   * merges them into one.
+   * For a delta loop's solution, which is a log that each round appends a segment to: the stage that compacts it. It
+   * keeps the last record of each key, so running it on the newest few segments merges them into one.
    */
   readonly compact?: Stage;
 }

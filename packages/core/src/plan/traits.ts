@@ -72,17 +72,20 @@ export function traitsOf(node: PhysicalNode): OperatorTraits {
   return typeof traits === 'function' ? traits(node) : traits;
 }
 
-/** Its records are stored, so reading them starts a new stage. */
+/** Whether a node's records are stored, so that reading them starts a new stage. */
 export function isStored(node: PhysicalNode): boolean {
   return node.kind === 'exchange' || node.kind === 'variable' || node.kind === 'loop';
 }
 
-/** It calls a function for each record, and is fused with its neighbours that do. */
+/** Whether a node calls a function for each record, and so is fused with neighbours that do. */
 export function isRecordStep(node: PhysicalNode): node is NodeOf<RecordStep['kind']> {
   return node.kind === 'map' || node.kind === 'filter' || node.kind === 'flatMap' || node.kind === 'evaluate';
 }
 
-/** Several tasks may each get all of this side of a join, because none of its rows comes out on its own account. */
+/**
+ * Whether several tasks may each get all of this side of a join. That is safe if the side's rows come out only when
+ * matched with the other's.
+ */
 export function mayRepeat(type: JoinType, side: 'left' | 'right'): boolean {
   return type === 'inner' || (side === 'left' ? type === 'right' : type !== 'right' && type !== 'full');
 }

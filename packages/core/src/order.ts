@@ -39,7 +39,7 @@ export function compareStrings(a: string, b: string): number {
   let at = 0;
   while (at < shared && a.charCodeAt(at) === b.charCodeAt(at)) at++;
   if (at === shared) return a.length - b.length;
-  // The strings may part in the middle of a surrogate pair, so the unit before gets the first say.
+  // The strings may first differ in the second half of a surrogate pair, so compare from the unit before.
   const before = at > 0 ? Number(a.codePointAt(at - 1)) - Number(b.codePointAt(at - 1)) : 0;
   return before || Number(a.codePointAt(at)) - Number(b.codePointAt(at));
 }

@@ -39,7 +39,7 @@ export const runner: Runner = {
   },
   toReadable(output, given) {
     const started = start('toReadable', [output.node], given);
-    // Its failure is the stream's, once that is read.
+    // The error is reported by the stream, when that is read.
     started.catch(() => {});
     return readableOf(async (file, stop) => {
       const [{ options }, { writeInto }] = await Promise.all([started, import('./coordinator/write-into.ts')]);

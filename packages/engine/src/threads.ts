@@ -7,7 +7,7 @@ import { spawnWorker } from './loader/spawn-worker.ts';
 import { isWorker, kernelModule } from './this-thread.ts';
 import { TunedPool, watched } from './tuned-pool.ts';
 
-/** With more threads than this, the calling one has enough to do as their coordinator. */
+/** With more threads than this, the calling thread is busy enough coordinating, and runs no tasks. */
 const MOST_LANES_WITH_CALLER = 4;
 
 let isLent = false;
@@ -40,7 +40,7 @@ export function lendThreads(worker?: Worker): void {
   if (worker) currentThreads().spares.push(worker);
 }
 
-/** Whether the calling thread may be one of so many, in a job that calls no user's code. */
+/** Whether the calling thread may run tasks at this parallelism, in a job that calls no user code. */
 export function mayUseCaller(parallelism: number): boolean {
   return isLent && parallelism <= MOST_LANES_WITH_CALLER;
 }

@@ -16,7 +16,10 @@ let jobs = 0;
 const loading = new Set<Worker>();
 let budget = USUAL;
 
-/** The flag is the whole process's. V8 ignores cached bytecode while it is set, so it is not while a worker loads. */
+/**
+ * The flag applies to the whole process. V8 ignores cached bytecode while it is set, so it is unset while a worker
+ * loads.
+ */
 function tune(starting = false): void {
   const wanted = jobs > 0 && loading.size === 0 && !starting ? PATIENT : USUAL;
   if (wanted === budget || !process.versions.node.startsWith('20.')) return;

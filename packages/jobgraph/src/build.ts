@@ -98,7 +98,7 @@ function loopStep(node: NodeOf<'loop'>, id: number, body: Step[], writers: Table
   return { ...loop, variables: [solution, variable(2)], needsRowsIn: input(2).id };
 }
 
-/** A forward exchange keeps its writer's tasks, so what its readers rely on, the writer has to keep. */
+/** A forward exchange keeps its writer's partitioning, so the writer has to preserve whatever its readers rely on. */
 function markReliance(stages: readonly OpenStage[]): void {
   const relied = new Map<number, Reliance>();
   for (const stage of stages.toReversed()) {

@@ -1,6 +1,6 @@
 import type { BlockRange, ExchangeSizes, NodeOf } from '@millrace/core';
 
-/** Both leave out their end. */
+/** A half-open range. */
 export type Range = readonly [from: number, to: number];
 
 /** An exchange as one `read` node sees it. The partitions of a forward exchange are its map tasks. */

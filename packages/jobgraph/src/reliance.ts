@@ -1,6 +1,6 @@
 import { type PhysicalNode, type Stage, traitsOf } from '@millrace/core';
 
-/** What is relied on in the way that rows are spread over tasks. `partitions` implies `clusters`. */
+/** What later operators assume about the partitioning. `partitions` implies `clusters`. */
 export type Reliance = Stage['keeps'];
 
 export function stronger(a: Reliance, b: Reliance): Reliance {

@@ -6,8 +6,8 @@ import { sortInOneTask } from './adaptive/sort-in-one-task.ts';
 const RULES = [broadcastSmallSide, sortInOneTask];
 
 /**
- * Plans the steps that have not begun again, now that the exchange `written` has a real size. Each rule spares an
- * exchange that has proved needless: the stage that was to write it becomes a part of the one that was to read it.
+ * Plans the waiting steps again, now that the exchange `written` has a real size. Each rule removes an exchange that
+ * has proved unnecessary, by fusing its writer into its reader.
  */
 export const replan: Replanner = (steps, written, sizes, settings) => {
   let current = steps;

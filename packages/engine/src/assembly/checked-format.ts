@@ -12,7 +12,10 @@ function refused(record: unknown, reason: string, file: string | undefined): Mil
   return new MillraceError('BAD_ROW', `${file === undefined ? '' : `${file}: `}${reason}\n  ${shown}`, { file });
 }
 
-/** `format`, with a reader that applies a source's `schema`. Without lines or `onBadRow`, a record that fails ends the job. */
+/**
+ * Wraps a format so that its reader applies a source's `schema`. Such formats have no `onBadRow`, so a record that
+ * fails ends the job.
+ */
 export function withChecks(format: AnyFormat): AnyFormat {
   // The text formats check for themselves, since they know lines.
   if (Object.values(formats).includes(format)) return format;

@@ -10,7 +10,7 @@ export function loadConnector(name: string): Promise<Connector> {
   return named(CONNECTORS, name, 'connector')();
 }
 
-/** What reads a connector's splits, under a name that no format can have. */
+/** The name under which a connector's reader is registered. It cannot clash with a format's. */
 export const readerName = (connector: string): string => `(${connector})`;
 
 export function connectorReading(reader: string): string | undefined {

@@ -11,7 +11,7 @@ function loadS3(): Promise<Required<FileSystem>> {
   return loadingS3;
 }
 
-/** Only a job that names an `s3://` URL loads what serves it. */
+/** A proxy that loads the S3 package only when a job names an `s3://` URL. */
 const s3: FileSystem = {
   list: async (pattern) => (await loadS3()).list(pattern),
   open: async (file) => (await loadS3()).open(file),

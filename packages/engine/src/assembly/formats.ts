@@ -40,7 +40,7 @@ export async function loadFormat(parts: Parts, name: string): Promise<AnyFormat>
   return withChecks(lazy ? await lazy.load() : named(formats, name, 'format', ...LAZY.keys()));
 }
 
-/** The format that a path's extension stands for. A plug-in's format has its name for one. */
+/** The format that a path's extension stands for. A plug-in format's extension is its name. */
 export function formatByExtension(path: string, { formats }: Parts): string | undefined {
   const [, extension = '', packed] = /\.(\w+?)(\.gz|\.zst)?$/.exec(path.toLowerCase()) ?? [];
   if (Object.hasOwn(formats, extension)) return extension;

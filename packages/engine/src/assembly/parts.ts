@@ -35,7 +35,9 @@ export async function assembleParts(modules: readonly CompiledModule[]): Promise
   ) as Parts;
 }
 
-/** The part of that name, or an error that lists the names. `others` are names that the caller has dealt with. */
+/**
+ * Looks up a part by name, or throws an error that lists the names. `others` are names that the caller handles itself.
+ */
 export function named<Part>(
   parts: Readonly<Record<string, Part>>,
   name: string,

@@ -9,7 +9,10 @@ async function namesIn(files: FileSystem, path: string): Promise<string[]> {
 const isAbsent = (error: unknown) =>
   isMillraceError(error) ? error.code === 'FILE_NOT_FOUND' : (error as NodeJS.ErrnoException)?.code === 'ENOENT';
 
-/** A folder on a file system that knows no modes. It can always be added to, and with `createFolder`, replaced whole. */
+/**
+ * A folder on a plug-in's file system that does not support modes. Appending always works, and replacing needs
+ * `createFolder`.
+ */
 export async function pluginFolder(files: FileSystem, path: string, request: FolderRequest): Promise<OutputFolder> {
   const { mode, partitionBy } = request;
   const isPlain = mode === undefined && partitionBy.length === 0;

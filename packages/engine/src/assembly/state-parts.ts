@@ -2,7 +2,7 @@
 import type { Calls, RememberedCalls, ShuffleFactory } from '@millrace/core';
 import { shuffles } from '@millrace/shuffle';
 
-/** The name of the shuffle whose files can be kept. */
+/** The name of the shuffle whose files can be stored in the state folder. */
 export const KEPT_SHUFFLE = 'state';
 
 export interface StateSetup {
@@ -27,7 +27,7 @@ export function callsOf({ state, clocks }: StateSetup): Calls {
   };
 }
 
-/** The `sort` shuffle, which makes one file for each task. It writes where that file can become an entry. */
+/** The `sort` shuffle, which makes one file for each task, set to write where that file can become a cache entry. */
 export function keptShuffle(runFolder: string): ShuffleFactory {
   const { randomBytes } = process.getBuiltinModule('node:crypto');
   const tempPath = () => `${runFolder}/${randomBytes(16).toString('hex')}.tmp`;

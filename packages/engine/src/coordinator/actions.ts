@@ -25,7 +25,7 @@ import { type Settings, settle } from './settings.ts';
 
 export { uncache } from './caches.ts';
 
-/** The settings for a job that is about to run, and whose paths do not collide. */
+/** Resolves the settings of a job that is about to run, and checks that its paths do not collide. */
 export async function settleFor(
   roots: readonly LogicalNode[],
   options: RunOptions,
@@ -71,7 +71,7 @@ export async function write(outputs: readonly FileOutput[], options: RunOptions)
     destinations = destinations.map((destination) => withState(destination, state));
   }
   const roots = destinations.map(({ node }) => node);
-  // Caches are filled before any sink is opened, and a folder that is refused should not wait for that.
+  // Check the folders now. Sinks are opened only after caches are filled, and a refusal should not wait for that.
   for (const { path, folder } of walkPlan(roots).nodes.some(({ kind }) => kind === 'cache') ? destinations : []) {
     if (folder && folder.mode === undefined)
       await (await routeFiles(settings.parts).createFolder(path, folder)).abort();

@@ -20,7 +20,7 @@ export function badRowsPathOf(source: Source): string | undefined {
 /** A job's files of bad rows. Sources that name one path share its file. */
 export class BadRowFiles {
   readonly #files: FileSystem;
-  /** By place. Each is ready when the rows so far are in it. */
+  /** The open files, by resolved path. `written` resolves once the rows so far are in the file. */
   readonly #open = new Map<string, { path: string; created: Promise<OutputFile>; written: Promise<unknown> }>();
 
   constructor(files: FileSystem) {

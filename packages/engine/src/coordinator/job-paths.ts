@@ -13,9 +13,9 @@ export interface WrittenPaths {
 interface Use {
   readonly role: 'input' | 'output' | 'file of bad rows' | 'report';
   readonly path: string;
-  /** Where its links lead, with no final slash. */
+  /** The path with its links resolved, and no final slash. */
   readonly place: string;
-  /** Of a plain file that exists. */
+  /** Identifies the file itself, if it is a plain file that exists. */
   readonly identity?: string;
   /** It is a pipe or a device, which loses nothing by being shared. */
   readonly isStream?: boolean;
@@ -41,8 +41,8 @@ function refuseOverlap(a: Use, b: Use): void {
 }
 
 /**
- * Refuses a job that would write over a path of its own. Only a result may replace an input, since that is what the
- * user means by it. Several inputs may share a file of bad rows.
+ * Refuses a job whose paths collide. Only a result may replace an input, since the user means it to. Several inputs may
+ * share a file of bad rows.
  */
 export async function checkJobPaths(
   roots: readonly LogicalNode[],

@@ -4,7 +4,7 @@ import type { Budget } from '@millrace/runtime-memory';
 
 const TICK_MS = 100;
 
-/** Looks at a job while it runs: keeps its use of memory over time, and tells `onProgress`. */
+/** Watches a running job: samples its memory, and calls `onProgress`. */
 export class Monitor {
   readonly #budget: Budget;
   readonly #began: number;

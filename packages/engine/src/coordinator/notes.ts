@@ -1,8 +1,8 @@
-/** A long-lived program may read ever new files, so what has been said is not remembered for ever. */
+/** Bounds the set of notes already printed, since a long-lived program may keep reading new files. */
 const MOST_REMEMBERED = 1000;
 const said = new Set<string>();
 
-/** For a caller who takes no report. A script that runs many actions on one file hears each note once. */
+/** Prints notes for a caller who takes no report. Each is printed once, however many actions read the same file. */
 export function printNotes(notes: readonly string[]): void {
   if (said.size > MOST_REMEMBERED) said.clear();
   for (const note of notes) {

@@ -26,7 +26,7 @@ export interface Destination extends FileOutput {
   readonly rowsPerFile?: number;
 }
 
-/** The options that are no format's business. */
+/** The options that lay out a folder, and that no format sees. */
 interface LayoutOptions {
   readonly mode?: unknown;
   readonly partitionBy?: unknown;
@@ -133,7 +133,7 @@ export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): Pr
   return Promise.all(destinations);
 }
 
-/** Whether it writes a cell that has kept its text just so, whatever its type. */
+/** Whether an output writes a cell's kept text unchanged, whatever its type. */
 export function takesCellsAsRead({ format, options }: Destination): boolean {
   const { decimal, decimals } = options as { decimal?: unknown; decimals?: unknown };
   return (format === 'csv' || format === 'tsv') && decimal === undefined && decimals === undefined;

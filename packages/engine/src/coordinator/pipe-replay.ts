@@ -62,7 +62,7 @@ export class PipeReplay {
       if (this.length + count > this.limit) this.#drop();
       if (this.#head) this.#keep(into.subarray(0, count), this.#head);
     } catch {
-      // Most jobs never read it again, and should not fail for lack of room.
+      // Carry on without the copy. Most jobs never read the pipe again, and should not fail for lack of room.
       this.#drop();
     }
     this.length += count;

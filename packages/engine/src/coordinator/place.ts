@@ -16,7 +16,7 @@ function realPath(path: string, links = 0): string {
   }
 }
 
-/** What cannot be looked at gets its error from whoever opens it. */
+/** Ignores errors, since whoever opens the path will report them. */
 export function statsOf(path: string, stat = statSync) {
   try {
     return stat(path);
@@ -25,7 +25,7 @@ export function statsOf(path: string, stat = statSync) {
   }
 }
 
-/** One spelling for all the ways to name a place. */
+/** A canonical form of a path, so that two names for one file compare equal. */
 export function placeOf(given: string): string {
   const path = normalPath(given);
   if (schemeOf(path) !== undefined) return path.replace(/^[^:]+/, (scheme) => scheme.toLowerCase()).replace(/\/$/, '');

@@ -32,7 +32,10 @@ type RecordStep = LogicalNode & { fn: UserFunction };
 
 const isRecordStep = (node: LogicalNode): node is RecordStep => ['map', 'filter', 'flatMap'].includes(node.kind);
 
-/** The functions that hand each other objects, and not copies: neighbouring steps, and the parts of an aggregator. */
+/**
+ * Groups the functions that pass objects to each other without copying: neighbouring steps, and the parts of an
+ * aggregator.
+ */
 function runsOf(nodes: readonly LogicalNode[]): UserFunction[][] {
   const inner = new Set(nodes.filter(isRecordStep).map(({ inputs }) => inputs[0]));
   return nodes.flatMap((last) => {
@@ -43,7 +46,7 @@ function runsOf(nodes: readonly LogicalNode[]): UserFunction[][] {
   });
 }
 
-/** An action's functions with their environments as they are when it starts, and where each of them may run. */
+/** A snapshot of an action's functions and what they capture, with the threads that each may run on. */
 export class Placement {
   readonly closures: Closures;
   /** Empty unless the job has state. */
@@ -64,7 +67,7 @@ export class Placement {
     this.prints = hasState ? fingerprintsOf(functions, this.closures, (fn) => origins.get(fn)?.job.module) : new Map();
   }
 
-  /** By their places in `functions`, those that hold their stage on the calling thread. */
+  /** The functions that pin their stage to the calling thread, by their index in `functions`. */
   pinned(functions: readonly UserFunction[]): Map<number, Pinned> {
     const pinned = new Map<number, Pinned>();
     for (const [id, fn] of functions.entries()) {
@@ -89,8 +92,9 @@ export class Placement {
   }
 
   /**
-   * `functions` for the calling thread. It too calls copies, which go on seeing the values from the start. But a pinned
-   * function may know a captured object by its identity, so beside one, whatever may return such objects is not copied.
+   * The functions for the calling thread to call. These are copies too, so they see the values from the action's start.
+   * But a pinned function may compare captured objects by identity, so a neighbour that may return such objects is not
+   * copied.
    */
   here(functions: readonly UserFunction[]): Functions {
     const { closures } = this;

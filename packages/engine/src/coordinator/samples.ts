@@ -34,7 +34,7 @@ export async function withSample(
       }
     }
   } catch {
-    // Any sample gives the right result, and the real scan will meet the same fault and name its place.
+    // Ignore the error. A sample only guides the plan, and the real scan will report the fault with its place.
     return source;
   } finally {
     arena.close();

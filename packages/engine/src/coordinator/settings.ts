@@ -92,7 +92,7 @@ function checkOptions(options: RunOptions): void {
   }
 }
 
-/** Only a job that is about `toRun` may start a cluster's application, to learn its size. */
+/** Only with `toRun` may this start a cluster's application to learn its size. */
 export async function settle(options: RunOptions, toRun = false): Promise<Settings> {
   checkOptions(options);
   const { parallelism = defaultThreads(options.memory), shuffle = 'auto', sorter = 'radix' } = options;

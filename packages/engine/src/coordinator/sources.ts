@@ -33,12 +33,12 @@ export type SourceNode = LogicalNode & { readonly kind: 'source' };
 export interface SourceContext extends BindContext<Arena> {
   /** Gives a test of whether the job may use a record that has some known fields. Absent if it is not optimized. */
   readonly recordsWanted?: () => Promise<PartitionedTable['mayKeep']>;
-  /** Nothing is to run, and all that is asked for is this source's description. */
+  /** Set if nothing will run, and only this source's description is wanted. */
   readonly isLook: boolean;
   addRange(range: OffsetRange): void;
 }
 
-/** So many paths are listed, and sources bound or sampled, at once. A store then answers them in the time of one. */
+/** How many paths are listed, or sources bound or sampled, at once. This overlaps a remote store's latency. */
 export const SOURCES_AT_ONCE = 8;
 
 export function listSource(source: Source, files: FileSystem): Promise<Listing[]> {
@@ -105,7 +105,8 @@ async function bindFiles(
   const fields = partitionFieldsOf(listings, options);
   if (fields.length === 0) return { format: formatName, bound: await format.bind(files, options, context) };
 
-  // Filters see what a check gives, and not what was read. A pipe cannot be bound twice.
+  // Skip no files if a schema may change records before the filters see them, or if a pipe would have to be bound
+  // twice.
   const maySkip = !source.check && files.every(({ size }) => size !== null);
   const mayKeep = (maySkip && (await context.recordsWanted?.())) || (() => true);
   const table = { files, fields, formatName, format, options, mayKeep };

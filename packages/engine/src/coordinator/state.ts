@@ -64,8 +64,8 @@ export function openState(
 }
 
 /**
- * The marks by which a job knows its own parts: the same file's job, on the same input, with the same state. A list of
- * files from a shell counts as its folder, or as its first file, which may once have been all of it.
+ * The ids that mark parts as this job's own. They depend on the job's file, its input and its state folder. A list of
+ * files from a shell counts as their folder, or as the first file, which may once have been the whole list.
  */
 function marksOf(node: LogicalNode, state: string): string[] {
   const sources = walkPlan([node]).nodes.flatMap((each) => (each.kind === 'source' ? [each] : []));

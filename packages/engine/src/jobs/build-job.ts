@@ -17,7 +17,7 @@ import { type CompiledModule, importCompiled } from './compiled-module.ts';
 // biome-ignore lint/suspicious/noExplicitAny: a module that is loaded by its path has no static row type
 export type JobResult = DataSet<any> | Readonly<Record<string, DataSet<any>>>;
 
-/** How another thread builds a job again, and tells that it built the same. */
+/** What another thread needs to build a job again, and to check that it built the same plan. */
 export interface JobOrigin {
   readonly module: CompiledModule;
   readonly args: unknown;
@@ -28,7 +28,10 @@ export interface JobOrigin {
 const building = new AsyncLocalStorage<{ refuse?(action: string): void }>();
 let builds = 0;
 
-/** If a job module is being built, fails that build and never settles: the module may not even be waiting for it. */
+/**
+ * Refuses an action inside a job module that is being built. It fails the build and never settles, since the module may
+ * not await it.
+ */
 export function refuseWhileBuilding(action: string): Promise<never> | undefined {
   const refuse = building.getStore()?.refuse;
   return refuse && new Promise(() => refuse(action));

@@ -29,7 +29,7 @@ const linkPackages = (packages: 'inside' | 'outside'): Plugin => ({
   },
 });
 
-/** Each file keeps its own idea of where it is. */
+/** Keeps each file's own `import.meta.url` and the like within the bundle. */
 const keepLocations: Plugin = {
   name: 'keep-locations',
   setup(bundler) {

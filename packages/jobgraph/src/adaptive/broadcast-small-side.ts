@@ -17,7 +17,10 @@ const SIDES = ['left', 'right'] as const;
 /** Shuffling a byte takes about as long as putting this many in a hash table. */
 const SHUFFLE_COST = 2;
 
-/** Whether real sizes may have one side broadcast. The other needs its exchange if that tells the join its fields. */
+/**
+ * Whether this side may be broadcast if it proves small. The other side must keep its exchange if the join learns its
+ * fields from that.
+ */
 function mayBroadcast({ type, strategy, hinted, output }: NodeOf<'join'>, side: number): boolean {
   const isOtherOpen = 'merge' in output && output.merge.open.some((open) => open !== side);
   return strategy === 'hash' && !hinted && !isOtherOpen && mayRepeat(type, SIDES[side]);
@@ -27,8 +30,8 @@ const isFreeHashExchange = (node: PhysicalNode | Stage['output']) =>
   node.kind === 'exchange' && node.routing.kind === 'hash' && !node.fixed;
 
 /**
- * For the larger side of each partitioned join, the smaller one, where that could be broadcast. It is written first, so
- * that the larger is not shuffled before its real size is known. `nodes` come after their inputs.
+ * Maps the larger side of each partitioned join to the smaller, where that could be broadcast. The smaller is written
+ * first, so that its real size is known before the larger is shuffled. `nodes` come after their inputs.
  */
 export function smallerSides(nodes: readonly PhysicalNode[]): Map<PhysicalNode, PhysicalNode> {
   const first = new Map<PhysicalNode, PhysicalNode>();
@@ -45,8 +48,8 @@ export function smallerSides(nodes: readonly PhysicalNode[]): Map<PhysicalNode, 
 }
 
 /**
- * When one side of a partitioned join turns out small and the other has not been shuffled yet, it never is: the join runs
- * where that side's rows are made, and every task reads all of the small one.
+ * Turns a partitioned join into a broadcast join if one side proves small before the other has been shuffled. The join
+ * then runs in the stage that makes the larger side.
  */
 export const broadcastSmallSide: FusionRule = (stage, read, sizes, waiting, settings) => {
   const join = nodesOf([stage.root]).find(({ inputs }) => inputs.includes(read));

@@ -1,15 +1,15 @@
 import { KiB, MiB, partitionBytes } from '@millrace/core';
 import type { Range } from '../partitioned-input.ts';
 
-/** Less than this is done sooner than a second thread can be told about it. */
+/** Less than this takes less time to process than to hand to a second thread. */
 const TRIFLE = 32 * KiB;
 const MOST_ROWS = 80_000;
 /** Starting a task on a cluster takes tens of milliseconds, and some 20 KB of the coordinator's link. */
 const REMOTE_BYTES = 64 * MiB;
 
 /**
- * How many bytes to give each task: small enough that every thread gets a few. Even a trifle is spread if the stage
- * calls the user's functions, since each record may take long.
+ * How many bytes to give each task, so that every thread gets a few tasks. Even a tiny input is spread if the stage
+ * calls user functions, since each record may take long.
  */
 export function taskBytes(
   bytes: number,
@@ -27,7 +27,10 @@ export function bytesOfMostRows(bytes: number, rows: number): number {
   return rows > MOST_ROWS ? (bytes / rows) * MOST_ROWS : Number.POSITIVE_INFINITY;
 }
 
-/** Joins neighbours into runs of about `target` bytes. There is always a run, and one that is `alone` has its own. */
+/**
+ * Merges neighbouring partitions into runs of about `target` bytes. There is at least one run, and a partition in
+ * `alone` gets its own.
+ */
 export function coalesce(bytes: readonly number[], target: number, alone?: ReadonlySet<number>): Range[] {
   const runs: Range[] = [];
   let from = 0;

@@ -22,8 +22,8 @@ interface Filling {
 }
 
 /**
- * Gives each of a stage's runtime filters the keys that its source turned out to have, in place of the input that
- * stood for them. A scan right under it also gets their range, to hold against its statistics.
+ * Fills each of a stage's runtime filters with the keys that its source collected, and drops the placeholder input. A
+ * scan directly below also gets the keys' range, to compare with its statistics.
  */
 export function fillFilters(node: PhysicalNode, filling: Filling): PhysicalNode {
   if (node.kind !== 'runtimeFilter' || node.by.kind !== 'keys') {

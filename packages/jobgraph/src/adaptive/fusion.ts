@@ -40,7 +40,10 @@ export function bytesOf({ maps }: ExchangeSizes): number {
   return total(maps.map(({ bytes }) => total(Array.from(bytes))));
 }
 
-/** Neither holds the other back, and no effect of the writer's would be repeated with a task of the reader. */
+/**
+ * Two stages can be fused if neither restricts the other, and retrying a task of the reader would repeat none of the
+ * writer's effects.
+ */
 export function canFuse(writer: Stage, reader: Stage): boolean {
   const isFree = ({ pinned, maxLanes }: Stage) => pinned === undefined && maxLanes === undefined;
   return (

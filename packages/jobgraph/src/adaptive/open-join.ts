@@ -12,7 +12,7 @@ export function otherSide(side: Side): Side {
   return side === 'left' ? 'right' : 'left';
 }
 
-/** The input whose rows a node gives, if it gives just those. */
+/** The input that a node passes on with no rows added or removed, if there is one. */
 export function inputAt(node: PhysicalNode, inputs: readonly PartitionedInput[]): PartitionedInput | undefined {
   return traitsOf(node).keepsRows ? inputAt(inputOf(node), inputs) : inputs.find(({ id }) => id === node.id);
 }
@@ -26,7 +26,10 @@ export function measuredJoins(operators: readonly PhysicalNode[], inputs: readon
   });
 }
 
-/** A join of two hash exchanges whose tasks can be cut anew, since nothing after it relies on their keys. */
+/**
+ * Finds a join of two hash exchanges whose tasks may be cut differently, since nothing after it relies on its
+ * partitioning.
+ */
 export function findOpenJoin(
   operators: readonly PhysicalNode[],
   inputs: readonly PartitionedInput[],

@@ -12,8 +12,8 @@ export interface SkewSplit {
 }
 
 /**
- * By partition, the tasks that share one that is far larger than most. Each reads some map tasks of the large side and
- * all of the other. Where both sides are large and may repeat, each piece of one meets each piece of the other.
+ * Splits each skewed partition among several tasks. Each task reads some map outputs of the large side, and all of the
+ * other side. If both sides are large and may repeat, every piece of one meets every piece of the other.
  */
 export function splitSkew(join: MeasuredJoin, target: number, memory: number): Map<number, SkewSplit> {
   const floor = Math.min(MiB, memory / 64);

@@ -20,7 +20,7 @@ export function gridOf(outputs: readonly { readonly bytes: ArrayLike<number> }[]
   return { maps, partitions, mapsPerRow, partitionsPerColumn, bytes };
 }
 
-/** The different rectangles that tasks read. Of too many to draw, those stay that split a partition. */
+/** The distinct rectangles that tasks read. If there are too many to draw, keeps those that split a partition. */
 export function rangesToKeep(ranges: readonly BlockRange[], maps: number): BlockRange[] {
   const distinct = [...new Map(ranges.map((range) => [`${range.maps} ${range.partitions}`, range])).values()];
   if (distinct.length <= MOST_RANGES) return distinct;

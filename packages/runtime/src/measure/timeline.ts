@@ -1,7 +1,7 @@
 import type { AttemptSpan, TaskSpan } from '@millrace/core';
 
 const MOST_SPANS = 3000;
-/** So many failures and retries keep a span of their own, however many tasks there are. */
+/** This many failed or retried attempts keep their own span, however many tasks there are. */
 const MOST_MISHAPS = 300;
 
 type Entry = { -readonly [Key in keyof TaskSpan]: TaskSpan[Key] };

@@ -4,8 +4,8 @@ import { nodesOfKind } from './nodes.ts';
 import type { Contents } from './tracker.ts';
 
 /**
- * How many threads can run a stage. Each builds its own table of every broadcast side. If they cannot all hold those,
- * fewer run it, and use the shares of the others. So a table that fits on two threads fits on any number.
+ * How many threads can run a stage. Each builds its own table of every broadcast side. If a thread's share is too small
+ * for that, fewer threads run and borrow the others' shares. So a table that fits on two threads fits on any number.
  */
 export function threadsFor(
   root: PhysicalNode,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-/** How long a source that is in the middle of a read gets to notice that it is no longer wanted. */
+/** How long to wait for a source's pending read after the source has been stopped. */
 const LAST_READ_MS = 100;
 
 export interface Window<Item, Started> {
@@ -42,7 +42,7 @@ export async function inOrder<Item, Started>(
       }
       end = {};
     } catch (error) {
-      // It is thrown in its turn: what came before it may be enough, or hold an earlier error.
+      // Throw the error later, in order. Earlier items may be enough, or may fail first.
       end = { error };
     }
     changed();

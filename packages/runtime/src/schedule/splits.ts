@@ -9,15 +9,18 @@ const BALANCING_TASKS = 12;
 const AMPLE_FOLDING = 1000;
 
 /**
- * The longer a combiner runs, the more rows it folds into each one that it sends; but only while its table fits, and
- * with few keys a part of a lane's `share` is long enough.
+ * A longer task lets a combiner fold more rows into each one that it sends, but only while its table fits. With few
+ * keys, a part of a lane's `share` is long enough.
  */
 function combinedBytes({ estimate }: { estimate?: Estimate }, { rows }: SourceFacts, share: number, memory: number) {
   const tasks = rows && estimate ? Math.floor(rows / estimate.rows / AMPLE_FOLDING) : 1;
   return Math.min(memory * 2, Math.ceil(share / Math.max(1, Math.min(tasks, BALANCING_TASKS))));
 }
 
-/** Most of its input is expected to go no further than the scan, so a task of the usual size would be mostly overhead. */
+/**
+ * Whether a stage is expected to filter out most of its input, so that a task of the usual size would be mostly
+ * overhead.
+ */
 function keepsFew({ root, output }: Stage): boolean {
   const isBroadcast = output.kind === 'exchange' && output.routing.kind === 'broadcast';
   return isBroadcast || nodesOf([root]).some(({ kind }) => kind === 'runtimeFilter');

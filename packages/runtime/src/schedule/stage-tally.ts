@@ -18,7 +18,7 @@ export class StageTally {
   readonly joinKeys = new Map<number, JoinKeyKinds>();
   /** By the id of a `scan` node: the fields that every one of its tasks has lacked. */
   readonly lacked = new Map<number, readonly string[]>();
-  /** It had enough rows for a limit, and its later tasks never counted. */
+  /** Set if the stage stopped early because a `limit` had enough rows. */
   cutShort = false;
   retries: number;
   tasks = 0;

@@ -37,7 +37,7 @@ import { type Contents, readerOf, sizesOf } from './tracker.ts';
 const UNKNOWN_SPLITS = 64;
 
 interface Extras extends Partial<Pick<Submission, 'broadcasts'>> {
-  /** In place of the stage's own. */
+  /** Replaces the stage's own plan for this task. */
   readonly plan?: Broadcast<StagePlan>;
 }
 
@@ -84,7 +84,7 @@ export class StageTasks {
   readonly #sortsByRange: boolean;
   /** How many threads' shares of the budget each task gets. */
   readonly #shares: number;
-  /** For each input, how many of its `remakes` came before this run. */
+  /** For each input, how often it had been recomputed before this run began. */
   readonly #remakesBefore: ReadonlyMap<MapOutputs, number>;
   readonly #reads: { id: number; contents: Contents; describe(range: BlockRange): TaskRead }[];
   /** By task, how often it has been started. */
@@ -136,7 +136,7 @@ export class StageTasks {
     return this.scanned.some(({ once }) => once);
   }
 
-  /** All of it can run again, and nobody could tell. */
+  /** Whether the whole stage can run again with no visible effect. */
   get repeatable(): boolean {
     return !this.stage.effects && !this.readsStream;
   }
@@ -258,7 +258,7 @@ export class StageTasks {
     return recovered;
   }
 
-  /** Throws if an input has other rows than when the run began, whichever stage had it made again. */
+  /** Throws if an input has been recomputed with different rows since this run began. */
   checkInputs(): void {
     if (this.#likenessOf(this.inputs) === 'other rows') throw new InputChanged();
   }
@@ -280,7 +280,7 @@ export class StageTasks {
     return weakest(inputs.flatMap((input) => input.remakes.slice(this.#remakesBefore.get(input))));
   }
 
-  /** One thread gets as many splits as several would: results that depend on the tasks do not depend on where they run. */
+  /** The split size is the same for one thread as for several, so that results do not depend on where tasks run. */
   #splitBytes(facts: SourceFacts, lanes: number): number {
     const { parallelism, memory } = this.#job.settings;
     return splitBytes(this.stage, facts, this.stage.maxLanes === undefined ? parallelism : lanes, memory);

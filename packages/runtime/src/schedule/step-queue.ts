@@ -4,12 +4,15 @@ import type { RunningJob } from './job.ts';
 import { exchangesOf, nodesOfKind } from './nodes.ts';
 import type { Tracker } from './tracker.ts';
 
-/** A stage overtakes those before it only if its output, which then waits longer, is this small a part of the budget. */
+/**
+ * A stage may start ahead of earlier ones only if its output, which is then held longer, is at most this part of the
+ * budget.
+ */
 const MOST_EARLY_OUTPUT = 1 / 4;
-/** Threads keep tables of a stage's broadcasts. Two stages have theirs at once only if each is this small a part. */
+/** Two stages may hold their broadcast tables at once only if each takes at most this part of the budget. */
 const MOST_SHARED_TABLES = 1 / 64;
 
-/** Whether the user could tell if it ran before or beside another such step. */
+/** Whether a step must keep its place in the plan's order, because the user could notice a change. */
 function isSequential(job: RunningJob, step: Step): boolean {
   if (step.kind === 'loop') return true;
   const { root, output, pinned } = step;

@@ -1,14 +1,14 @@
 // The scheduler's side of the `state` option. An attempt's output depends only on its description, so the cache can
-// stand in for the executor: a task that it has is judged and committed like any other, with the receipt that it had.
+// stand in for the executor. A cached task is checked and committed like any other, with its stored receipt.
 import type { MapOutput, PhysicalNode, Scan, SplitRequest, Stage, Task, TaskOutcome } from '@millrace/core';
 
 /** Keeps the output of a job's tasks for later runs. */
 export interface TaskCache {
-  /** Is told of all the stages before any runs. */
+  /** Called with all the stages before any runs. */
   begin(stages: readonly Stage[]): void;
   /**
-   * Gives nothing if the stage is just to be run. `root` is what its tasks run, and `inputOf` gives the map outputs
-   * behind a `read` node, as they are at the time.
+   * Returns nothing if the stage is not cached. `root` is what its tasks run, and `inputOf` gives the current map
+   * outputs behind a `read` node.
    */
   open(stage: Stage, root: PhysicalNode, inputOf: (node: number) => readonly MapOutput[]): StageCache | undefined;
 }
@@ -21,6 +21,9 @@ export interface StageCache {
   scan(node: number, request: Omit<SplitRequest, 'bytes'>): Scan;
   /** The bounds that its range exchange had before, or else those from `sample`. */
   bounds(sample: () => Promise<Uint8Array[]>): Promise<Uint8Array[]>;
-  /** The task's outcome, if it is kept. Otherwise `keep` takes that of an attempt, and gives the one to use. */
+  /**
+   * On a hit, returns the stored outcome. On a miss, returns `keep`, which stores an attempt's outcome and gives the
+   * one to use.
+   */
   lookUp(task: Task, scan: number | undefined): { kept: TaskOutcome } | { keep(outcome: TaskOutcome): TaskOutcome };
 }

@@ -13,7 +13,7 @@ import type { MapOutputs } from './map-outputs.ts';
 
 export interface LogSegment {
   readonly outputs: MapOutputs;
-  /** The last round of a delta loop that it holds; 0 for what the loop began with, and outside loops. */
+  /** The last round of a delta loop that this segment covers. It is 0 for the initial set, and outside loops. */
   readonly round: number;
 }
 
@@ -109,7 +109,7 @@ export class Tracker {
     return held;
   }
 
-  /** Sets several at once, so that one may take over what another is losing. */
+  /** Sets several exchanges at once, so that outputs that move from one to another are not released in between. */
   set(...entries: (readonly [exchange: number, contents: Contents])[]): void {
     for (const [, { segments }] of entries) for (const { outputs } of segments) outputs.hold();
     for (const [exchange, contents] of entries) {

@@ -2,14 +2,14 @@ import { MillraceError, messageOf, type Output } from '@millrace/core';
 
 /** What a job has yet to commit, and where it goes. */
 export interface Pending {
-  /** The same in every job that writes there. */
+  /** A canonical path, the same in every job that writes there. */
   readonly place: string;
   readonly output: Output;
 }
 
 /**
- * Commits all outputs or none. Those that cannot be undone go last. The others go in the order of their places, so
- * that two jobs never each hold a folder that the other waits for. Whatever happens, nothing is left to abort.
+ * Commits all outputs or none. Those that cannot be undone go last. The others go in order of path, so that two jobs
+ * cannot deadlock on each other's folders. Nothing is left for the caller to abort.
  */
 export async function commitAll(pending: readonly Pending[]): Promise<void> {
   const ordered = pending.toSorted(

@@ -14,7 +14,7 @@ import {
 import { doing } from '@millrace/files';
 import type { Storage } from '../task/environment.ts';
 
-/** What the coordinator lends to a file that is being written. */
+/** The coordinator's resources that a file needs while it is being written. */
 export interface Drafting {
   readonly storage: Storage;
   readonly signal: AbortSignal;
@@ -37,15 +37,15 @@ function* blocksOf(fd: number): Generator<Block> {
 }
 
 /**
- * An output file that its format may want to revise once all tasks have ended. One that can give its bytes back is
- * written in place. For any other, such as a pipe or an upload, provisional bytes wait in the temporary folder.
+ * An output file that its format may revise once all tasks have ended. If the file can be read back, it is written in
+ * place. Otherwise, as for a pipe or an upload, provisional bytes wait in the temporary folder.
  */
 export class Draft {
   bytes = 0;
   readonly file: OutputFile;
   readonly #path: string;
   readonly #drafting: Drafting;
-  /** Where its bytes are, while they are not in `file`. */
+  /** The temporary path of the bytes, while they are not in `file`. */
   #aside: string | undefined;
 
   /** A part that a task has written. */
@@ -79,7 +79,7 @@ export class Draft {
     }
   }
 
-  /** Commits a part that is whole for now, so that few files are open. One that waits aside is left for `settle`. */
+  /** Commits a finished part early, so that few files are open. A part in the temporary folder is left for `settle`. */
   async endPart(): Promise<void> {
     if (this.#aside === undefined) await commitPart(this.file);
   }

@@ -39,7 +39,7 @@ export class FileSink implements Sink {
   }
 
   get isDirect(): boolean {
-    // A provisional file waits aside until it is whole.
+    // A provisional file stays in the temporary folder until it is complete.
     return this.#draft?.file.direct === true && !this.#assembly.isProvisional;
   }
 
@@ -86,7 +86,7 @@ export class FileSink implements Sink {
 
   async finish(): Promise<OutputFile> {
     await this.#append(await this.#assembly.finish());
-    // A named pipe waits for its reader at the first append, and here the job can still be stopped.
+    // An empty append waits for a named pipe's reader here, where the job can still be stopped.
     if (this.bytes === 0) await this.#append([new Uint8Array(0)]);
     const draft = await this.open();
     await draft.settle(this.#assembly);

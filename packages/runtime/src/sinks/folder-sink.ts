@@ -30,7 +30,7 @@ export interface FolderWriting
   note(text: string): void;
 }
 
-/** Gives what cuts the next so many bytes off `pieces`. */
+/** Returns a function that takes the next `bytes` bytes from `pieces`. */
 function cutter(pieces: Iterator<Block>): (bytes: number) => Generator<Block> {
   let piece: Block = new Uint8Array(0);
   return function* (bytes) {
@@ -54,7 +54,7 @@ export class FolderSink implements Sink {
   bytes = 0;
   readonly #writing: FolderWriting;
   readonly #run: string;
-  /** For the task that is next to commit: by part, the receipts for which the format has asked for it again. */
+  /** For the next task to commit: each part's receipts that the format has rejected with `redo`. */
   #redone = { task: -1, receipts: new Map<string, unknown[]>() };
   /** The part that is being placed, and those that later ones may yet outdate. */
   readonly #drafts = new Map<Draft, FileAssembly>();
@@ -85,7 +85,8 @@ export class FolderSink implements Sink {
     const { format, options, fields, types, partitioning, rowsPerFile, request } = this.#writing;
     const { staging, needsRunNames } = this.#folder as OutputFolder;
     const assembly = this.#assemble();
-    // A part that may prove outdated must be read back or made again. If neither can be done, it has to wait here.
+    // A part whose types may change must be read back or made again. If neither is possible, the coordinator has to
+    // write it.
     const mayStage = !assembly.isProvisional || staging?.isReadable || repeatable;
     return {
       kind: 'parts',

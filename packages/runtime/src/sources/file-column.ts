@@ -19,7 +19,7 @@ import {
 } from '@millrace/core';
 import type { JobSource } from '../schedule/job.ts';
 
-/** Before a reader's name, it names that reader with the file's name added to its records. */
+/** A prefix for a reader's name, which selects the variant that adds the file's name to each record. */
 export const WITH_FILE = '(with file) ';
 
 interface Names {
@@ -118,7 +118,7 @@ export function withFileColumn(source: JobSource, name: string, first: string): 
   return { ...source, reader: WITH_FILE + reader, bound: extended };
 }
 
-/** Gives records instead where the batch's may be of any kind. */
+/** Adds the file's name to a batch. It returns plain records instead if the batch's records may be of any kind. */
 function batchWith(scratch: Scratch, batch: Batch, path: string, names: Names): Batch | unknown[] {
   const { length } = batch;
   let { shape, columns } = batch;

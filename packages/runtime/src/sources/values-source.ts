@@ -107,7 +107,7 @@ export function bindValues(given: Values, operator: string, arena: Arena): JobSo
   const weighed = spread(array ?? [], ROWS_WEIGHED);
   const rowBytes = Math.ceil(pack(weighed).reduce((sum, block) => sum + block.length, 0) / Math.max(1, weighed.length));
 
-  // A slow iterator may answer after the job has ended, when its part of the heap is another's.
+  // A slow iterator may answer after the job has ended, when its heap memory belongs to another job.
   let closed = false;
 
   async function* splits(bytes: number): AsyncGenerator<Block[]> {

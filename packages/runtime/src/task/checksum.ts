@@ -33,7 +33,10 @@ export function readFully(what: string, fd: number, into: Uint8Array, position: 
   if (!doing('read', what, () => readWhole(fd, into, 0, into.length, position))) throw damaged(what, 'was cut short');
 }
 
-/** A spill file that checks a read of just what one `append` wrote, which is how all the engine's operators read. */
+/**
+ * A spill file with a checksum for each `append`. It verifies reads of exactly one appended block, which is how all
+ * operators read.
+ */
 export class CheckedSpillFile implements SpillFile {
   readonly #file: SpillFile;
   readonly #heap: Heap;

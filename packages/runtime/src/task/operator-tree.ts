@@ -33,12 +33,12 @@ import type { TaskHost } from './task-host.ts';
 /** A command's pipes are served only when the event loop turns, and a quick one empties them in half a millisecond. */
 const PIPE_TURN_MS = 0.15;
 
-/** How whoever runs a task reaches into it. */
+/** The hooks through which an executor controls a running task. */
 export interface TaskControl {
   readonly lane: number;
   readonly signal: AbortSignal;
   readonly meter?: Meter;
-  /** Tells a thread that will outlive this one of a child process. */
+  /** Reports a child process to a thread that will outlive this one, and can kill it. */
   readonly noteChild?: ChildProcesses['note'];
   /** Throws if the task was cancelled, and now and then lets the event loop turn. */
   pause(): Promise<void> | undefined;

@@ -21,8 +21,8 @@ import { writeExchange } from './write-exchange.ts';
 import { writeSink } from './write-sink.ts';
 
 /**
- * Runs one attempt at a task: pulls the stage's operators dry, into the shuffle or towards the sink. It knows nothing of
- * threads, and changes nothing that others see: its output counts only if the scheduler commits it. It never rejects.
+ * Runs one attempt at a task, pulling all rows through the stage's operators into the shuffle or the sink. It knows
+ * nothing of threads, and its output counts only if the scheduler commits it. It never rejects.
  */
 export async function runTask(task: Task, host: TaskHost, control: TaskControl): Promise<TaskOutcome> {
   const began = performance.now();
@@ -46,7 +46,7 @@ export async function runTask(task: Task, host: TaskHost, control: TaskControl):
     const input = tree.output(stage.root);
     const rows = () => metrics.rows.get(stage.root.id) ?? 0;
     const work = () => deliver(input, rows, task, stage, host, workspace);
-    // Following a task across its awaits makes every promise on the thread dearer, so only those that can count pay.
+    // Async context tracking slows every promise on the thread, so it is on only for stages that use counters.
     const output = await (stage.counts ? countingInto(metrics.counters, work) : work());
     await tree.close();
     host.environment.checkFunctions?.();
@@ -56,7 +56,7 @@ export async function runTask(task: Task, host: TaskHost, control: TaskControl):
     return { output, metrics, receipt: tree.receipt };
   } catch (error) {
     await tree?.close();
-    // What a driver kept may be half made, or half brought up to date.
+    // After a failure, what a driver cached may be half built or half updated.
     for (const read of Object.values(task.reads)) host.forgetKept(read.keptWith);
     return { error: explained(error), receipt: tree?.receipt, lost: tree?.lost };
   } finally {
@@ -91,7 +91,7 @@ function deliver(
 }
 
 function explained(error: unknown): unknown {
-  // A function that walks a group or a partition runs the engine's code, and is not to blame for what that throws.
+  // A function that iterates over a group or a partition runs engine code, whose errors are not the function's.
   if (error instanceof Error && error.cause instanceof HeapFullError) return explained(error.cause);
   if (error instanceof HeapFullError) {
     const cure = 'A broadcast set, one group or one record is too large: shrink it, or use a join that can spill.';

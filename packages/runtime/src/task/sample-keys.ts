@@ -15,7 +15,9 @@ import { shortenKeys } from './shorten-keys.ts';
 /** A prefix of a key is as valid a bound as the whole of it. */
 const LONGEST_KEY = 1024;
 
-/** Keys end to end in the heap. As strings, those for a large sort would make V8 enlarge its own for the whole job. */
+/**
+ * Keys end to end in the WebAssembly heap. As strings, a large sort's sample would grow V8's heap for the whole job.
+ */
 class KeptKeys {
   length = 0;
   readonly #arena: Arena;
@@ -89,13 +91,13 @@ export async function sampleKeys(
           kept.dropEveryOther();
           stride *= 2;
         }
-        // Uneven steps, of `stride` on average, keep out of step with input that repeats itself.
+        // Random steps, of `stride` on average, avoid aliasing with periodic input.
         seed = (seed * 48271) % 0x7fffffff;
         next += 1 + (seed % (2 * stride - 1));
       }
     }
     rows += batch.length;
   }
-  // The calling thread is then left with only merging them.
+  // Sorting here leaves the calling thread only a merge.
   return { kind: 'sample', rows, keys: shortenKeys(kept.sorted(workspace.sorter())) };
 }

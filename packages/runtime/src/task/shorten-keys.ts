@@ -2,12 +2,12 @@ import type { SortedKeys } from '@millrace/core';
 
 /** In a smaller sample, so many rows lie between two neighbours that the ends of their keys may be needed. */
 const FEWEST_KEYS = 4096;
-/** These tell a key from most of its neighbours in the other samples. */
+/** Extra bytes, which set a key apart from most of its neighbours in other tasks' samples. */
 const SPARE_BYTES = 8;
 
 /**
- * Cuts each key of a large sample soon after where it parts from both its neighbours. The order stays, and a key that
- * is repeated stays whole, so that its rows can still be spread over several partitions.
+ * Truncates each key of a large sample soon after it differs from both its neighbours. The order is kept. A repeated
+ * key stays whole, so that its rows can still be spread over several partitions.
  */
 export function shortenKeys(keys: SortedKeys): SortedKeys {
   const { bytes, bounds } = keys;

@@ -9,7 +9,7 @@ interface Closable {
 
 export interface OwnedWorkspace extends Workspace<Arena>, Closable {}
 
-/** The thread's `memory`, with each spilled byte told to `onSpill`, and each reservation and spill file handed to `own`. */
+/** Wraps the thread's `memory`, to report spilled bytes to `onSpill`, and each reservation and spill file to `own`. */
 export function watchedMemory(
   { memory, heap }: Storage,
   onSpill: (bytes: number) => void,

@@ -69,7 +69,7 @@ export async function writeExchange(
     const keys = collectors.map((collector) => collector.summary());
     return { kind: 'exchange', output, rows, rowsByPartition, bytes, blocks, writeMs, fields, keyTypes, keys };
   } catch (error) {
-    // What stopped the task matters more than a clean-up that fails after it.
+    // Keep the task's own error, and ignore that of the clean-up.
     await Promise.allSettled([(async () => writer.abort())()]);
     throw error;
   }

@@ -83,7 +83,7 @@ async function* partsOf(input: Batches, task: number, target: PartsTarget, host:
   }
 }
 
-/** Writes one whole file. If the format wants its rows again with other settings, it gives the receipt that led to that. */
+/** Writes one whole file. If the format answers `redo`, this returns the rejected receipt. */
 async function encodePart(
   rows: Batches,
   assembly: ReturnType<Writer['assemble']>,
@@ -95,7 +95,7 @@ async function encodePart(
     for (const block of blocks) await append(block);
   };
   const workspace = host.workspace();
-  // Where the file's first bytes depend on its rows, those wait until they have all been seen.
+  // If the file's header depends on its rows, the rows are spooled until all have been seen.
   const waiting = assembly.begin ? undefined : new Spool({ memory: workspace.memory, heap: workspace.arena.heap });
   try {
     await appendAll((await assembly.begin?.()) ?? []);
@@ -123,7 +123,8 @@ export async function writeParts(
   host: TaskHost,
 ): Promise<Manifest> {
   const { path, options, fields, staging, snapshot, redone } = target;
-  // Assemblies that are given one object learn from each other, and the coordinator's must not learn from an attempt.
+  // Copy the types: assemblies that share this object share their schema, and an uncommitted attempt must not change
+  // the coordinator's.
   const types = { ...target.types };
   const files: PartWriter[] = [];
   const parts: Promise<Part>[] = [];

@@ -4,8 +4,8 @@ import { type StartThread, serveTasks } from './serve-tasks.ts';
 import type { Thread } from './worker-thread.ts';
 
 /**
- * The calling thread in a worker's role. It hears the pool through a channel as a worker does, and lets the event loop
- * turn every few milliseconds. Nothing can stop it between two batches, so it must be given no call of a user's code.
+ * The calling thread in a worker's role. It gets the pool's messages through a channel, and yields to the event loop
+ * every few milliseconds. It cannot be terminated in the middle of a batch, so it must run no user code.
  */
 export function callingThread<Shared, Setup>(start: StartThread<Shared, Setup>): Thread {
   const { port1: pools, port2: own } = new MessageChannel();

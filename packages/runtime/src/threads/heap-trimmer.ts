@@ -3,7 +3,7 @@ import { MiB } from '@millrace/core';
 /** A short job ends before there is anything to gain. */
 const FIRST_LOOK_MS = 1000;
 const LOOK_EVERY_MS = 50;
-/** What a heap regains within so many looks of a trim, about a second of work, is what the job needs. */
+/** Heap growth within this many checks of a trim, about a second of work, counts as what the job needs. */
 const LOOKS_TO_SETTLE = 20;
 const LEAST_SLACK = 4 * MiB;
 /** A larger heap is mostly what functions keep. Trimming it would take long, and give back little. */
@@ -21,12 +21,10 @@ async function collectGarbage(): Promise<void> {
 }
 
 /**
- * Keeps a worker's JavaScript heap from creeping. The longer a job runs, the larger V8 makes the nursery and the more
- * garbage it lets lie, though no more is alive. A worker's limits cannot prevent that, since they are fixed when it
- * starts and it serves jobs of any budget.
- *
- * A job that makes much garbage grows its heap at once, and is up to a quarter slower in a smaller one. So growth that
- * comes within a second of the start or a trim is left alone, and only what comes later is given back.
+ * Keeps a worker's JavaScript heap from creeping up. In a long job, V8 enlarges the nursery and collects less often,
+ * though no more is alive. Worker limits cannot prevent that, since they are fixed at start and a worker serves jobs of
+ * any budget. A job that makes much garbage needs a large heap to be fast, so growth within a second of the start or a
+ * trim is left alone.
  */
 export class HeapTrimmer {
   #due = performance.now() + FIRST_LOOK_MS;

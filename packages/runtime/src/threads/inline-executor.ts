@@ -61,7 +61,7 @@ export class InlineExecutor implements Executor {
   }
 }
 
-/** The same executor, for tasks that call a user's functions: while it has any, Ctrl-C ends the process at once. */
+/** Wraps the executor for tasks that call user functions, so that Ctrl-C ends the process at once while they run. */
 export function interruptible(executor: InlineExecutor): Executor {
   return {
     lanes: executor.lanes,

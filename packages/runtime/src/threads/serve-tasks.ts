@@ -9,7 +9,7 @@ import { HeapTrimmer } from './heap-trimmer.ts';
 import { type FromWorker, QUEUED, RUNNING, type TaskMessage, type ToWorker, WITHDRAWN } from './messages.ts';
 import { packError } from './packed-error.ts';
 
-/** Nobody waits for a worker's event loop but timers and `console.log` in functions. */
+/** A worker's event loop serves only the timers and `console.log` calls of user functions, so it may wait this long. */
 const WORKER_TURN_MS = 100;
 
 /** Gets what all jobs share, and returns what assembles each job's environment from its setup. */

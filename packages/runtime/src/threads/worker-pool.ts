@@ -10,9 +10,12 @@ import {
 import { GRACE_MS } from './messages.ts';
 import { type PendingAttempt, type Thread, WorkerThread } from './worker-thread.ts';
 
-/** One task runs and one waits beside it, so that no worker waits for the coordinator. */
+/** One task runs and one is queued, so that no worker waits for the coordinator. */
 const TASKS_A_THREAD = 2;
-/** Shared memory is freed only when every thread that saw it has collected, which an idle one never does. */
+/**
+ * Idle workers are ended after this long. Shared memory is freed only once every thread that saw it has collected
+ * garbage, which an idle one never does.
+ */
 const IDLE_MS = 3000;
 
 /** Workers' places in the pool count from 0. */

@@ -30,9 +30,9 @@ export interface PendingAttempt extends Submission {
 }
 
 export interface ThreadEvents {
-  /** It has room for another task. */
+  /** Called when the thread has room for another task. */
   onRoom(): void;
-  /** It has ended, and these attempts are not to blame, so they can run elsewhere. */
+  /** Called when the thread has ended, with the attempts that did not cause that and can run elsewhere. */
   onExit(thread: WorkerThread, blameless: PendingAttempt[]): void;
 }
 
@@ -76,7 +76,8 @@ export class WorkerThread {
     this.#worker.on('exit', (exitCode) => {
       commands.killAll();
       const { attempts } = this;
-      // If it died before starting any, the first takes the blame, or a worker that cannot start would restart for ever.
+      // If the thread died before starting any attempt, blame the first. Otherwise a worker that cannot start would
+      // restart for ever.
       const blamed = this.#killed ? undefined : attempts[0];
       const begun = attempts.filter((attempt) => attempt.once && this.#stateOf(attempt)?.[0] !== QUEUED);
       const ends = (attempt: PendingAttempt) => attempt === blamed || attempt.cancelled || begun.includes(attempt);

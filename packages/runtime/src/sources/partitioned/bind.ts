@@ -45,7 +45,10 @@ function wantedFiles({ fields, mayKeep }: PartitionedTable): Binding['isWanted']
   };
 }
 
-/** The columns that one group infers to be text and another does not, so that `7` would differ from `7`. */
+/**
+ * The columns that one group infers to be text and another does not, so that the cell `7` would be both a string and a
+ * number.
+ */
 function textInSome(groups: readonly Group[]): string[] {
   const facts = groups.map(({ bound }) => bound.facts);
   const isFilled = ({ sample }: SourceFacts, name: string) =>

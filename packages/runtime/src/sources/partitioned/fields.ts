@@ -27,7 +27,7 @@ export interface PartitionField {
   readonly name: string;
   /** Its index in a record, if a part has said so. Otherwise it goes last. */
   readonly position?: number;
-  /** What a folder's text is read as, where the part does not say or the user does. */
+  /** The type to parse a folder's text as, if the user declares one or the part's name gives none. */
   readonly textType: DataType;
   readonly declared: boolean;
   /** The type of all its values. */

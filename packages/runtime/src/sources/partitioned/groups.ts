@@ -27,7 +27,7 @@ export interface Group {
   readonly kept: readonly FileInfo[];
   /** The partition fields that these files hold themselves. */
   readonly own: readonly string[];
-  /** The others, if files were skipped that may hold them all the same. */
+  /** The partition fields that files were skipped by, without proof that those files do not hold them. */
   readonly trusted: readonly string[];
 }
 
@@ -39,7 +39,7 @@ export interface Binding {
   readonly fields: readonly PartitionField[];
   /** The columns that the options name, and that the files of another group may be the ones to have. */
   readonly optional: readonly string[];
-  /** Whether the job can have a use for a file, going by its values for all fields but `unknown`. */
+  /** Whether the job may need a file, judging by its partition values for all fields but `unknown`. */
   isWanted(file: FileInfo, unknown: readonly string[]): boolean;
 }
 
@@ -55,7 +55,7 @@ export function groupsOf(files: readonly FileInfo[], { namesFiles }: AnyFormat):
   return [...groups.values()];
 }
 
-/** The options with no word of this column in `columns` or `types`. */
+/** The options without this column in `columns` or `types`. */
 function without(options: object, column: string): object {
   const others = (given: unknown) => {
     if (Array.isArray(given)) return given.filter((name) => name !== column);
@@ -67,7 +67,10 @@ function without(options: object, column: string): object {
   );
 }
 
-/** The options may name a column that the files lack. Only the format can tell whether the files have it, by refusing. */
+/**
+ * The options may name a partition field that the files lack. The only way to find out is to bind them, and see if the
+ * format refuses.
+ */
 async function bindFiles(files: readonly FileInfo[], binding: Binding, allFiles?: readonly FileInfo[]) {
   const { format, context } = binding;
   const unrefused = new Set([...binding.fields.map(({ name }) => name), ...binding.optional]);
@@ -125,7 +128,7 @@ export async function bindGroup(files: readonly FileInfo[], binding: Binding): P
     const { found, isWhole } = await searchFiles(skipped, others, binding);
     const own = [...sampled, ...found];
     const trusted = isWhole ? [] : others.filter((name) => !found.includes(name));
-    // A field in the files may differ from their folder's, so the folder says nothing of it.
+    // A field that the files hold may differ from their folder's value, so folders cannot be skipped by it.
     const isRight =
       own.length === unknown.length || files.filter((file) => binding.isWanted(file, own)).length === kept.length;
     if (isRight) return { bound, path: some[0].path, kept, own, trusted };

@@ -16,7 +16,7 @@ import {
 } from '@millrace/core';
 import { extended, type PartitionField, type TypedValue, valuesOf, withPartitionFields } from './fields.ts';
 
-/** Before a format's name, it names the reader of a partitioned table in that format. */
+/** A prefix for a format's name, which selects its reader for partitioned tables. */
 export const PARTITIONED = '(partitioned) ';
 
 /** A format's own split, and what to add to its records. */
@@ -86,7 +86,10 @@ class FileValues {
     throw new MillraceError('AMBIGUOUS_INPUT', message, { file: this.#path, column: name });
   }
 
-  /** Gives records instead where the batch's are not objects alike, or where only some of them have a field. */
+  /**
+   * Adds the values to a batch. It returns plain records instead if the records differ in shape, or only some have a
+   * field.
+   */
   toBatch(batch: Batch, scratch: Scratch): Batch | unknown[] {
     const { shape, length } = batch;
     const asRecords = () => recordsOf(scratch.arena, batch, 'exact').map(this.toRecord);

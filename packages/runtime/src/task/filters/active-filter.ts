@@ -11,23 +11,23 @@ import {
 
 /** When more of the rows than this pass, picking them out costs more than it saves. */
 const MOST_PASSING = 0.8;
-/** After a test that removed too little, this many times as many rows go untested as the time before. */
+/** Each time that a test removes too little, the run of untested rows grows by this factor. */
 const BACK_OFF = 4;
 
 /**
- * One runtime filter in one task. While it removes little it rests, for longer each time. That depends only on the
+ * One runtime filter in one task. While it removes few rows, it backs off exponentially. That depends only on the
  * task's own rows, so a retry gives the same output.
  */
 export class ActiveFilter implements RowFilter {
   readonly node: NodeOf<'runtimeFilter'>;
-  /** The scan's reader applies it. */
+  /** Set if the scan's reader applies the filter itself. */
   isTaken = false;
   readonly #test: () => ColumnTest | undefined;
   readonly #onRemoved: (rows: number) => void;
   #rest = 0;
   #restLeft = 0;
 
-  /** `test` gives nothing as long as there is no bound. `onRemoved` hears of the rows that a reader left out. */
+  /** `test` returns nothing while a top-k has no bound yet. `onRemoved` is told how many rows a reader left out. */
   constructor(node: NodeOf<'runtimeFilter'>, test: () => ColumnTest | undefined, onRemoved: (rows: number) => void) {
     this.node = node;
     this.#test = test;

@@ -11,10 +11,10 @@ import {
 } from '@millrace/core';
 import { KeyHasher, keyKindsIn, plainCoding } from './key-codes.ts';
 
-/** A bitmap is exact, so it is taken if it is no larger than the codes themselves, or stays in cache anyway. */
+/** A bitmap is exact, so it is used if it is no larger than the codes themselves, or fits in cache anyway. */
 const BITMAP_BITS_A_KEY = 64;
 const CACHED_BITS = 4 * MiB * 8;
-/** With at least this many, under one in a hundred other keys passes. */
+/** With at least this many bits a key, the false positive rate is under 1%. */
 const BLOOM_BITS_A_KEY = 20;
 const FEWEST_BLOOM_WORDS = 1024;
 /** More keys than this leave few gaps as wide as a row group, and take long to search for one. */
@@ -27,9 +27,9 @@ export class KeySet implements ColumnTest {
   readonly #scratch: Scratch;
   readonly #hasher: KeyHasher;
   readonly #words: Int32Array;
-  /** Of a bitmap. */
+  /** The range of a bitmap's keys. */
   readonly #range: number | undefined;
-  /** Of a Bloom filter. */
+  /** The shift that picks a Bloom filter's block. */
   readonly #shift: number;
   /** Which entries of the last dictionary pass. */
   #marked: { readonly entries: FlatColumn; readonly marks: Uint8Array } | undefined;
@@ -57,7 +57,7 @@ export class KeySet implements ColumnTest {
     const { coding, keyKind, count } = this.#summary;
     scratch.reset();
     if (count === 0) return scratch.i32(0);
-    // Keys of another kind match nothing either, but the join has to meet them to say so.
+    // Let keys of another type through. They match nothing, but the join has to see them to report the mismatch.
     if (keyKindsIn(arena, column, length) & ~keyKind) return undefined;
     if (coding !== 'hashes' || column.kind !== 'dictionary')
       return this.#test(flatten(scratch, column, length), length);
@@ -94,7 +94,7 @@ export class KeySet implements ColumnTest {
     }
   }
 
-  /** Whether a null passes is left to chance. */
+  /** Nulls may pass or not, since the join drops them anyway. */
   #test(column: Column, length: number): Int32Array | undefined {
     const { kernels } = this.#scratch.arena;
     const { coding, least } = this.#summary;

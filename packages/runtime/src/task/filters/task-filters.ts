@@ -16,7 +16,10 @@ type FilterNode = NodeOf<'runtimeFilter'>;
 /** Makes a value once on each thread, for all the tasks of the stage. */
 type Keep = <T>(name: string, make: (workspace: Workspace<Arena>) => Promise<T>) => Promise<T>;
 
-/** A guess at the part of the rows that pass, from how thinly the keys fill their range. A bound is sure to get tight. */
+/**
+ * Estimates the fraction of rows that pass, from how sparsely the keys fill their range. A top-k's bound always becomes
+ * selective.
+ */
 function density({ by }: FilterNode): number {
   if (by.kind === 'bound' || !by.keys?.count) return 0;
   return by.keys.coding === 'hashes' ? 1 : by.keys.count / (by.keys.greatest - by.keys.least + 1);

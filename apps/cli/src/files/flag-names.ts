@@ -1,7 +1,7 @@
 /** The options that messages from the readers and writers name. */
 const OPTIONS =
   'bom columns compression dateFormat decimal decimals delimiter encoding escape escapeFormulas fileColumn format header keepEmptyRows ' +
-  'keepText maxColumns maxDepth maxRecordSize mode nulls onBadRow partitionBy quote shortRows skip thousands timeZone trim types unionByName';
+  'keepText maxColumns maxDepth maxRecordSize mode nonFinite nulls onBadRow partitionBy quote shortRows skip thousands timeZone trim types unionByName';
 const MENTION = new RegExp(`\`(${OPTIONS.replaceAll(' ', '|')})(?:: ([^\`]+))?\``, 'g');
 
 /** The flags that are not the option's name with dashes, by which side of the job the message is about. */

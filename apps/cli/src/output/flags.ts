@@ -19,6 +19,7 @@ export interface OutputFlags {
   readonly decimals?: readonly string[];
   readonly outDateFormat?: readonly string[];
   readonly outTimeZone?: string;
+  readonly nonFinite?: WriteOptions['nonFinite'];
   readonly outTypes?: readonly string[];
   readonly compression?: WriteOptions['compression'];
   readonly bom?: boolean;
@@ -49,6 +50,13 @@ export function addOutputFlags(command: Command): Command {
     .option('--decimals <column=n,…>', 'digits to write after the decimal mark in CSV', list)
     .option('--out-date-format <[column=]pattern>', 'how to write dates; may be repeated (default: ISO 8601)', repeated)
     .option('--out-time-zone <name>', 'the zone to write instants in (default: UTC)')
+    .addOption(
+      new Option('--non-finite <how>', 'what to write in JSON for NaN and Infinity (default: fail)').choices([
+        'fail',
+        'null',
+        'literal',
+      ]),
+    )
     .option('--out-types <column=type,…>', 'the types to write in Parquet and Arrow (default: inferred)', list)
     .option('--compression <codec>', 'snappy, zstd, gzip, brotli or none for Parquet; zstd or none for Arrow')
     .option('--bom', 'begin CSV with a byte order mark, for Excel')
@@ -71,6 +79,7 @@ export function writeOptions(flags: OutputFlags): WriteOptions {
     types: flags.outTypes && (typesOf(flags.outTypes, '--out-types') as WriteOptions['types']),
     dateFormat: flags.outDateFormat && dateFormatOf(flags.outDateFormat, '--out-date-format'),
     timeZone: flags.outTimeZone,
+    nonFinite: flags.nonFinite,
     compression: flags.compression,
     bom: flags.bom,
     escapeFormulas: flags.escapeFormulas,

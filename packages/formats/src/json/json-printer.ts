@@ -1,6 +1,20 @@
 import { isUtf8 } from 'node:buffer';
 import { encodeStrings, Scratch } from '@millrace/columns';
-import { type Batch, type Block, hasMissing, NULL, type Shape, type Spans, sameShape } from '@millrace/core';
+import {
+  type Batch,
+  type Block,
+  hasMissing,
+  jsonText,
+  jsonTextWith,
+  type Member,
+  MillraceError,
+  membersOf,
+  NULL,
+  type Shape,
+  type Spans,
+  sameShape,
+} from '@millrace/core';
+import { excerpt, option } from '../messages.ts';
 import { printValues } from '../writing/print-values.ts';
 import { joinCells } from '../writing/printing.ts';
 
@@ -22,8 +36,27 @@ function prefixesOf(shape: Shape): string[] {
   return shape.kind === 'array' ? Array(shape.length).fill(',') : [''];
 }
 
-/** Prints each record as JSON, with `separator` after it. */
-export function jsonPrinter(scratch: Scratch, separator: string): (batch: Batch) => Block {
+/** What is written for NaN, an infinity or an invalid date. */
+export interface NonFinite {
+  readonly path: string;
+  readonly nonFinite: 'fail' | 'null' | 'literal';
+}
+
+function valuePrinter({ path, nonFinite }: NonFinite, member: Member | undefined): (value: unknown) => string {
+  if (nonFinite === 'literal') return jsonText;
+  return (whole) =>
+    jsonTextWith(whole, (value) => {
+      if (nonFinite === 'null') return 'null';
+      const column = member === undefined ? undefined : String(member);
+      const holder = column === undefined ? `The record ${excerpt(jsonText(whole))}` : `The field '${column}'`;
+      const target = path === '-' ? '' : ` for ${path}`;
+      const message = `${holder}${target} has ${value}, which JSON cannot hold. To write null, set ${option('nonFinite', 'null')}. To write it as it is, which millrace and Python read but JSON.parse does not, set ${option('nonFinite', 'literal')}.`;
+      throw new MillraceError('BAD_VALUE', message, { file: path, column });
+    });
+}
+
+/** Prints each record as JSON, with `separator` after it. Without `how`, what is not finite is written as it is. */
+export function jsonPrinter(scratch: Scratch, separator: string, how?: NonFinite): (batch: Batch) => Block {
   const lasting = new Scratch(scratch.arena);
   let known: { shape: Shape; prefixes: Spans } | undefined;
   return ({ length, shape, columns }) => {
@@ -31,14 +64,15 @@ export function jsonPrinter(scratch: Scratch, separator: string): (batch: Batch)
       lasting.reset();
       known = { shape, prefixes: encodeStrings(lasting, prefixesOf(shape)) };
     }
-    const printed = columns.map((column) => {
+    const members = membersOf(shape);
+    const printed = columns.map((column, i) => {
       let { nulls } = column;
       // Only an object can leave a value out.
       if (shape.kind !== 'object' && hasMissing(column, length)) {
         nulls = scratch.u8(length);
         for (let row = 0; row < length; row++) nulls[row] = column.nulls?.[row] ? NULL : 0;
       }
-      return { cells: printValues(scratch, column, length, 'json'), nulls };
+      return { cells: printValues(scratch, column, length, 'json', how && valuePrinter(how, members[i])), nulls };
     });
     const [opening, closing = ''] = { object: '{}', array: '[]', value: '' }[shape.kind];
     return escapeLoneSurrogates(

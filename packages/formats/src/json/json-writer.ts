@@ -1,17 +1,32 @@
 import type { Arena } from '@millrace/columns';
 import type { FormatWriter } from '@millrace/core';
 import { compressionOfPath } from '../compression.ts';
-import { checkOptions } from '../options.ts';
+import { checkOptions, rule } from '../options.ts';
 import { blocksOfText, type Printing, printBatches, WRITE_RULES } from '../writing/blocks.ts';
 import { dateOptionsOf } from '../writing/date-printer.ts';
-import { jsonPrinter } from './json-printer.ts';
+import { jsonPrinter, type NonFinite } from './json-printer.ts';
 
-export const jsonLinesWriter: FormatWriter<Printing, void, Arena> = {
+const RULES = {
+  ...WRITE_RULES,
+  nonFinite: rule<NonFinite['nonFinite']>(
+    "'fail', 'null' or 'literal'",
+    (value) => value === 'fail' || value === 'null' || value === 'literal',
+  ),
+};
+
+type Settings = Printing & NonFinite;
+
+function settingsOf(path: string, given: object, known: readonly string[] | null, activity: string): Settings {
+  const { nonFinite = 'fail', ...options } = checkOptions(given, RULES, activity);
+  return { path, nonFinite, compression: compressionOfPath(path), dates: dateOptionsOf(options, known) };
+}
+
+export const jsonLinesWriter: FormatWriter<Settings, void, Arena> = {
   assemble(path, options, known) {
-    const dates = dateOptionsOf(checkOptions(options, WRITE_RULES, 'Writing JSON Lines'), known);
-    const compression = compressionOfPath(path);
+    const settings = settingsOf(path, options, known, 'Writing JSON Lines');
+    const { compression } = settings;
     return {
-      settings: () => ({ compression, dates }),
+      settings: () => settings,
       begin: () => [],
       accept: () => [],
       finish: () => blocksOfText('', compression),
@@ -22,7 +37,7 @@ export const jsonLinesWriter: FormatWriter<Printing, void, Arena> = {
 
   encode: (input, settings, workspace) =>
     printBatches(input, workspace, settings, (scratch) => {
-      const print = jsonPrinter(scratch, '\n');
+      const print = jsonPrinter(scratch, '\n', settings);
       return (batch) => [print(batch)];
     }),
 };
@@ -30,13 +45,13 @@ export const jsonLinesWriter: FormatWriter<Printing, void, Arena> = {
 const BETWEEN = ',\n';
 
 /** One array, with a record on each line. A task's receipt says whether it had any. */
-export const jsonArrayWriter: FormatWriter<Printing, boolean, Arena> = {
+export const jsonArrayWriter: FormatWriter<Settings, boolean, Arena> = {
   assemble(path, options, known) {
-    const dates = dateOptionsOf(checkOptions(options, WRITE_RULES, 'Writing JSON'), known);
-    const compression = compressionOfPath(path);
+    const settings = settingsOf(path, options, known, 'Writing JSON');
+    const { compression } = settings;
     let begun = false;
     return {
-      settings: () => ({ compression, dates }),
+      settings: () => settings,
       accept(hadRecords) {
         if (!hadRecords) return [];
         const before = begun ? BETWEEN : '[\n';
@@ -52,7 +67,7 @@ export const jsonArrayWriter: FormatWriter<Printing, boolean, Arena> = {
   async *encode(input, settings, workspace) {
     let begun = false;
     yield* printBatches(input, workspace, settings, (scratch) => {
-      const print = jsonPrinter(scratch, BETWEEN);
+      const print = jsonPrinter(scratch, BETWEEN, settings);
       return (batch) => {
         const before = begun ? [Buffer.from(BETWEEN)] : [];
         begun = true;

@@ -147,11 +147,28 @@ describe('JSON Lines', () => {
       bytes: new Uint8Array([1]),
       map: new Map([[1, 2n]]),
       set: new Set('a'),
-      nan: Number.NaN,
     };
     expect(String(await write('jsonl', [[record]]))).toBe(
-      '{"at":"1970-01-01T00:00:00.000Z","bytes":"AQ==","map":[[1,2]],"set":["a"],"nan":null}\n',
+      '{"at":"1970-01-01T00:00:00.000Z","bytes":"AQ==","map":[[1,2]],"set":["a"]}\n',
     );
+  });
+
+  test.each([
+    [Number.NaN, 'null', 'NaN'],
+    [[1, { x: -Infinity }], '[1,{"x":null}]', '[1,{"x":-Infinity}]'],
+    [Float32Array.of(Infinity), '[null]', '[Infinity]'],
+    [new Date(Number.NaN), 'null', '"Invalid Date"'],
+  ])('%s is written only as nonFinite says', async (v, asNull, asItIs) => {
+    for (const format of ['jsonl', 'json']) {
+      for (const options of [{}, { dateFormat: 'YYYY' }]) {
+        const message = expect.stringMatching(/'v' for out.json.*`nonFinite: 'null'`/);
+        expect(await failure(write(format, [[{ v }]], options))).toMatchObject({ code: 'BAD_VALUE', message });
+      }
+      expect(await failure(write(format, [[v, 'other']]))).toMatchObject({ code: 'BAD_VALUE' });
+      expect(String(await write(format, [[{ v }]], { nonFinite: 'null' }))).toContain(`{"v":${asNull}}`);
+      expect(String(await write(format, [[{ v }]], { nonFinite: 'literal' }))).toContain(`{"v":${asItIs}}`);
+    }
+    expect(String(await write('text', [[{ v }]]))).toBe(`{"v":${asItIs}}\n`);
   });
 });
 

@@ -115,7 +115,8 @@ export function datePrinter(scratch: Scratch, options: DateOptions): (batch: Bat
   function printed(value: unknown, member: Member | undefined): unknown {
     if (isDate(value)) {
       if (!spellers.has(member)) spellers.set(member, speller(formatOf(options, member), zone));
-      return spellers.get(member)?.(value);
+      // What becomes of an invalid date is the writer's to say.
+      return spellers.get(member)?.(value) ?? value;
     }
     if (Array.isArray(value) || isSet(value)) return [...value].map((item, i) => printed(item, member ?? i));
     if (isMap(value)) return new Map([...value].map(([key, item]) => [key, printed(item, member)]));

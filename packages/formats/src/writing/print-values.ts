@@ -75,8 +75,17 @@ function asPrinted(scratch: Scratch, given: Column, length: number): FlatColumn 
   return { kind: 'f64', type: TYPES.float64, values, nulls };
 }
 
-/** Each value's text, with every digit. That of a null is arbitrary in a column of strings, and otherwise empty. */
-export function printValues(scratch: Scratch, given: Column, length: number, notation: Notation): Spans {
+/**
+ * Each value's text, with every digit. That of a null is arbitrary in a column of strings, and otherwise empty. `asJson`
+ * prints the values that the kernels leave, which include all that are not finite.
+ */
+export function printValues(
+  scratch: Scratch,
+  given: Column,
+  length: number,
+  notation: Notation,
+  asJson = jsonText,
+): Spans {
   const { arena } = scratch;
   const { kernels } = arena;
   const json = notation === 'json';
@@ -139,7 +148,7 @@ export function printValues(scratch: Scratch, given: Column, length: number, not
 
   return printRest(scratch, cells, hard.subarray(0, print(flat)), (row) => {
     const value = valueAt(arena, flat, row, 'exact');
-    if (json) return jsonText(value);
+    if (json) return asJson(value);
     return isNumeric(value) ? String(value).replace('.', notation) : plainText(value);
   });
 }

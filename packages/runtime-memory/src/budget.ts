@@ -9,7 +9,7 @@ import { defaultBudget, PAGE_BYTES, splitBudget } from './split.ts';
 import { clearOrphans, nameFolder, removeFolder, removeFolderNow } from './temp-folder.ts';
 import { attachBudget, type ThreadMemory } from './thread-memory.ts';
 
-/** How long the pages of a job that ended with tasks still running are kept from other jobs. */
+/** If a job ends with tasks still running, its pages are kept from other jobs for this long. */
 const QUARANTINE_MS = 5000;
 
 /** How large a budget is, how many threads share it, and where it spills. */
@@ -36,7 +36,7 @@ export interface Budget {
   /** The most that reservations and pages have held at once. */
   readonly peak: number;
   readonly spilledBytes: number;
-  /** What has not come back yet, on any thread, in words. A test expects `[]` before it closes the budget. */
+  /** Describes what any thread has not yet returned to the budget. A test expects `[]` before it closes the budget. */
   leaks(): string[];
   /** Takes back every page and removes the folder. Call it when no task is running. */
   close(): Promise<void>;

@@ -52,7 +52,10 @@ export class Ledger {
     }
   }
 
-  /** A task can outlive a job that was cancelled, and must not touch what is by then another job's. */
+  /**
+   * Throws if the job has ended. A task can outlive a cancelled job, and must not touch pages that another job now
+   * owns.
+   */
   assertOpen(): void {
     if (this.#closed[0] | this.#closed[1])
       throw new MillraceError('ABORTED', 'The job has ended, and its memory and files are gone.');

@@ -90,8 +90,8 @@ class Share implements ThreadMemory {
   }
 
   /**
-   * An operator cannot make another give memory back. So each may have a `total` of an eighth of the share even when
-   * the others hold all of it: enough to spill in runs of a useful length, and too little to matter to the budget.
+   * An operator cannot make another release memory. So each may always have an eighth of the share, even if the others
+   * hold all of it. That is enough to spill in runs of a useful length, and too little to matter to the budget.
    */
   #claim(growth: number, total: number): boolean {
     if (growth === 0) return true;

@@ -16,9 +16,9 @@ export interface ShuffleChoice {
 }
 
 /**
- * What `auto` picks for an exchange. Filling fresh pages costs about what filling the page cache does, and pages are
- * far cheaper when they are used again, so whatever fits goes there. What does not fit leaves them to the job's other
- * needs. A wrong estimate costs only time, since `memory` spills as `sort` writes.
+ * What `auto` picks for an exchange. Fresh pages cost about as much as the page cache, and reused ones far less, so
+ * whatever fits goes in memory. Anything larger goes to disk, and leaves the pages for other uses. A wrong estimate
+ * costs only time, since `memory` spills.
  */
 export function chooseShuffle({ partitions, bytes, pageBytes }: ShuffleNeeds): ShuffleChoice {
   if (bytes === undefined) return { name: 'memory', reason: 'its size is unknown, and pages spill if they must' };

@@ -25,7 +25,7 @@ export type ExternalSortOptions<T> = {
     }
 );
 
-/** V8 does not count a heap's pages, and is in no hurry to free them. So the next sort takes over the last one's. */
+/** V8 does not count WebAssembly memory and is slow to free it, so each sort reuses the previous one's heap. */
 let spareHeap: WeakRef<Heap> | undefined;
 
 /**

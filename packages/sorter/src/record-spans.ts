@@ -7,7 +7,7 @@ export const RECORD_HEADER = 8;
 /** Sorted rows that are records on the heap, some at a time. Each part is lent until the next is asked for. */
 export type SortedRecords = Generator<SortedRows, void>;
 
-/** Shows records as the keys and rows in them, without copying. */
+/** Gives views of the keys and rows in sorted records, without copying. */
 export class RecordSpans {
   readonly #arena: Arena;
   readonly #keys: Spans;

@@ -80,7 +80,10 @@ export class CalledSteps {
     this.#state = state;
   }
 
-  /** The steps' output for one batch. It gives `undefined` when it has worked for a while and has nothing to show. */
+  /**
+   * The steps' output for one batch. It yields `undefined` now and then, so that a long run with no output can be
+   * paused.
+   */
   *batches(batch: Batch): Generator<Batch | undefined> {
     const advance = this.#open(batch);
     try {

@@ -5,7 +5,9 @@ import type { Context } from '../context.ts';
 import { narrowed } from '../rows/narrowed.ts';
 import type { Step } from './step.ts';
 
-/** After each batch that has to be called, twice as many are called without a try, up to this many. */
+/**
+ * The longest back-off, in batches. Each failure to run on columns doubles the number that are called without a try.
+ */
 const LONGEST_REST = 32;
 
 function slices(all: Batch): Batch[] {

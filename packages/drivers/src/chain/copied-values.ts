@@ -16,14 +16,14 @@ import type { Step } from './step.ts';
 
 type Path = readonly Member[];
 
-/** All that is known of a function that has no text. */
+/** The assumption for a function whose text cannot be read. */
 const UNREAD: Copies = { values: [{ from: [] }], buried: [], escapes: true };
 /** A filter, or a selector without a text, makes no new record that digits could be missing from. */
 const HANDS_ON: Copies = { ...UNREAD, escapes: false };
-/** Each is a comparison of all rows. */
+/** Each possible source costs a comparison of all rows. */
 const MOST_SOURCES = 4;
 
-/** Whether JavaScript's values leave out something that a type says. */
+/** Whether a type holds more than its JavaScript values show, as a decimal's scale does. */
 function saysMore(type: DataType): boolean {
   switch (type.kind) {
     case 'integer':
@@ -61,8 +61,8 @@ function sourcesOf({ values }: Copies, path: Path): Path[] {
 }
 
 /**
- * A function sees numbers and strings where columns have integers, decimals, times and the like. This gives the values
- * that called functions only copy their types and digits back, and refuses a decimal whose digits it cannot follow.
+ * Restores the types and digits of values that a called function only copies. Functions see plain numbers and strings
+ * where columns have integers, decimals and times. It refuses a long decimal that it cannot follow to the result.
  */
 export class CopiedValues {
   readonly #steps: readonly Step[];

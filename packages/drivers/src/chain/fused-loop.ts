@@ -24,7 +24,7 @@ export interface LoopState {
   /** The row of the batch at which the loop's columns begin. */
   offset: number;
   readonly sets: readonly unknown[];
-  /** What a `flatMap` has returned and is not through with: an array with a position, or an iterator with -1. */
+  /** For each `flatMap`, the unfinished result: an array with a position, or an iterator with -1. */
   readonly lists: (unknown[] | Iterator<unknown> | undefined)[];
   readonly positions: number[];
   readonly counts: number[];

@@ -6,7 +6,7 @@ import { generate } from '@millrace/core';
 export type RecordCopier = (builder: BatchBuilder, record: unknown) => boolean;
 
 const FITS = {
-  // An object that comes first gets to give the batch a shape.
+  // An object that is the first record is refused, so that the batch can take its shape.
   value: `if (record === undefined || (builder.length === 0 && typeof record === 'object')) return false;`,
   array: 'if (!Array.isArray(record) || record.length !== members.length) return false;',
   // Reading a field first tells V8 the hidden class, from which it knows the prototype without asking.

@@ -35,7 +35,7 @@ export class AggregateFolder implements Folder {
   readonly #scratch: Scratch;
   /** What each aggregator reads, if anything. */
   readonly #selectors: readonly (Ref | undefined)[];
-  /** The accumulators that no kernel stands in for in this batch, each with its input. */
+  /** The accumulators that no kernel handles in this batch, each with its input. */
   #left: [Accumulator, FlatColumn][] = [];
 
   constructor(entries: Entries, node: NodeOf<'fold'>, fold: Fold & { kind: 'aggregate' }, context: Context) {

@@ -22,7 +22,7 @@ function folderFor(node: NodeOf<'fold'>, entries: Entries, context: Context): Fo
   }
 }
 
-/** Makes one row of each group. A strategy brings a key's rows together, and a folder says what becomes of them. */
+/** Makes one row of each group. A strategy brings a key's rows together, and a `Folder` aggregates them. */
 export const fold: DriverOf<'fold'> = (node, [input], context) => {
   const strategy = node.strategy === 'sorted' ? foldSorted : node.phase === 'partial' ? combineByHash : foldByHash;
   return strategy(input, {

@@ -7,13 +7,13 @@ import { type Update, updateWords } from './updates.ts';
 type Whereabouts = readonly [states: number, stride: number, groups: number];
 
 /**
- * Some numbers for each group, in its table's entries. All of a fold's accumulators share them, so that finding and
- * updating a group costs one cache miss however many there are.
+ * A few numbers of state for each group, stored in the hash table's entries. All of a fold's accumulators share an
+ * entry, so finding and updating a group costs one cache miss.
  */
 export class GroupStates {
   readonly arena: Arena;
   readonly #entries: Entries;
-  /** By place, a new group's numbers. */
+  /** The initial value of each number in a new group's state. */
   readonly #blank = new Map<number, number>();
   /** How many groups have been given their first numbers. */
   #ready = 0;

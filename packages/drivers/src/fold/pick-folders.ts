@@ -54,7 +54,9 @@ export class BestRowFolder implements Folder {
   }
 }
 
-/** The combiner of `first(n)`. It keeps no rows, only how good each group's best were, and drops what cannot beat those. */
+/**
+ * The combiner of `first(n)`. It keeps only the ranks of each group's best rows, and drops rows that cannot beat those.
+ */
 export class ContendersFolder implements Folder {
   readonly heapBytes = 0;
   readonly #count: number;

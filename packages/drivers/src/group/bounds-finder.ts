@@ -9,7 +9,7 @@ export interface Runs {
   /** Run `i` is the rows from `bounds[i]` to `bounds[i + 1]`. */
   readonly bounds: Int32Array;
   readonly count: number;
-  /** The first run goes on from the key that was last remembered. */
+  /** Whether the first run continues the key that was last remembered. */
   readonly continues: boolean;
 }
 

@@ -22,7 +22,10 @@ function shapeOfKey(key: Key<Ref>): Shape {
   return key.form === 'object' ? { kind: 'object', fields: key.names } : { kind: 'array', length: key.parts.length };
 }
 
-/** Steps through an input's groups as a function sees them. It waits for input only between groups, in `refill`. */
+/**
+ * A cursor over an input's groups, for functions that iterate synchronously. It waits for input only between groups, in
+ * `refill`.
+ */
 export class GroupCursor {
   /** The input has no more groups. */
   ended = false;
@@ -56,7 +59,7 @@ export class GroupCursor {
     this.#scratch = new Scratch(space.arena);
   }
 
-  /** There is a next group, and it can be taken without waiting. */
+  /** Whether there is a next group that can be taken without waiting. */
   get ready(): boolean {
     return this.#next < this.#count;
   }
@@ -94,7 +97,7 @@ export class GroupCursor {
     return this.#groups.bounds[this.#next];
   }
 
-  /** The next group goes on beyond its batch. */
+  /** Whether the next group is larger than its batch, and so is in a spool. */
   get isSpooled(): boolean {
     return this.#groups.spool !== undefined;
   }

@@ -78,7 +78,7 @@ export class GroupRecords implements Iterable<unknown> {
     return GroupRecords.inBatch(operator, NO_RECORD, 0, 0);
   }
 
-  /** Ends a group's life. It is static so that the function that is given the records does not see it. */
+  /** Invalidates a group's records. It is static so that the user's function does not see it. */
   static expire(records: GroupRecords | undefined): void {
     if (!records) return;
     records.#state = 'expired';

@@ -17,8 +17,8 @@ export interface Groups {
 }
 
 /**
- * Cuts a stream in which equal keys arrive together at the ends of groups, so that each can be read without waiting.
- * Only the next batch can tell whether a batch's last group is whole, so that one is spooled. The others are not copied.
+ * Regroups a stream that is clustered by key into batches of whole groups, so that each group can be read without
+ * waiting. A batch's last group may continue in the next batch, so it is spooled. The others are not copied.
  */
 export async function* wholeGroups(
   space: Space,

@@ -1,12 +1,12 @@
 import { type Arena, columnValues } from '@millrace/columns';
 import { BATCH_ROWS, type Column, compareValues, kindOf } from '@millrace/core';
 
-/** A sparser bitmap than this would take as much memory as a hash table. */
+/** A bitmap with more bits than this for each row would take as much memory as a hash table. */
 const MOST_PLACES_FOR_ROW = 96;
 
 /**
- * Numbers keys that are whole numbers close together, as ids mostly are, in ascending order. Against a hash table, it
- * saves encoding and hashing each key, and both cache misses. `assembly/dense-keys.ts` draws the bitmap that it uses.
+ * A perfect hash for dense integer keys, as ids mostly are, which numbers them in ascending order. Unlike a hash table,
+ * it needs no encoding or hashing, and avoids two cache misses. `assembly/dense-keys.ts` draws its bitmap.
  */
 export class DenseKeys {
   size = 0;

@@ -15,13 +15,16 @@ export type Built = JoinTable | BlockFile;
 
 const PARTITION_BITS = 5;
 const PARTITIONS = 2 ** PARTITION_BITS;
-/** A partition with more than this part of its parent's rows is mostly one key, or one hash. No level will split it. */
+/**
+ * A partition with more than this share of its parent's rows is mostly one key or one hash, so splitting again will not
+ * help.
+ */
 const LOPSIDED = 3 / 4;
 
 /**
- * A hash join that gives way step by step. If the build side fits, the probe side streams past it. If not, both are
- * split by hash into partitions on disk, and each pair of partitions is joined in the same way. One that does not get
- * smaller is joined block by block.
+ * A grace hash join. If the build side fits, the probe side streams past it. If not, both are split by hash into
+ * partitions on disk, and each pair is joined in the same way. A partition that does not shrink gets a block
+ * nested-loop join.
  */
 export class HashJoin {
   readonly buildKeys: JoinKeys;
@@ -101,8 +104,8 @@ export class HashJoin {
   }
 
   /**
-   * Reads the probe rows once for each tableful of build rows. Only after the last is it known which of them have no
-   * match, so those that have had none so far are carried from block to block in a spool.
+   * A block nested-loop join: reads the probe rows once for each block of build rows that fits. Rows with no match so
+   * far are carried to the next block in a spool.
    */
   async *#joinBlocks(buildRows: Batches, probeRows: () => Batches): Batches {
     const { pairs, buildKept, probeKept } = this.#roles;
@@ -156,7 +159,7 @@ export class HashJoin {
     file.add(batch, partitionOf);
   }
 
-  /** Rows from a file do not pass the runtime, which would otherwise notice when the job is cancelled. */
+  /** Checks for cancellation between batches from a file, which the runtime does not see. */
   async *#paced(batches: Iterable<Batch>): Batches {
     for (const batch of batches) {
       await this.#context.pause();

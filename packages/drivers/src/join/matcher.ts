@@ -13,8 +13,8 @@ export interface BuildRows {
 }
 
 /**
- * The half of a join that all strategies share. A strategy finds `numbers`: for each probe row the number of its key on
- * the build side, or -1. This turns them into rows, a column and a batch at a time.
+ * The part of a join that all strategies share. A strategy finds `numbers`: for each probe row, its key's number on the
+ * build side, or -1. This class turns those into output rows, a column at a time.
  */
 export class Matcher {
   readonly #arena: Arena;

@@ -5,10 +5,7 @@ import type { Batch } from '@millrace/core';
 const VECTOR_BYTES = 16;
 const WIDEST = 3 * VECTOR_BYTES;
 
-/**
- * Narrow rows at equal distances. A row's place says where it is, so taking one costs one cache miss, where a
- * `RowStore` has another to find it.
- */
+/** Narrow rows at a fixed stride. Reading one costs one cache miss, where a `RowStore` needs a second to find it. */
 export class PackedRows {
   readonly #codec: RowCodec;
   readonly #scratch: Scratch;

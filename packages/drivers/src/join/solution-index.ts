@@ -12,8 +12,8 @@ import { KeyKinds } from './key-kinds.ts';
 type Log = NonNullable<ExchangeInput['log']>;
 
 /**
- * One partition of a delta loop's solution: the latest row of each key. It lasts from round to round and reads only the
- * segments of the log that it has not seen, so a round costs by what changed.
+ * One partition of a delta loop's solution: the latest row of each key. It lasts from round to round and reads only new
+ * segments of the log, so a round's cost follows what changed.
  */
 export class SolutionIndex implements Table {
   readonly bounds = undefined;

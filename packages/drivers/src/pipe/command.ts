@@ -4,7 +4,7 @@ import { describeOperator, MillraceError, messageOf, type NodeOf, type TaskConte
 import { linkFolder, variablesOf } from './attempt.ts';
 import { CommandLog } from './command-log.ts';
 
-/** How long a failed command's last words are waited for. What it left in the background may never close its pipes. */
+/** How long to wait for a failed command's standard error. A background process may keep its pipes open for ever. */
 const LAST_WORDS_MS = 200;
 
 function commandFailed(node: NodeOf<'pipe'>, what: string, cause?: unknown): MillraceError {
@@ -23,13 +23,13 @@ function notStarted(node: NodeOf<'pipe'>, cause: unknown): MillraceError {
   return commandFailed(node, why, cause);
 }
 
-/** A `pipe`'s child process, from its start to its verdict. */
+/** A `pipe`'s child process, from its start to its exit status. */
 export class Command {
   readonly child: ChildProcess;
   readonly log: CommandLog;
   /** Resolves when it has ended and its pipes are closed, with what went wrong if anything did. */
   readonly outcome: Promise<MillraceError | undefined>;
-  /** It ended by itself, and not well. */
+  /** Whether it exited by itself with a failure. */
   failed = false;
   #guard: ReturnType<NonNullable<TaskContext['guard']>> | undefined;
   #killed = false;

@@ -4,7 +4,7 @@ import type { Space } from '../context.ts';
 import type { KeptCopies } from './kept-copies.ts';
 import { iteratorOf } from './returned.ts';
 
-/** Takes what a function returns into batches, however much that is. */
+/** Collects what a function returns into batches, however much that is. */
 export class Results {
   readonly builder: BatchBuilder;
   readonly #operator: string;
@@ -101,7 +101,7 @@ export class Results {
     try {
       pending?.return?.();
     } catch {
-      // The task has stopped already, for another error or because it has enough rows, and that is its outcome.
+      // Ignore the error. The task has already stopped, for another error or because it has enough rows.
     }
   }
 }

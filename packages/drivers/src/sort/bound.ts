@@ -13,7 +13,7 @@ import {
   VALUE_SHAPE,
 } from '@millrace/core';
 
-/** The last of the best rows so far, as a test of the first part of the order alone. A row that ties in it passes. */
+/** A top-k's cut-off: the last of the best rows so far. It tests only the first part of the order, and ties pass. */
 export class Bound implements ColumnTest {
   readonly #first: Order<Ref>[number];
   readonly #encoder: KeyEncoder;

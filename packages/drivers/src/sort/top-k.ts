@@ -7,9 +7,9 @@ import { Bound } from './bound.ts';
 import { firstRows } from './limit.ts';
 
 /**
- * The first `count` rows in order. Candidates gather in a sorter, and whenever there are twice too many, the best are
- * kept. The key of the last of those is a bar that later rows must beat, and soon nearly all fail it at once. A
- * runtime filter at the scan, if there is one, hears of it too.
+ * The first `count` rows in order. Candidates gather in a sorter, which is cut back to the best whenever it holds twice
+ * too many. The last of those is a cut-off that later rows must beat, and soon few do. The scan's runtime filter gets
+ * the cut-off too.
  */
 export const topK: DriverOf<'topK'> = async function* ({ order, count }, [input], context) {
   if (count === 0) return;

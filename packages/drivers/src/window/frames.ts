@@ -36,7 +36,7 @@ export class FrameQueue<Value> {
   }
 }
 
-/** A row whose order is null has the others like it for its frame. */
+/** Rows whose order value is null share one frame. */
 function withinRange(range: Distance, order: Ref, operator: string): FrameSizes {
   const [wholes, parts] = [new FrameQueue<number>(), new FrameQueue<number>()];
   return ({ batch, places, scratch }) => {

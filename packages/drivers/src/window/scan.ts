@@ -4,7 +4,7 @@ import type { Batch, Column } from '@millrace/core';
 /** A batch of rows in which each group's follow each other. */
 export interface GroupedRows {
   readonly batch: Batch;
-  /** Each row's place in its group, from 0. */
+  /** Each row's index in its group. */
   readonly places: Float64Array;
   /** Where results go. */
   readonly scratch: Scratch;

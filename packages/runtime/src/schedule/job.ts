@@ -17,10 +17,10 @@ import type { TaskCache } from './task-cache.ts';
 /** A bound source, with the name of the format that reads its splits. */
 export interface JobSource {
   readonly format: string;
-  /** What reads them instead, if that is more than the format. */
+  /** The name of the reader to use instead, if the format is wrapped, as for a partitioned table. */
   readonly reader?: string;
   readonly bound: BoundSource;
-  /** It lets bad rows go, and they are listed in the order in which they are met. */
+  /** Whether the source skips bad rows, which must be listed in input order. */
   readonly skipsRows?: boolean;
 }
 
@@ -61,10 +61,10 @@ export interface RunningJob extends Job {
   readonly load: Load;
   /** Aborts `signal` with this error, unless it has a reason already. */
   fail(error: unknown): void;
-  /** Some join merges rows whose fields the plan does not know. */
+  /** Whether some join merges rows whose fields the plan does not know. */
   readonly needsFields: boolean;
   /** Tells every thread that no later task names this broadcast. */
   drop(broadcast: Broadcast): void;
-  /** Work that nothing waits for but the job's end. */
+  /** Registers work that only the job's end waits for. */
   inBackground(work: unknown): void;
 }

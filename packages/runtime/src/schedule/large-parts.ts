@@ -7,8 +7,8 @@ const MOST_TASK_BYTES = 256 * MiB;
 const TASKS_A_THREAD = 4;
 
 /**
- * A sort's ranges are small, so that each is sorted in cache, and a file for each would be too many. This gives a task
- * a run of them, to be sorted one after another. It gives nothing unless the plan is just a sort of its own ranges.
+ * Gives each task a run of a sort's ranges, to sort one after another. The ranges are small, to fit in cache, so a file
+ * for each would be too many. Returns nothing unless the stage only sorts its own ranges.
  */
 export function withLargeParts(
   plan: TaskPlan,

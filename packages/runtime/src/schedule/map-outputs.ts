@@ -17,7 +17,10 @@ export interface Lineage {
   determinism(): Determinism;
 }
 
-/** A lost map output came back different, so tasks that read the old one cannot be mixed with those that read the new. */
+/**
+ * Thrown when a lost map output is recomputed with different rows, so that its earlier and later readers would
+ * disagree.
+ */
 export class InputChanged extends Error {}
 
 let runs = 0;
@@ -30,17 +33,17 @@ export class MapOutputs {
   readonly exchange: Exchange;
   readonly shuffle: string;
   readonly maps: MapOutput[] = [];
-  /** Absent where the input is gone for good, as that of an earlier round is. */
+  /** How to recompute an output. It is absent if the input is gone, as that of a loop's earlier round is. */
   lineage: Lineage | undefined;
-  /** For each time that some of it was made again, how the new compared with the old. */
+  /** For each recomputation, how the new output compared with the old. */
   readonly remakes: Determinism[] = [];
   readonly #job: RunningJob;
   #broadcast: Broadcast<unknown[]> | undefined;
   #holders = 1;
-  /** Ends with the latest recovery. Stages that run together take turns at it. */
+  /** Resolves when the latest recovery has ended. Concurrent stages recover one at a time. */
   #recovery: Promise<unknown> = Promise.resolve();
   #onRelease: (() => void) | undefined;
-  /** What reruns have replaced, and tasks that began earlier may still be reading. */
+  /** Outputs that reruns have replaced, which earlier tasks may still be reading. */
   #replaced: { output: unknown; broadcast?: Broadcast }[] = [];
 
   /** Whoever makes it is its first holder. */
@@ -73,14 +76,17 @@ export class MapOutputs {
     return this;
   }
 
-  /** The blocks go with the last holder. Their sizes stay. */
+  /** Drops one reference. The last one frees the blocks, and keeps their sizes. */
   release(): void {
     if (--this.#holders > 0) return;
     this.#free(this.maps);
     this.#onRelease?.();
   }
 
-  /** Its last reader frees the blocks as it goes, so whoever else needs them must wait until they can all be made again. */
+  /**
+   * Notes that the last reader is freeing blocks as it goes. Anything else that needs them must wait, and then
+   * recompute them all.
+   */
   beginShedding(): void {
     const released = new Promise<void>((resolve) => (this.#onRelease = resolve));
     this.#recovery = Promise.all([this.#recovery, released]);
@@ -103,7 +109,7 @@ export class MapOutputs {
     });
   }
 
-  /** Holds it, first making all of it again if it was released. */
+  /** Takes a reference to the outputs, and first recomputes them if they were released. */
   revive(): Promise<this> {
     return this.#inTurn(async () => {
       if (this.#holders > 0) return this.hold();

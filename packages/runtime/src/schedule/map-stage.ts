@@ -8,7 +8,7 @@ import { sampleBounds } from './sample-stage.ts';
 import type { StageTally } from './stage-tally.ts';
 import type { StageTasks } from './stage-tasks.ts';
 
-/** Map tasks leave little on the coordinator, so a slow one need not stop the others for a good while. */
+/** Finished map tasks hold little on the coordinator, so the others may run far ahead of a slow one. */
 const MAP_TASKS_AHEAD = 16;
 
 /** Runs the tasks of a stage that writes to an exchange. `shed` is told of each as it commits. */

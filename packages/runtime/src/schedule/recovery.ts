@@ -16,7 +16,10 @@ export function checkRestart(tasks: StageTasks, restarts: number, hasShed: boole
   if (restarts === MOST_RESTARTS) throw cannotRecover('it is lost each time');
 }
 
-/** `specs` has each committed task of the stage, except those whose split held its bytes. */
+/**
+ * How to recompute a stage's outputs. `specs` has each committed task, except those whose split was a piece of a
+ * stream.
+ */
 export function lineageOf(tasks: StageTasks, launcher: Launcher, specs: readonly (TaskSpec | undefined)[]): Lineage {
   return { determinism: () => tasks.determinism(), rerun: (map) => rerun(tasks, launcher, specs[map]) };
 }

@@ -9,11 +9,11 @@ export const HAS_EFFECTS =
 export interface RetryPolicy {
   /** How often a failed task runs again. */
   readonly retries: number;
-  /** Its tasks never run again, not even to make up for a lost block or a lost machine. */
+  /** Whether its tasks must never run again, even after a lost block or a lost machine. */
   readonly once: boolean;
 }
 
-/** A second run could be noticed if the stage has effects, so then it takes an explicit `retries`. */
+/** A stage with effects is retried only if the user has set `retries`. */
 export function retryPolicy({ effects }: Stage, { retries = effects ? 0 : 1 }: JobSettings): RetryPolicy {
   return { retries, once: effects && retries === 0 };
 }
@@ -40,7 +40,7 @@ export function determinismOf(
     return reorders ? weakest([input, 'same rows']) : input;
   };
   const level = effects ? 'other rows' : levelOf(root);
-  // These routings place a row by its position, or leave its position for a later stage to count on.
+  // These routings depend on the order of rows, or preserve it for a later stage that does.
   const byPosition = output.kind === 'exchange' && ['round-robin', 'forward', 'single'].includes(output.routing.kind);
   return byPosition && level !== 'same order' ? 'other rows' : level;
 }

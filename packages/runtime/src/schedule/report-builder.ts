@@ -21,7 +21,7 @@ import type { MapOutputs } from './map-outputs.ts';
 import { addTo, type StageTally } from './stage-tally.ts';
 
 const MOST_SKIPPED = 100;
-/** A loop may decide anew in every round, and its report must not grow with them. */
+/** Bounds the report of a loop, which may make new decisions in every round. */
 const MOST_DECISIONS = 16;
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
@@ -88,7 +88,7 @@ export class ReportBuilder {
     this.#skipped.rows.push(...rows.slice(0, MOST_SKIPPED - this.#skipped.rows.length));
   }
 
-  /** Takes in what a job that ran for this one has to tell the user. */
+  /** Adds the counters, notes and skipped rows of a job that ran on this one's behalf, such as to fill a cache. */
   absorb({ counters, notes, skipped, kafka = [] }: Report): void {
     this.#ranges.push(...kafka);
     for (const [name, amount] of Object.entries(counters)) addTo(this.#counters, name, amount);

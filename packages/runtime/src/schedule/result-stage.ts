@@ -13,8 +13,8 @@ function tasksAhead({ settings }: RunningJob, tasks: StageTasks, sink: Sink): nu
   const target = sink.target(0, tasks.repeatable);
   const holdsNothing = target.kind === 'count' || (target.kind === 'parts' && target.staging !== undefined);
   if (holdsNothing && !sink.mayRedo && tasks.scanned.every(({ seekable }) => seekable)) return 16;
-  // Only a task's output takes memory, and the second task on each thread has none yet. With memory to spare, two
-  // more keep a few threads busy while the coordinator waits for a core to write on.
+  // Only finished output takes memory, and the second task on each thread has none yet. With memory to spare, two more
+  // tasks keep a few threads busy while the coordinator waits for a core.
   return sink.path !== null && tasks.lanes <= 4 && settings.memory >= tasks.lanes * AMPLE_MEMORY ? 4 : 2;
 }
 

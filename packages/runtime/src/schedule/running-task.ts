@@ -22,7 +22,7 @@ export interface TaskSpec {
   readonly scan?: {
     readonly format: string;
     readonly split: unknown;
-    /** Who judges the attempt, if anybody does. */
+    /** The scan that must check the attempt before it commits, if any. */
     readonly pass?: Scan;
     /** The split is a piece of a stream, and too large to keep once its task has committed. */
     readonly holdsBytes?: boolean;
@@ -41,7 +41,7 @@ export interface Launcher {
   onRetry(): void;
 }
 
-/** The others would only happen again. An error that has no code is a plug-in's or the system's, and may not. */
+/** The errors that are worth a retry. So is one with no code, which is a plug-in's or the system's. */
 const TRANSIENT: readonly ErrorCode[] = [
   'FUNCTION_FAILED',
   'COMMAND_FAILED',
@@ -68,8 +68,8 @@ export class RunningTask {
   }
 
   /**
-   * Waits for an attempt that succeeded and began in the right place, and hands its output to the caller. Results are taken
-   * in task order, since the source judges each split by the one before.
+   * Waits for an attempt that succeeded and began at a real row boundary, and hands its output to the caller. Results
+   * are taken in task order, since the source checks each split against the one before.
    */
   async result<Output extends TaskOutput>(): Promise<{ output: Output; metrics: TaskMetrics }> {
     const { job, tasks } = this.#launcher;
@@ -97,7 +97,7 @@ export class RunningTask {
       }
       if ('error' in outcome) throw outcome.error;
       this.#attempt = undefined;
-      // A split is settled once: if the sink wants the task again, the source is not asked.
+      // A split is checked only once, even if the sink asks for the task again.
       if (scan) this.spec = { ...this.spec, scan: { ...scan, pass: undefined } };
       return { output: outcome.output as Output, metrics: outcome.metrics };
     }
@@ -123,7 +123,7 @@ export class RunningTask {
   }
 }
 
-/** Runs a stage's tasks, at most `ahead` of the first that is uncommitted, and has `commit` take each in order. */
+/** Runs a stage's tasks, at most `ahead` beyond the first uncommitted one, and passes each to `commit` in order. */
 export function runTasks(
   launcher: Launcher,
   ahead: number,

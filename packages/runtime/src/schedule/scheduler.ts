@@ -8,13 +8,13 @@ import { StepQueue } from './step-queue.ts';
 import { type Contents, sizesOf, Tracker, wholly } from './tracker.ts';
 
 /**
- * Starts each step when its inputs are written. The steps that are running have first call on the threads: another joins
- * them only while a thread would be idle, as at the end of a stage or beside one that has few tasks.
+ * Starts each step when its inputs are written. Running steps have priority: another starts only if a thread would be
+ * idle, as at the end of a stage or beside one with few tasks.
  */
 export class Scheduler {
   readonly job: RunningJob;
   readonly tracker = new Tracker();
-  /** For each loop that is running, outermost first, what its rounds have written since it last forgot any. */
+  /** For each running loop, outermost first: the outputs that it has written since their lineage was last cut. */
   readonly written: Set<MapOutputs>[] = [];
 
   constructor(job: RunningJob) {

@@ -3,14 +3,14 @@ import { nodesOfKind } from './nodes.ts';
 import type { StageTally } from './stage-tally.ts';
 import type { StageTasks } from './stage-tasks.ts';
 
-/** Throws for what only all the tasks of a stage together can tell about its records. */
+/** Runs the checks on records that need the findings of all of a stage's tasks. */
 export function checkSchemas(tasks: StageTasks, tally: StageTally): void {
   if (tally.cutShort) return;
   checkUnseenFields(tasks, tally);
   checkJoinKeys(tasks, tally);
 }
 
-/** A field that no task met in any record is misspelt, and the job has taken it for null. */
+/** A field that no record had must be misspelt, and the job has read it as null. */
 function checkUnseenFields(tasks: StageTasks, { lacked }: StageTally): void {
   for (const [scan, fields] of lacked) {
     const unseen = tasks.source(scan).node.unseen?.find(({ field }) => fields.includes(field));

@@ -19,11 +19,10 @@ function stillNeeded(tasks: readonly TaskTemplate[], nodes: readonly number[]): 
 }
 
 /**
- * Gives what to call as each task of a stage commits, to free the blocks that no later one reads. The stage's own output
- * then takes their pages, so rows that cross several exchanges are held about once, and not twice.
- *
- * `lastRead` has the exchanges that no later stage reads. Nothing is freed if any input could lose a block, since the
- * whole stage might then have to run again.
+ * Returns a function to call as each task of a stage commits, which frees the input blocks that no later task reads.
+ * The stage's output then reuses their pages, so rows that cross several exchanges are held about once. `lastRead` has
+ * the exchanges that no later stage reads. Nothing is freed if any input could lose a block, since the whole stage
+ * might then have to run again.
  */
 export function shedding(
   job: RunningJob,

@@ -1,11 +1,11 @@
 import { type Estimate, KiB, MiB, nodesOf, type SourceFacts, type Stage } from '@millrace/core';
 
 const USUAL = 8 * MiB;
-/** Every map task costs each reader a fetch, so a huge input gets larger tasks and not ever more of them. */
+/** Every map task costs each reader a fetch, so a huge input gets larger tasks rather than more. */
 const MOST_TASKS_A_LANE = 64;
 /** With this many, a slow core leaves its last tasks to the others. */
 const BALANCING_TASKS = 12;
-/** A combiner has done all that it can once it reads this many rows for each that it sends. */
+/** A combiner gains little from a longer task once it reads this many rows for each that it sends. */
 const AMPLE_FOLDING = 1000;
 
 /**

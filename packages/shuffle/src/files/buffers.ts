@@ -19,14 +19,14 @@ export class Buffers {
     this.#reservation = context.memory.reserve(name);
   }
 
-  /** For what work cannot go on without, such as room for one block. It is taken even if the budget refuses. */
+  /** Allocates memory that work cannot go on without, such as room for one block, even if the budget refuses. */
   take(bytes: number): number {
     const address = this.arena.allocate(bytes);
     this.#reservation.resize(this.arena.bytes);
     return address;
   }
 
-  /** For what would only help. It gives `null` if the budget refuses. */
+  /** Allocates optional memory, or returns `null` if the budget refuses. */
   tryToTake(bytes: number): number | null {
     return this.#reservation.resize(this.arena.bytes + bytes) ? this.arena.allocate(bytes) : null;
   }
@@ -42,7 +42,7 @@ export class Buffers {
   }
 }
 
-/** A piece of the heap for one thing after another. Claiming memory for each would cost more than a small block does. */
+/** A reusable buffer on the heap. Claiming memory for each small block would cost more than the block does. */
 export class Room {
   address: number;
   size: number;

@@ -119,7 +119,10 @@ export class MapFileReader {
   }
 }
 
-/** Running the map task again cures a file that is gone or damaged, but not, say, a want of descriptors. */
+/**
+ * A missing or damaged file is `BLOCK_LOST`, which a rerun of the map task cures. Other errors, such as too many open
+ * files, are not.
+ */
 function readFailure(cause: unknown, file: string, map: number): unknown {
   const { code } = cause as NodeJS.ErrnoException;
   const message = `Could not read the shuffle file ${file}: ${messageOf(cause)}.`;
@@ -142,7 +145,7 @@ export function* readMapFiles(context: ShuffleContext, files: MapFile[], from: n
   }
 }
 
-/** Releases committed outputs. That is the calling thread's work, and unlinking a gigabyte would hold it for 100 ms. */
+/** Removes committed outputs asynchronously, since unlinking a large file would block the calling thread. */
 export async function removeMapFiles(files: MapFile[]): Promise<void> {
   for (const file of files) if (file) await promises.rm(file.path, { force: true });
 }

@@ -4,7 +4,7 @@ import { freeBefore, type Segment, SegmentReader, SegmentWriter } from '../pages
 import { checkPartition } from '../partition-checks.ts';
 import { SortWriter } from './sort.ts';
 
-/** A map task's first blocks are in pages, and those after the budget said no are in a file. */
+/** A map task's output: its first blocks in pages, and the rest in a file once the budget refused a page. */
 interface PagedOutput {
   readonly segments: readonly Segment[];
   readonly overflow: MapFile;
@@ -29,7 +29,7 @@ class MemoryWriter implements ShuffleWriter<PagedOutput> {
     checkPartition(partition, this.#partitions);
     if (!this.#overflow) {
       if (this.#open?.full) this.#finishSegment();
-      // Results that wait to be written in order have one partition, and the last pages are kept for those.
+      // The last pages are reserved for results that wait to be written in order, which have one partition.
       this.#open ??= new SegmentWriter(this.#context.memory, () => this.#reservation.page(this.#partitions > 1));
       if (this.#open.add(partition, block)) return;
       this.#finishSegment();
@@ -95,7 +95,7 @@ export function memoryShuffle(context: ShuffleContext): ShuffleManager<PagedOutp
       shed(context, maps, Infinity, Infinity);
       return removeMapFiles(maps.map(({ overflow }) => overflow));
     },
-    // Only a file can lose a block.
+    // Pages can be freed early only if no block is in a file, since a file could be lost.
     shedder: (maps) =>
       maps.some(({ overflow }) => overflow) ? undefined : (...first) => shed(context, maps, ...first),
   };

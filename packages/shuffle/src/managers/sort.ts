@@ -67,8 +67,8 @@ export class SortWriter implements ShuffleWriter<MapFile> {
   }
 
   /**
-   * Blocks come in sweeps of ascending partitions. Where the buffer holds only the end of a sweep whose start has been
-   * spilled, spilling that too makes the sweep one run, with nothing to sort.
+   * Whether the buffer holds only the end of an ascending run of partitions whose start has been spilled. Spilling it
+   * too then completes that run, with nothing to sort.
    */
   #endsRun(partition: number): boolean {
     const blocks = this.#blocks;

@@ -14,8 +14,8 @@ export type RangeOptions = (
   /** For each part of the key, whether it descends. */
   readonly descending?: readonly boolean[];
   /**
-   * This map task's place among all of them, from 0 to 1. A key that is several bounds is then spread over their
-   * partitions, earlier map tasks to earlier ones, so a hot key makes no hot partition and the sort stays stable.
+   * This map task's position among all of them, from 0 to 1. A key that equals several bounds is then spread over their
+   * partitions, earlier map tasks to earlier ones. So a hot key makes no hot partition, and the sort stays stable.
    */
   readonly position?: number;
   /** With the arena of the heap that the keys are on, the partitioner has `assign`. */

@@ -9,7 +9,7 @@ export interface Accumulator {
   readonly heapBytes: number;
   /** Makes room for `size` groups in whatever it keeps outside `GroupStates`. With 0, it forgets them all. */
   resize?(size: number): void;
-  /** `input` is what its selector gives, if it has one. Where a kernel can do all that `add` would, this says which. */
+  /** Describes a kernel update that does all that `add` would, if there is one. `input` is its selector's column. */
   update?(input: FlatColumn): Update | undefined;
   /** For a batch that `update` does not take. */
   add?(input: FlatColumn, groups: Int32Array, batch: Batch): void;

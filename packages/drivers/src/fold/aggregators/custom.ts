@@ -92,7 +92,7 @@ export class Custom implements Accumulator {
     return builder.finish(scratch);
   }
 
-  /** A function that changes its state and forgets to return it would otherwise leave a null. */
+  /** Catches a function that changes its state and forgets to return it, which would otherwise give null. */
   #returned(call: 'add' | 'merge', before: unknown, after: unknown): unknown {
     if (after !== undefined || before === undefined || before === null) return after;
     const { operator, field } = this.#name;

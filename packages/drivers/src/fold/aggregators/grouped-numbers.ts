@@ -2,7 +2,7 @@ import type { Arena } from '@millrace/columns';
 import { BATCH_ROWS, type Column, MiB, type Reservation } from '@millrace/core';
 import type { Space } from '../../context.ts';
 
-/** However large the budget, a thread's heap has to hold them, their next doubling, and their sorted copy. */
+/** A cap for any budget, since a thread's heap must hold the numbers, their next doubling and their sorted copy. */
 const MOST_BYTES = 256 * MiB;
 
 /**
@@ -49,7 +49,7 @@ export class GroupedNumbers {
     return taken >= 0;
   }
 
-  /** What it holds, as it came, a batch at a time. */
+  /** The numbers and their groups in input order, a batch at a time. */
   *parts(): Generator<{ groups: Int32Array; values: Float64Array }> {
     for (let from = 0; from < this.#length; from += BATCH_ROWS) {
       const to = Math.min(from + BATCH_ROWS, this.#length);
@@ -57,7 +57,7 @@ export class GroupedNumbers {
     }
   }
 
-  /** All the numbers by group, and within one as they came. It is lent until `close`. */
+  /** All the numbers, ordered by group and then by input order. The array is valid until `close`. */
   byGroup(groupCount: number): Float64Array {
     const arena = this.#arena;
     const ordered = arena.f64(this.#length);

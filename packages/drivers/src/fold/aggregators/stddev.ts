@@ -55,7 +55,8 @@ export class Stddev implements Accumulator {
     return numberColumn(scratch, from, to, (group) => {
       const count = this.#states.get(group, this.#place + COUNT);
       if (count < 2) return null;
-      // An infinity leaves the squares infinite or NaN, depending on its place among the values. It has no spread.
+      // With an infinite value, the squares are infinite or NaN depending on the order of the values. Make that
+      // consistent.
       if (!Number.isFinite(this.#states.get(group, this.#place + MEAN))) return Number.NaN;
       return Math.sqrt(this.#states.get(group, this.#place + SQUARES) / (count - 1));
     });

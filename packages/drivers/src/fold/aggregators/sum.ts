@@ -27,8 +27,8 @@ const COUNT = 2;
 const SCALES = 256;
 
 /**
- * `sum` and `mean`. A compensated sum of whole floats is exact, so numbers, and decimals without their point, go through
- * one kernel. What is too long for a float, or has another scale than came first, is added up on the side.
+ * `sum` and `mean`. A compensated sum of whole floats is exact, so numbers and unscaled decimals share one kernel.
+ * Values that are too long for a float, or whose scale differs from the first, are added up separately.
  */
 export class Sum implements Accumulator {
   /** The three numbers, what they are the sum of, and the exact part. */
@@ -165,7 +165,9 @@ export class Sum implements Accumulator {
     return { kind: 'f64', type: TYPES.float64, values, nulls };
   }
 
-  /** Whether the states can take values of this scale. Floats have no other place to go, so 0 makes them do so. */
+  /**
+   * Whether the states can take values of this scale. Floats can go nowhere else, so a scale of 0 converts the states.
+   */
   #countsIn(scale: number): boolean {
     this.#scale ??= scale;
     if (scale === 0 && this.#scale !== 0) {

@@ -3,7 +3,7 @@ import type { Arena } from '@millrace/kernels';
 
 /** What is known of the values that a sum has met, which decides the type of its results. */
 export interface Addends {
-  /** The most decimal places that any was written with. Infinite once one is just a float. */
+  /** The most decimal places of any value. It is infinite once an arbitrary float has been seen. */
   readonly places: number;
   readonly hasFloats: boolean;
   readonly hasDecimals: boolean;
@@ -45,8 +45,8 @@ export function plus(a: Decimal | undefined, b: Decimal): Decimal {
 }
 
 /**
- * Makes a sum of floats the nearest to what their decimal text adds up to. A compensated sum is off by far less than
- * half a unit in the last place that any value has, so rounding to that place finds it.
+ * Rounds a sum of floats to the sum of their decimal text. A compensated sum is off by far less than half a unit in the
+ * last decimal place, so rounding to that place is exact.
  */
 function roundToPlaces(sum: number, places: number): number {
   const unit = Number(`1e${places}`);

@@ -3,8 +3,8 @@ import type { RowLayout } from './layouts.ts';
 
 /**
  * A block's header is its length as a u32, and then its layouts as JSON. With many partitions a block holds only a few
- * rows, so a layout is spelt as briefly as it can be: an object's fields, an array's length or -1 for a whole record,
- * then the number of slots, the types (a usual one by its number), and the columns with kept text.
+ * rows, so a layout is kept short. It has the shape (an object's fields, an array's length, or -1 for a whole record),
+ * the number of slots, the types (common ones by number), and the columns with kept text.
  */
 type BriefLayout = [shape: readonly string[] | number, slots: number, types: (DataType | number)[], ...texts: number[]];
 

@@ -16,9 +16,9 @@ export class BlockReader {
   readonly #arena: Arena;
   readonly #blocks: Scratch;
   readonly #rows: Spans;
-  /** The address of a byte for each layout number in the last header: this reader's own number. */
+  /** The address of a table that maps the last header's layout numbers to this reader's own. */
   readonly #renumbering: number;
-  /** The addresses of `#rows`. Asking an array for its own costs as much as a small block does. */
+  /** The addresses of `#rows`, cached because reading `byteOffset` costs as much as a small block does. */
   readonly #starts: number;
   readonly #ends: number;
   #codecArena: Arena;
@@ -112,7 +112,7 @@ export class BlockReader {
     const renumber = () => layouts.map((layout) => this.#codec.layouts.numberOf(layout));
     let numbers = renumber();
     if (numbers.includes(-1)) {
-      // The writers have more layouts between them than one codec can number, but no one writer has.
+      // The writers together have more layouts than one codec can number, so start a new codec.
       yield* this.finish();
       this.#codecArena.close();
       this.#codecArena = this.#arena.child();

@@ -33,9 +33,9 @@ interface Packed {
 }
 
 /**
- * How much should wait in a writer before it is flushed, given a thread's `share` of the budget. Rows are scattered on
- * the way out, which is fastest in cache, so this is no more than blocks of a useful size need. Only where thousands
- * of partitions would get a few rows each is it worth half the share, and most of it where they would get one or two.
+ * How many bytes a writer should buffer before it flushes, given a thread's `share` of the budget. Partitioning rows is
+ * fastest in cache, so the buffer is only as large as useful blocks need. With thousands of partitions, that may be
+ * half of the share or more.
  */
 export function blockBufferBytes(partitions: number, share: number): number {
   const forLargeBlocks = Math.min(partitions * 48 * KiB, 4 * MiB, share / 4);

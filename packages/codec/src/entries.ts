@@ -3,8 +3,8 @@ import type { Arena } from '@millrace/kernels';
 const CACHE_LINE = 64;
 
 /**
- * A row of bytes for each key of a table. The table keeps the key there, and a fold its group's numbers, so the cache
- * miss that finds a key also fetches all that is about to be updated. There is one more row, before the first.
+ * A fixed-width entry for each key of a hash table. The table stores the key there, and a fold its group's state, so
+ * the cache miss that finds a key also fetches what is about to be updated. One spare entry lies before the first.
  */
 export class Entries {
   /** The bytes from one row to the next. */

@@ -127,8 +127,8 @@ export class RowCodec {
   }
 
   /**
-   * Rows that differ only in which columns have kept text, since a reader keeps a string's only in batches where some
-   * cell was padded or meant null. A string without any is its own text.
+   * Decodes rows whose layouts differ only in which columns have kept text. A reader keeps a string's text only in
+   * batches where some cell was padded or null, and otherwise the string is its own text.
    */
   #decodeOneShape(rows: Spans, length: number): Batch | undefined {
     const scratch = this.#decoding;

@@ -28,7 +28,7 @@ function fits(record: unknown, shape: Shape): boolean {
  */
 export class BatchBuilder {
   length = 0;
-  /** Time to call `finish`. */
+  /** Set when the caller should call `finish`. */
   full = false;
   /** The shape of the batch so far, and a builder for each of its columns. */
   shape: Shape = VALUE_SHAPE;

@@ -10,8 +10,8 @@ import {
 } from '@millrace/core';
 import type { IntegerType } from './frames.ts';
 
-// What a cast means, one value at a time. The kernels do the usual casts, and leave the rest to these functions, each
-// of which gives nothing for a value that the type cannot hold.
+// Casts of single values. The kernels do the common casts, and leave the rest to these functions. Each returns nothing
+// for a value that the type cannot hold.
 
 const NUMBER = /^-?\d+(\.\d+)?(e[+-]?\d{1,3})?$/i;
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d)?)?$/;

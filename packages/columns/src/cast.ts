@@ -309,9 +309,10 @@ function converted(
 }
 
 /**
- * The same values as another type, without codes, and checked even if they claim to have that type. Text is read as a
- * number, a boolean or an ISO 8601 date, and anything becomes text or JSON. It throws `Misfit` rather than change a value.
- * But with `round`, a fraction becomes the nearest float, and a float counts for its first 15 digits as a decimal.
+ * Casts a column to a type, as a flat column. Values are checked even if the column claims that type already. Text is
+ * parsed as a number, a boolean or an ISO 8601 date, and anything can become text or JSON. It throws `Misfit` rather
+ * than change a value. But with `round`, a fraction becomes the nearest float, and a float becomes the decimal of its
+ * first 15 digits.
  */
 export function castColumn(
   scratch: Scratch,

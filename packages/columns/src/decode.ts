@@ -70,7 +70,9 @@ function keepEncoded(scratch: Scratch, { at, next, length }: Cursors, type: Data
   };
 }
 
-/** Gives nothing if some value is not stored as that type's are. A kernel stops at the first such, most often at once. */
+/**
+ * Decodes values as one type, or returns nothing if any is stored as another. The kernel stops at the first such value.
+ */
 function decodeAs(scratch: Scratch, cursors: Cursors, type: DataType): FlatColumn | undefined {
   switch (type.kind) {
     case 'null':

@@ -12,8 +12,8 @@ const USES_BEFORE_CODE = 512;
 let nodes = 0;
 
 /**
- * The first fields of objects that have been read. Most objects are like an earlier one, so a name is recognized by its
- * bytes and never decoded, and an object is made in one step, much as V8's hidden classes have it.
+ * A trie of the field names of objects that have been read, much like V8's hidden classes. Most objects are like an
+ * earlier one, so a name is matched by its bytes without being decoded, and an object is made in one step.
  */
 export class FieldTree {
   static #root = new FieldTree([], new Int32Array(0));

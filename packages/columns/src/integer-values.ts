@@ -2,14 +2,13 @@ import { Decimal, dateOfTicks, integerValue, type Value } from '@millrace/core';
 import type { IntegerType } from './frames.ts';
 
 /**
- * Whom JavaScript values are for. A `function` gets the nearest number for a decimal. The engine's own code asks for
- * `exact` values, in which it is a `Decimal`, so that it can go back into a column or be printed with every digit. An
- * action's `result` is as for a function, but has null in place of `undefined`, as a file would.
- * `lossless` values are as for a function, unless a decimal has more digits than a number, which throws `LostDigits`.
+ * How exactly columns become JavaScript values. With `function`, a decimal is the nearest number. With `exact`, which
+ * the engine's own code uses, it is a `Decimal`. `result` is like `function`, but has null for `undefined`, as a file
+ * would. `lossless` is like `function`, but throws `LostDigits` for a decimal that a number cannot hold.
  */
 export type Fidelity = 'function' | 'exact' | 'result' | 'lossless';
 
-/** A decimal that no number stands for. */
+/** Thrown for a decimal that no number holds exactly. */
 export class LostDigits extends Error {}
 
 export const undefinedAs = (fidelity: Fidelity): Value => (fidelity === 'result' ? null : undefined) as Value;

@@ -29,7 +29,7 @@ function holdsJson(type: DataType): boolean {
   return type.kind === 'string' && type.format === 'json';
 }
 
-/** As `jsonText`, but text that is JSON already stays as it is, and what JSON has no word for is refused. */
+/** As `jsonText`, but a value of the JSON type stays as it is, and one that JSON cannot express is refused. */
 function printed(value: unknown, type: DataType = TYPES.any): string {
   if (typeof value === 'string' && holdsJson(type)) return value;
   if ((typeof value === 'number' || isDate(value)) && !Number.isFinite(Number(value)))

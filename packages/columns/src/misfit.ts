@@ -2,7 +2,7 @@ import { type DataType, describeType, isDate, jsonText } from '@millrace/core';
 
 const LONGEST_SHOWN = 60;
 
-/** A value that a type cannot hold. The message follows the name of a field, which whoever catches it adds. */
+/** Thrown for a value that a type cannot hold. The catcher puts the field's name before the message. */
 export class Misfit extends Error {
   /** Where it lies within the column's values, such as `.address.zip`. */
   path = '';

@@ -7,8 +7,8 @@ const MOST_KEPT = 256;
 const makers = new Map<string, RecordMaker>();
 
 /**
- * The same name as V8 holds it in objects. A name that was read from a file or came from another thread is a copy, and
- * inline caches do not recognize a copy: a store through one is several times slower.
+ * Interns a name, as V8 does for property keys. A name from a file or another thread is not interned, so inline caches
+ * miss it, and a store through it is several times slower.
  */
 export function interned(name: string): string {
   return Object.keys({ [name]: null })[0];

@@ -3,7 +3,9 @@ import { type Member, MillraceError } from '@millrace/core';
 /** Deeper than any real record, and shallow enough for the stack. It also catches a record that contains itself. */
 export const MOST_NESTING = 1000;
 
-/** Thrown while encoding. Each container that it passes through adds its member, and the operator words the message. */
+/**
+ * Thrown for a value that cannot be encoded. Each enclosing container adds its member, and `from` makes the message.
+ */
 export class Unstorable extends Error {
   readonly path: Member[] = [];
 

@@ -2,10 +2,10 @@ import { copyBytes } from '@millrace/columns';
 import type { InputFile } from '@millrace/core';
 import { ioFailed } from './io-failed.ts';
 
-/** What can be read only once, from its start. */
+/** A stream of chunks that can be read only once. */
 export interface Chunks<Chunk = Uint8Array> {
   next(): Promise<IteratorResult<Chunk>>;
-  /** Nobody wants more. A `next` may still be waiting. */
+  /** Stops the stream. A `next` may still be pending. */
   stop(): unknown;
 }
 

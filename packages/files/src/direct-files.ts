@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Block, OutputFile } from '@millrace/core';
 import { codeOf, ioFailed } from './io-failed.ts';
 
-// Outputs that cannot be staged: what is appended to them has left.
+// Outputs that cannot be staged, such as pipes. What is appended to them cannot be taken back.
 
 /** Through the process's own stream, so that it stays in order with `console.log` and never blocks on a full pipe. */
 export function standardStream(stream: NodeJS.WriteStream, path: string): OutputFile {

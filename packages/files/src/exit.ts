@@ -1,5 +1,5 @@
-// A signal's listeners run on the main thread. While a user's function runs there and may never return, a listener
-// would make Ctrl-C do nothing, so millrace takes its own away. The next run removes what such an exit leaves.
+// Signal listeners run on the main thread. While a user's function runs there and may never return, a listener would
+// make Ctrl-C do nothing, so millrace removes its own. The next run cleans up after such an exit.
 import { onExit as onAnyExit } from 'signal-exit';
 
 const ownListeners = new WeakSet<NodeJS.SignalsListener>();
@@ -14,14 +14,14 @@ export function asOwnListener<T>(listen: () => T): T {
   return result;
 }
 
-/** Has `cleanUp` run if the process exits or gets a signal that ends it, until what this returns is called. */
+/** Runs `cleanUp` if the process exits or gets a fatal signal. It returns a function that cancels this. */
 export function onExit(cleanUp: () => void): () => void {
   return asOwnListener(() => onAnyExit(cleanUp));
 }
 
 /**
- * Lets Ctrl-C end the process at once, until what this returns is called. A program that listens for it too has its own
- * plans, and then nothing changes.
+ * Lets Ctrl-C end the process at once, and returns a function that undoes this. It does nothing if the program has its
+ * own listener.
  */
 export function stopListening(): () => void {
   if (holders++ === 0) {

@@ -143,7 +143,7 @@ export function isRunning(pid: number): boolean {
   }
 }
 
-/** Only Linux says. On macOS, and for a process that has just ended, there are none. */
+/** A process's children. Only Linux lists them, so on macOS there are none. */
 function childrenOf(pid: number): number[] {
   try {
     const lists = readdirSync(`/proc/${pid}/task`).map((id) =>
@@ -156,8 +156,8 @@ function childrenOf(pid: number): number[] {
 }
 
 /**
- * Kills a process and all that it has started. A process group of their own would do that too, but it would take them
- * from the terminal, with its prompts and its Ctrl-C.
+ * Kills a process and its descendants. A process group would do that too, but would detach them from the terminal's
+ * prompts and Ctrl-C.
  */
 export function killTree(pid: number): void {
   if (WINDOWS) {

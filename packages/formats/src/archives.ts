@@ -1,6 +1,8 @@
 import { MillraceError } from '@millrace/core';
 
-/** What millrace neither reads nor writes: how such a file starts and is named, and the commands that do. */
+/**
+ * The archive formats that millrace refuses: their magic bytes, their extensions, and the commands that handle them.
+ */
 const ARCHIVES = [
   {
     name: 'bzip2',

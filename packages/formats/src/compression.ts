@@ -2,7 +2,7 @@ import type { Arena } from '@millrace/columns';
 import { type Block, isMillraceError, KiB, MiB, MillraceError, messageOf } from '@millrace/core';
 import type { ByteSource, Chunks } from './reading/byte-source.ts';
 
-/** Both let pieces that were compressed apart be put end to end. */
+/** Both formats allow separately compressed pieces to be concatenated. */
 export type Compression = 'gzip' | 'zstd';
 
 /** Each piece starts with an empty dictionary, so it should not be small. */
@@ -57,7 +57,7 @@ export async function* gunzipChunks(chunks: Chunks, path: string): Chunks {
   const [{ createGunzip }, { Readable }] = await Promise.all([import('node:zlib'), import('node:stream')]);
   const gunzip = createGunzip({ chunkSize: 256 * KiB });
   let fed = 0;
-  /** The end of the last byte that is not padding. */
+  /** The end of the last byte that is not zero padding. */
   let meant = 0;
   async function* counted(): Chunks {
     for await (const chunk of chunks) {

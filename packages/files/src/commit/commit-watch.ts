@@ -16,8 +16,8 @@ function versionOf(folder: string): string {
 export type EnterFolder = (folder: string) => Promise<void>;
 
 /**
- * Makes a listing that shows no commit in part. `list` calls `enter` before it looks into a folder, which waits for a
- * commit there, or undoes a killed one. If another has begun by the end, the listing is made again.
+ * Makes a listing that sees no partial commit. `list` calls `enter` before it reads a folder, which waits for a commit
+ * there, or undoes a killed one. If another commit has begun by the end, the listing is repeated.
  */
 export async function betweenCommits<T>(pattern: string, list: (enter: EnterFolder) => Promise<T>): Promise<T> {
   for (let listings = 0; listings < MOST_LISTINGS; listings++) {

@@ -47,7 +47,9 @@ interface Journal {
 
 const isThere = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-/** A journal may have come with a folder from anywhere, so it is allowed to move nothing outside that and its staging. */
+/**
+ * The renames in a folder's journal. A journal is untrusted, so it may move nothing outside the folder and its staging.
+ */
 function movesIn(folder: string): Move[] {
   const { staging, moves }: Journal = JSON.parse(readFileSync(join(lockOf(folder), JOURNAL), 'utf8'));
   const roots = [realpathSync(folder)];
@@ -62,7 +64,7 @@ function movesIn(folder: string): Move[] {
   return moves.map(([from, to]) => [checked(from), checked(to)]);
 }
 
-/** The right to change one folder, and the renames that have been made under it. */
+/** A folder's lock, and the renames that have been made under it. */
 export class FolderCommit {
   readonly #folder: string;
   readonly #owner: string;
@@ -157,7 +159,7 @@ export class FolderCommit {
     if (durable) syncFolder(this.#folder);
   }
 
-  /** From here on, the renames stand. */
+  /** The commit point: after this, the renames are never undone. */
   complete(): void {
     this.#checkHeld();
     unlinkSync(this.#journal);

@@ -61,8 +61,8 @@ function refuseMisfit(path: string, parts: readonly Entry[], { partitionBy, exte
 }
 
 /**
- * Which of the files that a folder holds are to go when `written` come. All names are relative to the folder. It
- * throws if the request does not allow the write, and needs no `written` to tell. Hidden files are never in the way.
+ * Which of a folder's files are to be deleted when `written` are committed. All names are relative to the folder. It
+ * throws if the request does not allow the write, which it can check without `written`. Hidden files are ignored.
  */
 export function filesToReplace(
   path: string,
@@ -92,7 +92,7 @@ export function filesToReplace(
   if (mode === undefined && data.length > 0 && !held.includes(SUCCESS)) {
     throw needsMode(path, `holds parts but no ${SUCCESS}`, request, true);
   }
-  // What described the old parts would mislead a reader of the new ones.
+  // Markers that describe the old parts would mislead a reader of the new ones.
   const markers = held.map(entryOf).filter(({ name, base, fields }) => fields && name !== SUCCESS && isMarker(base));
   return [...parts, ...markers].map(({ name }) => name);
 }

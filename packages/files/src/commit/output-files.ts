@@ -78,7 +78,10 @@ export function plainFile(path: string, at: string, durable: boolean, mode = 0o6
   };
 }
 
-/** Runs a step that takes the last name from a file. A large one is kept open meanwhile, and so freed on another thread. */
+/**
+ * Runs a step that unlinks a file. A large one is kept open meanwhile, and closed on another thread, since freeing it
+ * is slow.
+ */
 async function dropping(path: string, size: number, step: () => void): Promise<void> {
   const held =
     size < SLOW_TO_FREE || !CAN_REPLACE_OPEN_FILE ? undefined : await promises.open(path, 'r').catch(() => undefined);
@@ -89,7 +92,7 @@ async function dropping(path: string, size: number, step: () => void): Promise<v
   }
 }
 
-/** A file that appears at `path` when it is committed; or, if a pipe or a device is there, that itself. */
+/** A file that appears at `path` when it is committed. If a pipe or a device is there, it is written directly. */
 export async function createFile(path: string): Promise<OutputFile> {
   const target = path === '-' ? '/dev/stdout' : doing('write', path, () => followLinks(path));
   const fd = descriptorOf(target);

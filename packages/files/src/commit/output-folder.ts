@@ -33,7 +33,7 @@ import { unchangedPartitions } from './same-parts.ts';
 import type { LocalStaging } from './staged-parts.ts';
 import { type Staging, stageBeside } from './staging.ts';
 
-// A result may have thousands of folders, so whatever walks one gives the event loop its turns.
+// A result may have thousands of folders, so every walk of one yields to the event loop.
 
 const SET_GROUP_ID = 0o2000;
 
@@ -97,7 +97,10 @@ function canStageBeside(folder: string): boolean {
   }
 }
 
-/** Another name for a partition, for a file system that takes `k=A` for `k=a`. Readers decode it to the same value. */
+/**
+ * Another name for a partition, for a case-insensitive file system that confuses `k=A` with `k=a`. It decodes to the
+ * same value.
+ */
 function respelled(folder: string): string {
   const name = basename(folder);
   const value = percentEncoded(parsePartitionFolder(name)?.text ?? '');
@@ -254,7 +257,7 @@ class StagedFolder implements OutputFolder {
     }
   }
 
-  /** `_SUCCESS` goes first and comes last, for the readers that know nothing of the lock. */
+  /** `_SUCCESS` is removed first and added last, for readers that do not know about the lock. */
   async #moves(): Promise<Move[]> {
     const [held, staged] = [await contentsOf(this.#target), await contentsOf(this.#parts)];
     this.#replaced = filesToReplace(this.#path, this.#request, held.files, staged.files);
@@ -288,7 +291,7 @@ class StagedFolder implements OutputFolder {
   }
 }
 
-/** Refuses at once what the request does not allow. The commit looks again. */
+/** Refuses at once what the request does not allow. The commit checks again. */
 export async function createFolder(path: string, request: FolderRequest): Promise<OutputFolder> {
   try {
     const linked = followLinks(path);

@@ -12,7 +12,7 @@ export interface LocalStaging extends PartStaging {
   readonly durable: boolean;
 }
 
-/** No other folder has the staging folder's name, so a machine that cannot enter it does not share the disk. */
+/** The staging folder's name is unique, so a machine that cannot enter it does not share this disk. */
 export function createPart({ path, folder, durable }: LocalStaging, name: string): PartWriter | undefined {
   const handle = randomUUID();
   let file: ReturnType<typeof plainFile>;

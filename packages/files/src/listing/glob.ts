@@ -13,7 +13,7 @@ interface Step {
 /** What is left of a glob; null once all of it has matched. */
 type Rest = Step | null;
 
-/** Where a walk stands in a glob. `**` and braces let it stand in several places at once. */
+/** A walk's position in a glob, as the state of an NFA. With `**` and braces it may be at several steps at once. */
 export type GlobState = ReadonlySet<Rest>;
 
 /** The state in a folder that was named. */
@@ -21,7 +21,7 @@ export const MATCHED: GlobState = new Set([null]);
 
 const SPECIAL = /[*?[{(\\]/;
 
-/** Whether it would be more than a plain name, if nothing had that name. */
+/** Whether a name has glob characters. It is a glob only if no file has that very name. */
 export const mayBeGlob = (text: string): boolean => SPECIAL.test(text);
 
 /** Multiplies out the braces that hold a slash: `{a/b,c}/*` is `a/b/*` and `c/*`. */

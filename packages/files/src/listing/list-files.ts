@@ -11,8 +11,8 @@ export function versionOf({ ino, size, mtimeMs }: Stats): string {
 }
 
 /**
- * Whether a file is the one of `version`, as a replica or through another mount. Inode numbers differ there. So may the
- * time: a copy can round it to the millisecond, and `tar`, `scp` and some servers keep only the second.
+ * Whether a file is a copy of the one with `version`, or the same file through another mount. Inodes differ then. So
+ * may times, since a copy can round them to the millisecond, and `tar` and `scp` keep only seconds.
  */
 export function isReplica({ size, mtimeMs }: Stats, version: string): boolean {
   const [, listedSize, listedMs] = version.split(':').map(Number);
@@ -76,7 +76,10 @@ async function walk(base: string, glob: GlobState, enter: EnterFolder): Promise<
   return files.sort((a, b) => compareStrings(a.path, b.path));
 }
 
-/** Parts a pattern after its longest run of leading folders that exist, which are themselves whatever they hold. */
+/**
+ * Splits a pattern after its longest run of leading folders that exist. Those are literal, whatever characters they
+ * hold.
+ */
 function splitPattern(pattern: string): [base: string, glob: string] {
   let cut = parse(pattern).root.length;
   for (let slash = pattern.indexOf('/', cut); slash >= 0; slash = pattern.indexOf('/', cut)) {

@@ -15,7 +15,7 @@ import { type NumberCells, numberColumn, parseNumbers, type TextCells } from './
 import { placesOf, plainAmount, plainNumber, readNumber } from './numbers.ts';
 import { TimeZone } from './time-zone.ts';
 
-/** Hears of each cell that does not fit its column. `text` is null for an empty cell where none may be. */
+/** Called for each cell that does not fit its column. `text` is null for an empty cell in a column that allows none. */
 export type OnMisfit = (row: number, column: CellColumn, text: string | null) => void;
 
 const DIGITS_OF_64_BITS = 19;

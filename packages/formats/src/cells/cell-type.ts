@@ -14,7 +14,7 @@ export interface CellColumn {
   readonly style: NumberStyle;
   /** What the job needs its numbers for. */
   readonly needed?: 'sum' | 'order';
-  /** It was inferred to be text, and is read as numbers only because they are needed. */
+  /** Set if the column was inferred to be text, and is parsed as numbers only because the job needs numbers. */
   readonly forced?: boolean;
 }
 

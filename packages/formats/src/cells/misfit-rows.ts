@@ -15,7 +15,7 @@ export class MisfitRows {
     this.#rows.set(row, { reason: misfitReason(text, column), column: String(column.member), fatal: column.forced });
   };
 
-  /** For a cell that shows that its column's type was guessed wrongly. It is never skipped. */
+  /** Adds a cell that shows that its column's type was inferred wrongly. Such a row is never skipped. */
   addSurprise(row: number, { member }: CellColumn, reason: string): void {
     this.#rows.set(row, { reason, column: String(member), fatal: true, guessed: true });
   }

@@ -13,7 +13,7 @@ export interface NumberCells {
   readonly nulls?: Uint8Array;
   /** The most digits after the point. It is very many if a cell has an exponent. */
   readonly places: number;
-  /** Some cells are left to JavaScript, and are NaN. */
+  /** Whether the kernel left some cells for JavaScript to parse. Those are NaN for now. */
   readonly hard: boolean;
   /** The cells' text, which is always there if one is hard. */
   readonly spans?: Spans;
@@ -50,8 +50,8 @@ export function parseNumbers(
 }
 
 /**
- * Has `read` parse the cells that the kernels left, and gives the column the type that its text shows: decimals with so
- * many places, or if `integers` will do, integers.
+ * Has `read` parse the cells that the kernels left. The column's type then follows its text: floats with so many
+ * decimal places, or integers if `integers` allows that.
  */
 export function numberColumn(
   scratch: Scratch,

@@ -3,8 +3,8 @@ export interface NumberStyle {
   readonly decimal: '.' | ',';
   readonly thousands?: string;
   /**
-   * How much a cell may look like something else. In a `declared` column `007` is 7. An inferred one takes only cells
-   * whose text is nothing more than their value, and `1e3` only among `fractions`, since among `integers` it may be an id.
+   * How strictly cells are parsed. In a `declared` column, `007` is 7. An inferred column takes only cells that lose
+   * nothing as numbers, and `1e3` only among `fractions`, since among `integers` it may be an id.
    */
   readonly among: 'declared' | 'fractions' | 'integers';
 }

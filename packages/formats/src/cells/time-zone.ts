@@ -28,7 +28,10 @@ export class TimeZone {
     return millis < change ? before : after;
   }
 
-  /** When its clocks show a time. Of one that they show twice it is the later, and one that they skip moves forward. */
+  /**
+   * The instant at which the zone's clocks show a time. A repeated time is the later one, and a skipped one moves
+   * forward.
+   */
   instantOf(shown: number): number {
     const [before, after] = [this.offsetAt(shown - DAY), this.offsetAt(shown + DAY)];
     return shown - (before === after || this.offsetAt(shown - after) === after ? after : before);

@@ -18,7 +18,8 @@ export function badRow({ heap, kernels }: Arena, grammar: Grammar, start: number
     : '';
   if (cells === TEXT_AFTER_QUOTE) {
     const reason = `A cell has text after its closing quote, or a quote is never closed. Within quotes, a quote is written twice.${escaped} ${ORDINARY_QUOTES}`;
-    // A stray quote takes the rows up to the next quote into one cell, and they are not this row's to lose.
+    // A stray quote swallows the rows up to the next quote. Skipping this row would lose those too, so the fault is
+    // fatal.
     return { start, end, reason, fatal: kernels.countLineEnds(start, end, LF, 1) > 0 };
   }
   const count = cells === 1 ? '1 cell' : `${cells} cells`;
@@ -35,8 +36,8 @@ export function badRow({ heap, kernels }: Arena, grammar: Grammar, start: number
 }
 
 /**
- * Many writers of TSV never quote. So if quotes make one row of lines that are each a whole row without them, nobody
- * can say which is meant. Gives the first such row of those that were just indexed from `at`.
+ * Finds the first row from `at` in which quotes join lines that would each be a whole row without them. Many writers of
+ * TSV never quote, so such a row is ambiguous.
  */
 export function swallowedRows(
   { heap, kernels }: Arena,

@@ -46,7 +46,7 @@ export class CellGrid {
   #quote = 0;
   #escape = 0;
   #allQuoted = false;
-  /** From a cell to the room for its copy without doubled quotes. Only the pages that get one are touched. */
+  /** The offset from a cell to the place for its unescaped copy. Only the pages that get a copy are touched. */
   #mirror = 0;
 
   constructor(scratch: Scratch) {
@@ -56,7 +56,7 @@ export class CellGrid {
     this.#marks = this.#arena.i32(0);
   }
 
-  /** Finds the next batch of rows, and takes back all that was made of the last. */
+  /** Indexes the next batch of rows, and frees what was made of the last. */
   index(grammar: Grammar, { keepEmptyRows, shortRows }: CsvOptions, at: number, stop: number, end: number): void {
     const { kernels } = this.#arena;
     const { width } = grammar;
@@ -135,7 +135,7 @@ export class CellGrid {
       nulls.byteOffset,
       this.#mirror,
     );
-    // Where every cell has quotes, they do not set text apart.
+    // If every cell is quoted, quotes do not protect a cell from being a null word.
     const shield = this.#allQuoted ? NO_BYTE : this.#quote;
     let words = 0;
     for (const word of nullWords)

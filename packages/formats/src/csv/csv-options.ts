@@ -37,7 +37,7 @@ export const CSV_RULES = {
 
 export type CsvOptions = Checked<typeof CSV_RULES>;
 
-/** Refuses options that are each right, but not together. It gives them with the types that `dateFormat` implies. */
+/** Refuses options that conflict with each other, and adds the types that `dateFormat` implies. */
 export function checkTogether<Options extends CsvOptions>(options: Options): Options {
   const clash = (a: string, b: string, why: string) =>
     new MillraceError('BAD_OPTION', `${option(a)} and ${option(b)} ${why}.`);

@@ -141,7 +141,7 @@ export class CsvParser implements Parser<CsvLayout> {
     return columnOf(this.#scratch, mixed, 'Reading CSV');
   }
 
-  /** Looks for fractions that are numbers all right, but that the sample gave no reason to expect. */
+  /** Checks for fractions that are valid numbers but contradict what the sample showed, such as a new spelling. */
   #checkFractions(column: CsvColumn, place: number, places: number): void {
     const { guess, isKey, style } = column;
     if (guess?.kind !== 'numbers' || !(isKey || (guess.pointsMayGroup && places === 3))) return;

@@ -21,11 +21,11 @@ export type Guess = { /** No cell that it has not seen can change it. */ readonl
 export interface CsvColumn extends CellColumn {
   readonly guess?: Guess;
   /**
-   * In a scan, what becomes of a cell that contradicts the guess: the scan fails so that the column is surveyed, or the
-   * cell is text among numbers. Otherwise it is a bad row.
+   * What a scan does with a cell that contradicts the guess. `survey`: it fails, so that the column is surveyed.
+   * `text`: the cell stays text among numbers. Otherwise it is a bad row.
    */
   readonly late?: 'survey' | 'text';
-  /** In a scan: it is a key, so its fractions must keep to their `forms`. */
+  /** In a scan: the column is a key, so its fractions must be written in the known `forms`. */
   readonly isKey?: boolean;
   readonly trim: boolean;
   /** The message for a job that uses it, if its sample could be read in two ways. */
@@ -48,6 +48,6 @@ export interface CsvSettings {
   readonly maySurvey: boolean;
   /** A cell that only passes through is written as it was read, whatever its type. */
   readonly passesText: boolean;
-  /** The file that the source was settled by. One that starts with the same bytes needs no settling of its own. */
+  /** The file that the dialect was detected from. Any file that starts with the same bytes needs no detection. */
   readonly first: { readonly path: string; readonly preamble: Uint8Array; readonly layout: CsvLayout };
 }

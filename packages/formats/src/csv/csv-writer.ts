@@ -59,7 +59,7 @@ interface Settings extends CellStyle, Pick<Checked<typeof RULES>, 'decimals'> {
 interface Receipt {
   /** The fields that it wrote, or null if it had no records. */
   readonly written: readonly string[] | null;
-  /** Every field that it met. If these are more, its blocks are not whole. */
+  /** Every field that it saw. If there are more than it wrote, its blocks are incomplete. */
   readonly met: readonly string[];
 }
 
@@ -112,8 +112,8 @@ function lateField(path: string, field: string, fields: readonly string[]): Mill
 }
 
 /**
- * Where the plan does not know the fields, tasks start on a guess: the fields of their first batch. The first task with
- * records settles them for the file, and one that guessed otherwise runs again.
+ * If the plan does not know the fields, each task guesses them from its first batch. The first task with records fixes
+ * them for the file, and a task that guessed otherwise runs again.
  */
 export function csvWriter(name: string, usualDelimiter: string): FormatWriter<Settings, Receipt, Arena> {
   return {

@@ -32,7 +32,7 @@ const DELIMITERS = [',', ';', '\t', '|'];
 const JUDGED_ROWS = 40;
 const ENOUGH_BYTES = 2 ** 20;
 
-/** The file as it would be with one delimiter. */
+/** How the file would parse with one candidate delimiter. */
 interface Reading {
   readonly delimiter: string;
   readonly titles: number;

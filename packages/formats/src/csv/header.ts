@@ -36,7 +36,7 @@ function namedNumberColumns([row, ...below]: readonly HeadRow[]): number {
   return columns.some(looksNumeric) ? 0 : columns.filter((cell) => cell !== '' && !NULL_WORD.test(cell)).length;
 }
 
-/** The width of the table, which titles of one cell have no say in. */
+/** The width of the table, ignoring titles of one cell. */
 function tableWidth(rows: readonly HeadRow[]): number {
   const firstWide = rows.findIndex((row) => filled(row) > 1);
   const wide = rows.slice(Math.max(0, firstWide));

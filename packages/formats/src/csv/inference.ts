@@ -9,7 +9,7 @@ import { ColumnStudy, type Tally } from './column-study.ts';
 import type { CsvOptions } from './csv-options.ts';
 import type { CsvColumn, CsvLayout, Guess } from './csv-settings.ts';
 
-/** Whole lines of some file of the source. */
+/** A sample of whole lines from one of the source's files. */
 export interface Specimen {
   readonly path: string;
   readonly bytes: Uint8Array;
@@ -51,7 +51,7 @@ export class Inference {
   readonly #delimiter: string;
   readonly #marks: readonly Omit<NumberStyle, 'among'>[];
   readonly #studies: readonly (ColumnStudy | undefined)[];
-  /** The columns that more rows can still tell about. */
+  /** The columns whose type may still change with more rows. */
   #open: number[];
   /** The columns of numbers in which a cell of text is a bad row to be skipped. */
   #forgiven = new Set<number>();

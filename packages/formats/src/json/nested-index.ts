@@ -6,20 +6,20 @@ import { RecordSteps } from './record-steps.ts';
 
 // As in `assembly/json-steps.ts`.
 const NO_ROOM = 2;
-/** A batch that is cut shorter than this is begun again, once its last record has been learnt. */
+/** A batch that is cut shorter than this is restarted, after the steps for its last record have been learnt. */
 const FEWEST_ROWS = 64;
 const LONGEST_LESSON = 256 * KiB;
 const MOST_LESSONS = 1000;
 const LONGEST_REST = 64;
 
-/** The quick way to read some paths of nested records, for as long as they are like earlier ones. */
+/** The fast path for reading some paths of nested records, while they are shaped like earlier ones. */
 export class NestedIndex {
   readonly #scratch: Scratch;
   readonly #report: ScanReport;
   readonly #root: PathCells;
   readonly #steps: RecordSteps;
   #lessons = 0;
-  /** How many batches are left to the careful way, and how many that will be after the next failure. */
+  /** The back-off: how many more batches take the general path, and how many will after the next failure. */
   #resting = 0;
   #rest = 1;
 
@@ -42,7 +42,7 @@ export class NestedIndex {
     return this.#root.fields?.get(name) as PathCells;
   }
 
-  /** Notes the cells of a batch, and gives its number of rows. With 0, the batch is to be read the careful way. */
+  /** Indexes a batch's cells, and returns its number of rows. With 0, the batch has to take the general path. */
   index(at: number, stop: number, end: number): number {
     if (this.#resting-- > 0) return 0;
     const scratch = this.#scratch;
@@ -62,12 +62,12 @@ export class NestedIndex {
         return rows;
       }
       const isMended = report.detail === NO_ROOM ? this.#root.grow() : this.#learn(report.next, end);
-      // Flat records have a quick way of their own.
+      // Flat records have their own fast path.
       if (!isMended || !this.#steps.isNested) return this.giveWay();
     }
   }
 
-  /** Leaves this batch to the careful way, and more of them each time. */
+  /** Leaves this batch to the general path, and backs off for longer each time. */
   giveWay(): 0 {
     this.#resting = this.#rest - 1;
     this.#rest = Math.min(this.#rest * 4, LONGEST_REST);

@@ -7,7 +7,7 @@ import { ARRAY, OBJECT, type PathCells, WHOLE } from './path-cells.ts';
 const [ITEM, OPEN_TEXT, CLOSE_TEXT, OPEN_ITEMS, CLOSE_ITEMS] = [0, 1, 2, 3, 4];
 const OTHER = 2;
 
-/** Records that need more than this have names that are data. */
+/** Records that need a larger table than this use their field names as data. */
 const TABLE_BYTES = 256 * KiB;
 const MOST_STEPS_FROM_A_PLACE = 24;
 const DEEPEST = 32;

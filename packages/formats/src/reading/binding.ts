@@ -50,7 +50,10 @@ function recordsIn<Settings, FileLayout>(
   }
 }
 
-/** Settles a source from the head of its first file and a glimpse of a few more, so 5,000 files bind as fast as five. */
+/**
+ * Detects a source's dialect and types from the head of its first file and samples of a few more, so 5,000 files bind
+ * as fast as five.
+ */
 export async function bindSource<Settings, FileLayout>(
   syntax: Syntax<Settings, FileLayout>,
   files: readonly FileInfo[],

@@ -13,12 +13,12 @@ import type { Window } from './window.ts';
 const FILE_COST = 16 * KiB;
 /** Splits that carry their bytes wait in memory, so they stay small. */
 const MOST_CARRIED = 8 * MiB;
-/** Where tasks are kept, a compressed file up to this size is one task, and is not even inflated if that is reused. */
+/** With `state`, a compressed file up to this size is one task, so that reusing it needs no decompression. */
 const MOST_KEPT_WHOLE = 512 * MiB;
 const COMPRESSION_RATIO = 4;
-/** The heads of so many files are read at once, so a store answers for them in the time of one. */
+/** The heads of this many files are read at once, which overlaps a remote store's latency. */
 const FILES_AT_ONCE = 4;
-/** Local reads never wait, so the coordinator's event loop has to be let turn. */
+/** Local reads never wait, so the coordinator yields to the event loop after this many. */
 const FILLS_A_TURN = 16;
 
 /** About how many bytes a file holds once it is inflated. */
@@ -101,7 +101,10 @@ async function* carried<Settings, FileLayout>(
   }
 }
 
-/** The parts of each split: small files together, and a large one in ranges or, if it cannot be sought in, as bytes. */
+/**
+ * The parts of each split. Small files go together, and a large one is cut into ranges, or if it is not seekable, into
+ * chunks of bytes.
+ */
 async function* partsOf<Settings, FileLayout>(
   source: Source<Settings, FileLayout>,
   request: SplitRequest,

@@ -124,7 +124,7 @@ export class OpenFile {
   }
 }
 
-/** The first record is longer than this head, which so has no sample to give. */
+/** Whether the head has no whole record yet, because the first is longer than it. */
 export function isBlankSoFar({ bytes, isAll }: Head): boolean {
   return !isAll && bytes.every((byte) => byte <= 0x20);
 }

@@ -7,7 +7,7 @@ import type { Source } from './source.ts';
 import { badRowError, endsFile, type Range, type Receipt, type Split } from './split.ts';
 import { Window } from './window.ts';
 
-/** How far into a file the settled tasks have come. `position` is always the start of a record. */
+/** How far into a file the checked tasks have come. `position` is always the start of a record. */
 interface Progress {
   readonly position: number;
   readonly lines: number;
@@ -17,13 +17,16 @@ interface Progress {
 const START: Progress = { position: 0, lines: 0, emptyRows: 0 };
 
 /**
- * Judges one scan's tasks, in order. A task that guessed where its first record starts was right only if the task before
- * it ended there. Adding up their lines on the way gives each bad row its true number.
+ * Checks one scan's tasks, in order. A task that guessed where its first record starts was right only if the previous
+ * task ended there. Adding up their lines on the way gives each bad row its true number.
  */
 export class Settler<Settings, FileLayout> {
   readonly #source: Source<Settings, FileLayout>;
   readonly #log: BadRowLog;
-  /** A split comes again when its task is redone or retried, so what held before it is kept until the next one comes. */
+  /**
+   * A split is checked again when its task is redone or retried, so the state before it is kept until the next split
+   * comes.
+   */
   #index = -1;
   #before = START;
   #after = START;
@@ -72,7 +75,7 @@ export class Settler<Settings, FileLayout> {
     return undefined;
   }
 
-  /** The task before this one stopped early, as under a `limit`, so nobody has yet found where its records end. */
+  /** Finds where the previous task's records end, if it stopped early, as under a `limit`. */
   async #catchUp({ file, layout, from }: Range<FileLayout>): Promise<Progress> {
     const { syntax, options, context } = this.#source;
     let { position, lines, emptyRows } = this.#before;

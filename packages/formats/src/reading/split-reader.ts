@@ -60,7 +60,8 @@ export class SplitReader<Settings, FileLayout> {
       for (const part of parts) {
         const receipt: PartReceipt = { lines: 0, emptyRows: 0, skippedAt: [], skipped: [], notes: [] };
         this.#receipts.push(receipt);
-        // It is the same array throughout, so the runtime has the latest even if it never resumes this generator.
+        // The receipt is one array that is updated in place, so the runtime has the latest even if it never resumes
+        // this generator.
         this.#context.receipt(this.#receipts);
         let opened: { close(): unknown } | undefined;
         try {
@@ -148,7 +149,7 @@ export class SplitReader<Settings, FileLayout> {
     if (remark) receipt.notes.push(`${part.file.path} ${remark}`);
   }
 
-  /** If the job has a check: what it gives for a batch, with the records that it turns down among the faults. */
+  /** Applies the job's record check to a batch, if it has one. Rejected records are added to the faults. */
   #check(at: number, parsed: Parsed): (Parsed & { records: unknown[] }) | undefined {
     const { check } = this.#context;
     if (!check || !parsed.batch) return undefined;

@@ -9,13 +9,13 @@ export interface Range<FileLayout> {
   readonly layout: FileLayout;
   readonly from: number;
   readonly to: number;
-  /** A record may not start at `from`, so the task takes the first line end for the end of one. */
+  /** Set if `from` may not be a record's start. The task then assumes that the first line end ends a record. */
   readonly guess: boolean;
   /** On a file's first part: the lines above its first record. */
   readonly linesAbove?: number;
 }
 
-/** Whole records that the coordinator has cut from what only one reader can read. */
+/** Whole records that the coordinator has cut from an input that is not seekable, sent along with the task. */
 export interface Carried<FileLayout> {
   readonly kind: 'bytes';
   readonly file: FileInfo;
@@ -40,7 +40,7 @@ export interface Split<Settings = unknown, FileLayout = unknown> {
   readonly options: ReadOptions;
   readonly settings: Settings;
   readonly parts: readonly Part<FileLayout>[];
-  /** It is only a sample, which may start anywhere, so nothing that is wrong in it counts. */
+  /** Set for a sample, which may start anywhere, so its errors are ignored. */
   readonly sample?: boolean;
 }
 

@@ -112,7 +112,10 @@ export class Window {
     if (longest > this.#longestStep * 1.25) this.#step = this.#longestStep = longest;
   }
 
-  /** Drops what is consumed and reads about `wanted` more. Gives false if what is left is over the size of a record. */
+  /**
+   * Drops the consumed bytes and reads about `wanted` more. Returns false if an unfinished record exceeds the size
+   * limit.
+   */
   async fill(wanted = this.#step): Promise<boolean> {
     const { arena } = this;
     const { bytes } = arena.heap;

@@ -115,7 +115,7 @@ export function datePrinter(scratch: Scratch, options: DateOptions): (batch: Bat
   function printed(value: unknown, member: Member | undefined): unknown {
     if (isDate(value)) {
       if (!spellers.has(member)) spellers.set(member, speller(formatOf(options, member), zone));
-      // What becomes of an invalid date is the writer's to say.
+      // An invalid date is left for the writer to handle.
       return spellers.get(member)?.(value) ?? value;
     }
     if (Array.isArray(value) || isSet(value)) return [...value].map((item, i) => printed(item, member ?? i));

@@ -37,8 +37,8 @@ function holdsFloat32OrJson(type: DataType): boolean {
 }
 
 /**
- * An encoded value does not tell a 32-bit float from a double, or JSON from other text. So at any depth, the one becomes
- * the double with its shortest digits, and the other the value that it spells.
+ * Encoded values do not tell a 32-bit float from a double, or JSON from other text. So at any depth, this turns a
+ * 32-bit float into the double with its shortest digits, and JSON text into its value.
  */
 function asPrinted(scratch: Scratch, given: Column, length: number): FlatColumn {
   const { type, nulls } = given;

@@ -29,7 +29,7 @@ export class KeySet implements ColumnTest {
   readonly #words: Int32Array;
   /** The range of a bitmap's keys. */
   readonly #range: number | undefined;
-  /** The shift that picks a Bloom filter's block. */
+  /** The shift that turns a hash into the index of a word in a Bloom filter. */
   readonly #shift: number;
   /** Which entries of the last dictionary pass. */
   #marked: { readonly entries: FlatColumn; readonly marks: Uint8Array } | undefined;

@@ -83,7 +83,10 @@ export class Runnable<T> implements AsyncIterable<T> {
     return explain(siteOf('explain'), [this], options);
   }
 
-  /** Writes one file, or for a path that ends in `/`, a folder of parts. The output appears whole or not at all. */
+  /**
+   * Writes one file, or for a path that ends in `/`, a folder of parts. The output appears whole or not at all. It
+   * replaces an existing file, and `mode` says what it deletes in a folder.
+   */
   async write<const By extends string | readonly string[] = never>(
     path: string | URL,
     options?: Omit<WriteOptions, 'partitionBy'> &

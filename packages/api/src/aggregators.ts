@@ -43,7 +43,7 @@ export function countDistinct<T = Row>(selector: Selector<T>): Aggregator<T, num
   return over('countDistinct', siteOf('countDistinct'), selector);
 }
 
-/** The sum, compensated for rounding. */
+/** The sum. It is exact for integers and decimals, and compensated for floats. Integers past 2^53 give a bigint. */
 export function sum<T = Row, const S extends Selector<T> = Selector<T>>(
   selector: S,
 ): Arithmetic<T, Sum<NonNullable<Selected<T, S>>> | null, Selected<T, S>> {

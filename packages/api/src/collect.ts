@@ -17,7 +17,7 @@ function oldGeneration(heapLimit: number): number {
   return Math.min(heapLimit - YOUNG_GENERATION, given ? Number(given[1]) * MiB : Infinity);
 }
 
-/** Gathers all records in one array, and gives up while there is still heap left in which to say why. */
+/** Gathers all records in one array. It fails while there is still enough heap left to report the error. */
 export async function collect<T>(site: Site, stream: (forget: () => void) => AsyncIterable<unknown[]>): Promise<T[]> {
   const records: T[] = [];
   const chunks = stream(() => records.splice(0));

@@ -31,7 +31,10 @@ export interface TextOptions extends FileOptions {
   readonly splitSize?: string | number;
   /** The types of some fields. A line of plain text is the field `line`. */
   readonly types?: Columns | 'string';
-  /** The form of dates that are not ISO 8601, such as `'DD/MM/YYYY HH:mm:ss'`. A column with one of its own is a date. */
+  /**
+   * The pattern of dates that are not ISO 8601, such as `'DD/MM/YYYY HH:mm:ss'`. A column that is given its own is read
+   * as dates.
+   */
   readonly dateFormat?: string | { readonly [column: string]: string };
   /** Where the times of `date` columns are, if they have no offset, such as `'Europe/Oslo'`. The default is UTC. */
   readonly timeZone?: string;
@@ -129,8 +132,9 @@ export interface WriteOptions {
   /** For a path that ends in `/`: a folder for each value of this field, or of each of these in turn. */
   readonly partitionBy?: string | readonly string[];
   /**
-   * What becomes of the data that a folder holds: it stays, the partitions that get rows are replaced, or all of it is.
-   * Without a mode, a write is refused if the folder holds data and either that or the new data is partitioned.
+   * What to delete in a folder that holds data. `'append'` deletes nothing, `'replace-partitions'` the partitions that
+   * get rows, and `'replace'` all of it. With no mode, an earlier result is replaced if neither is partitioned, and any
+   * other write is refused.
    */
   readonly mode?: WriteMode;
   /** For a path that ends in `/`: what follows the number in each part's name. The default is the format's. */

@@ -97,7 +97,10 @@ export class Grouping<T = Row, K = unknown, KeyRow = Row> {
     return this.#calling(siteOf('reduceGroup'), 'reduceGroup', fn);
   }
 
-  /** Like `reduceGroup` with no shuffle, so `fn` may get a group in several parts. It shrinks data ahead of one. */
+  /**
+   * Like `reduceGroup` with no shuffle, so `fn` may get a group in several parts. Use it to shrink data before a
+   * shuffle.
+   */
   combineGroup<U>(fn: (records: Iterable<T>, key: K) => Many<U>): DataSet<U> {
     return this.#calling(siteOf('combineGroup'), 'combineGroup', fn);
   }

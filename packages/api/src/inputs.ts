@@ -11,7 +11,7 @@ function toContents(given: unknown): Contents | undefined {
   if (types.isAnyArrayBuffer(given)) return new Uint8Array(given);
   if (given instanceof Blob) return given;
   if (!(Symbol.asyncIterator in given)) return undefined;
-  // An error that comes before the job reads the stream would end the process. The job gets it from the stream.
+  // An unhandled error before the job reads the stream would end the process. The job gets that error when it reads.
   (given as Partial<NodeJS.EventEmitter>).on?.('error', ignore);
   return given as Contents;
 }

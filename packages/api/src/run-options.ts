@@ -24,7 +24,7 @@ const NAMES: Record<keyof RunOptions, true> = {
   onReport: true,
 };
 
-/** Checks the names; their values are the runner's to judge. `own` are the action's further options. */
+/** Checks the options' names, and leaves their values to the runner. `own` are the action's further options. */
 export function checkRunOptions<Options extends RunOptions>(
   site: Site,
   given: Options | undefined,
@@ -34,7 +34,7 @@ export function checkRunOptions<Options extends RunOptions>(
   return given ?? {};
 }
 
-/** Parts the options of `write`. What is not for the run is for the format, which knows its own names. */
+/** Splits the options of `write` into run options and the rest, which the format checks. */
 export function splitWriteOptions(site: Site, given: unknown): { run: RunOptions; file: object } {
   const entries = Object.entries(checkOptions(site, given)).filter(([, value]) => value !== undefined);
   return {
@@ -43,7 +43,7 @@ export function splitWriteOptions(site: Site, given: unknown): { run: RunOptions
   };
 }
 
-/** The Kafka package judges what is in them. This does not show what it was given, which may hold a password. */
+/** The Kafka package checks the values. Errors here do not show the options, which may hold a password. */
 export function checkKafkaOptions<Options>(site: Site, given: Options): Options {
   if (isPlainObject(given)) return given;
   throw badCall(site, "needs a plain object such as { brokers: 'host:9092', topic: 'orders' }.");
@@ -54,7 +54,7 @@ export function kafkaUse(options: KafkaTopic): ConnectorUse {
 }
 
 export function toPath(site: Site, given: unknown): string {
-  // Plans and errors repeat paths.
+  // Refuse credentials here, since plans and errors show paths.
   if ((typeof given === 'string' || given instanceof URL) && /^s3a?:\/\/[^/]*[:@]/i.test(String(given))) {
     throw badCall(site, 'needs s3://bucket/key. Credentials and an endpoint go in the AWS settings, not in the URL.');
   }

@@ -56,7 +56,7 @@ export class Cluster {
     this.#action = action;
   }
 
-  /** Runs `work`, and again on new connections while it fails in a way that may pass. Calls must not overlap. */
+  /** Runs `work`, and retries it on new connections after transient errors. Calls must not overlap. */
   async attempt<T>(work: (session: Session) => Promise<T>): Promise<T> {
     let firstFailure: number | undefined;
     for (let pause = 50; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {

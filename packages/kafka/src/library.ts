@@ -9,7 +9,7 @@ const CURE = 'npm install @platformatic/kafka@1.34';
 
 let loading: Promise<Library> | undefined;
 
-/** Two faults of version 1.34, which has no option that would reach them. Neither change alters what worked before. */
+/** Patches two bugs of version 1.34 that no option avoids. Neither patch changes what worked before. */
 function mend({ compressionsAlgorithms: { snappy }, Writer }: Library): void {
   // It reads only plain snappy blocks, and so nothing that the Java client has compressed.
   const plain = snappy.decompressSync;

@@ -43,7 +43,10 @@ export function offsetsAt(cluster: Cluster, time: number): Promise<number[]> {
   });
 }
 
-/** Fixes what a job reads of each partition. An offset that the topic does not have is an error, never moved. */
+/**
+ * Resolves the offsets that a job reads in each partition. An offset that the topic lacks is an error, and is never
+ * clamped.
+ */
 export async function fixSpans(
   { topic, from, to }: KafkaReadOptions,
   lookUp: (time: number) => Promise<number[]>,

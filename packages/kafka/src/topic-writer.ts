@@ -53,7 +53,7 @@ export class TopicWriter {
       const { producerId, producerEpoch } = await this.#cluster.throttle.send(request);
       this.#producer = { producerId, producerEpoch };
       this.#sequences = new Array<number>(session.partitions).fill(0);
-      // Or else every small job would write to the first partition.
+      // Start at a random partition, or every small job would write to the first.
       this.#keylessBytes = Math.floor(Math.random() * session.partitions) * STICKY_BYTES;
     });
   }

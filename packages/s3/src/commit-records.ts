@@ -13,7 +13,7 @@ export const RECORD_PREFIX = '.millrace-commit-';
  */
 export interface CommitRecord {
   readonly committed: boolean;
-  /** Its job may yet go back to the old parts, so nobody else may delete them. */
+  /** Whether its job may still roll back to the old parts, in which case no other job may delete them. */
   readonly undoable: boolean;
   readonly added: readonly string[];
   readonly replaced: readonly string[];
@@ -23,7 +23,7 @@ const baseOf = (key: string) => key.slice(key.lastIndexOf('/') + 1);
 
 export const isRecord = (key: string): boolean => baseOf(key).startsWith(RECORD_PREFIX);
 
-/** The keys that are in the bucket, perhaps, and yet no part of the folder. */
+/** The keys that may be in the bucket but are not part of the folder's data. */
 export function hiddenBy(key: string, { committed, added, replaced }: CommitRecord): string[] {
   const folder = key.slice(0, -baseOf(key).length);
   return (committed ? replaced : added).map((name) => folder + name);

@@ -14,9 +14,9 @@ interface Piece extends Range {
 }
 
 /**
- * Reads an object in pieces, several at a time. It runs ahead of the reader to the end of what `willRead` announced,
- * or else by as much as has been read in a row: so a look at a header costs one small request, and a long read keeps
- * several connections busy.
+ * Reads an object with parallel ranged requests. It reads ahead to the end of what `willRead` announced, or else by as
+ * much as has been read in sequence. So reading a header costs one small request, and a long read keeps several
+ * connections busy.
  */
 export class ObjectReader implements InputFile {
   readonly #get: (range: Range, signal: AbortSignal) => Promise<Uint8Array>;
@@ -67,7 +67,7 @@ export class ObjectReader implements InputFile {
     return at - position;
   }
 
-  /** Sees to it that the piece at `at` and those that should follow it are on their way. */
+  /** Makes sure that the piece at `at` and its read-ahead have been requested. */
   #pieceAt(at: number, wantedEnd: number): Piece {
     const inRun = this.#pieces.length > 0 && at >= this.#pieces[0].from && at <= (this.#pieces.at(-1) as Piece).to;
     if (!inRun) {

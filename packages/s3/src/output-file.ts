@@ -23,7 +23,7 @@ export async function createFile(store: Store, location: Location): Promise<Outp
       takeBack = backup.commit.bind(backup);
     } catch (error) {
       if (statusOf(error) === 404) takeBack = () => doing('delete', location, store.deleteObject(location));
-      // Credentials that may only write can still write.
+      // Credentials that cannot read may still write, but the commit then cannot be undone.
       else if (statusOf(error) === 403) takeBack = () => Promise.reject(failed('restore', location, error));
       else throw failed('write', location, error);
     }

@@ -37,8 +37,8 @@ interface SourceNote {
 }
 
 /**
- * The keys under which a source may have been noted, the surer first. A shell gives a list of files in place of a glob,
- * and that list may lose its first as well as gain a last.
+ * The keys under which a source may have been recorded, most specific first. A shell expands a glob to a list of files,
+ * which may lose its first as well as gain a last.
  */
 function keysOf(source: Source | undefined): string[] {
   if (source?.kind !== 'files') return [digestOf(['source', source?.kind])];
@@ -47,7 +47,7 @@ function keysOf(source: Source | undefined): string[] {
   return [keyOf(first), ...(others.length > 0 ? [keyOf(`${dirname(first)}/**/**`)] : [])];
 }
 
-/** What is assumed of one source. `source` is undefined for a cached set. */
+/** The estimates that one source is planned with. `source` is undefined for a cached set. */
 export class Assumptions {
   readonly hasOutgrown: boolean;
   readonly #store: Store;
@@ -88,7 +88,7 @@ export class Assumptions {
     return this.#note.machine;
   }
 
-  /** Whatever the optimizer asks for the first time is taken from `facts`. */
+  /** The stored estimates. One that the optimizer asks for the first time is taken from `facts`, and stored. */
   estimates(facts: SourceFacts): SourceEstimates | undefined {
     if (!this.#isFiles) return undefined;
     const { bytes, rows, samples, statistics } = this.#note;

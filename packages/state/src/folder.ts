@@ -25,7 +25,7 @@ export function writing<T>(path: string, step: () => T): T {
   }
 }
 
-/** Whoever can write there decides what a job gives, so nobody else may. */
+/** The folder is private, since anyone who can write to it could change a job's results. */
 export function makePrivateFolder(path: string): void {
   writing(path, () => {
     mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -43,7 +43,7 @@ export function thisProcess(): string {
   return `${machine}-${process.pid}`;
 }
 
-/** It is false for a process elsewhere, of which nothing is known. */
+/** Whether a process is known to have ended. It is false for one on another machine. */
 export function hasEnded(owner: string): boolean {
   const [where, pid] = owner.split('-');
   return where === thisProcess().split('-')[0] && !isRunning(Number(pid));

@@ -88,8 +88,8 @@ export class JobState implements TaskCache {
   }
 
   /**
-   * With `fresh`, each stage that reads a source begins a new epoch, which is part of its tasks' keys. So if the run is
-   * killed, the one that finishes it finds nothing from before. A damaged epoch may have been any, so a new one begins.
+   * With `fresh`, each stage that reads a source starts a new epoch, which is part of its tasks' keys. So if the run is
+   * killed, the run that resumes it reuses nothing older. A damaged epoch is replaced by a new one too.
    */
   begin(stages: readonly Stage[]): void {
     for (const key of stages.flatMap((stage) => this.#epochKey(stage) ?? [])) {

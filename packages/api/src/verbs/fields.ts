@@ -34,8 +34,8 @@ export function readerOf(selector: Selector): Read {
 }
 
 /**
- * Renames fields to themselves. The optimizer cannot see which fields a verb's function will read, and this has it
- * report a misspelt one, which would otherwise be read as null.
+ * Declares the fields that a verb's function reads, by renaming each to itself. The optimizer cannot see into that
+ * function, and this makes it report a misspelt field instead of reading null.
  */
 export function expectingFields(site: Site, input: LogicalNode, fields: readonly string[]): LogicalNode {
   if (fields.length === 0) return input;

@@ -18,7 +18,7 @@ const isDrawnByValue = (node: LogicalNode) => node.kind === 'sortByPlace' && nod
 const orderedBy = (node: LogicalNode) =>
   isDrawnByValue(node) ? [] : 'broadcasts' in node ? node.inputs.slice(0, 1) : node.inputs;
 
-/** After a grouping or a join, the order of the rows depends on the plan, and their places say nothing. */
+/** Whether a set's order is unspecified, as after a grouping or a join, so that row indexes depend on the plan. */
 function isOrderOpen(set: LogicalNode): boolean {
   return inputsFirst([set], orderedBy).some(
     (node) => !KEEPING.has(node.kind) && !(node.kind === 'distinct' && node.keepOrder),

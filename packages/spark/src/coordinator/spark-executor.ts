@@ -18,7 +18,10 @@ export interface SparkJob extends ApplicationOptions {
   readonly signal: AbortSignal;
 }
 
-/** The scheduler submits tasks one by one, and a Spark job costs far more than a task. So those that come close go together. */
+/**
+ * How long to gather tasks into one wave. The scheduler submits them one by one, and a Spark job costs far more than a
+ * task.
+ */
 const GATHER_MS = 10;
 
 let jobs = 0;
@@ -29,7 +32,7 @@ export async function openSpark(job: SparkJob): Promise<Executor> {
   return new SparkExecutor(await holdApplication(job, job.signal), job, setup);
 }
 
-/** Hands a job's tasks to Spark in waves. Where and when each runs, and again after a crash, is Spark's affair. */
+/** Hands a job's tasks to Spark in waves. Spark decides where and when each runs, and retries it after a crash. */
 class SparkExecutor implements Executor {
   readonly lanes: number;
   readonly #owner: WaveOwner;

@@ -95,7 +95,7 @@ export class Wave implements Listener {
     application.send('WAVE', [job, this.number, partitions, once, ...inputsOf(attempts, broadcasts)], description);
   }
 
-  /** Spark cannot cancel a single task for good, so they all go on until none is wanted. */
+  /** Spark cannot cancel a single task, so the wave runs on until all its tasks are withdrawn. */
   withdraw(attempt: PendingAttempt, error: unknown): void {
     const slot = [...this.#open].find(([, entry]) => entry.attempt === attempt)?.[0];
     if (slot === undefined) return;

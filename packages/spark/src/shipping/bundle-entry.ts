@@ -6,7 +6,7 @@ const RESOLVING = Symbol('resolving');
 /** The Kafka client's checksums read a file beside their code, unless they are imported in this form. */
 const SELF_CONTAINED = new Map([['@platformatic/wasm-utils', '@platformatic/wasm-utils/bundled']]);
 
-/** No task compiles a job, and an optional library that is absent here is needed by none. */
+/** Leaves out what executors never need: the bundler, and optional libraries that are not installed here. */
 const choosePackages: Plugin = {
   name: 'choose-packages',
   setup(bundler) {

@@ -5,7 +5,7 @@ import { heldBySpark } from '../coordinator/held-by-spark.ts';
 import { openSpark } from '../coordinator/spark-executor.ts';
 import { type JobMessage, SPARK_SHUFFLE } from '../messages.ts';
 
-/** The size of this machine says nothing of a cluster's. */
+/** A cluster's default budget for each process, since this machine's size says nothing about its executors. */
 const DEFAULT_PROCESS_BYTES = GiB;
 
 // This and variables.ts need esbuild, which an executor's process does not have.

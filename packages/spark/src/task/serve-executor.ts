@@ -11,7 +11,10 @@ import { SparkShuffle } from './spark-shuffle.ts';
 
 const TURN_MS = 100;
 
-/** A function that never returns would outlive an executor that was killed, so another thread looks out for that. */
+/**
+ * A thread that ends this process if the executor dies, since a function that never returns would block the main
+ * thread.
+ */
 const DIE_WITH_PARENT = `
   const parent = require('node:worker_threads').workerData;
   setInterval(() => process.ppid === parent || process.kill(process.pid, 'SIGKILL'), 1000);`;
@@ -41,7 +44,7 @@ export async function serveExecutor<Setup>(assemble: (setup: Setup) => Promise<E
     } else if (kind === 'BROADCASTS' && host instanceof TaskHost) {
       const before = broadcasts;
       broadcasts = deserialize(bytes);
-      // What is kept with a broadcast that this wave has too, such as a broadcast table, stays.
+      // Keep what is cached for a broadcast that this wave also uses, such as a broadcast table.
       for (const { id } of before) if (!broadcasts.some((broadcast) => broadcast.id === id)) host.drop(id);
       for (const { id, value } of broadcasts) host.receive(id, value);
     } else if (kind === 'TASK' && host) {

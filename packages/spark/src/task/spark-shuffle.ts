@@ -8,11 +8,10 @@ import type { ExecutorLink } from './executor-link.ts';
 const SEAL = 0;
 
 /**
- * Spark's shuffle, as a task sees it.
- *
- * When an executor dies, Spark runs its map tasks again without a word, and a function may then give other rows. A job
- * whose readers saw some of each would lose rows or repeat them. So a map task ends by writing a seal, the checksum of
- * all its blocks, to every partition, and a reader takes only blocks under the seal that the coordinator committed.
+ * Spark's shuffle, as a task sees it. When an executor dies, Spark silently reruns its map tasks, and a function may
+ * then give other rows. Readers that saw some of each run would lose or repeat rows. So a map task ends by writing a
+ * seal, the checksum of all its blocks, to every partition. A reader accepts only blocks under the seal that the
+ * coordinator committed.
  */
 export class SparkShuffle implements ShuffleManager<SparkOutput> {
   /** Where the running task's blocks go. */

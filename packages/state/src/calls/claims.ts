@@ -18,7 +18,9 @@ function isAbandoned(path: string): boolean {
   }
 }
 
-/** Keeps two threads, or two jobs, from making one call at once. A claim is a file that names the process that has it. */
+/**
+ * Locks that keep two threads, or two jobs, from making the same call at once. Each is a file that names its process.
+ */
 export class Claims {
   readonly #folder: string;
   readonly #held = new Set<string>();
@@ -28,7 +30,7 @@ export class Claims {
     this.#folder = folder;
   }
 
-  /** Gives what ends the claim, or nothing if another has it. */
+  /** Takes a claim and returns the function that releases it, or returns nothing if it is held. */
   take(hash: string): (() => void) | undefined {
     const path = join(this.#folder, `${hash}.claim`);
     if (!writing(path, () => this.#create(path))) return undefined;

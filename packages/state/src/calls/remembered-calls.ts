@@ -11,7 +11,7 @@ const POLL_MS = 15;
 const STORABLE =
   'null, booleans, numbers, bigints, strings, Date, typed arrays, and arrays, plain objects, Map and Set of them';
 
-/** One thread's way to the calls that are remembered under `name`, in the state folder `state`. */
+/** One thread's handle on the calls that are remembered under `name`, in the state folder `state`. */
 export function rememberedCalls(state: string, name: string): RememberedCalls {
   const folder = join(state, CALLS, `${name.replace(/[^\w-]/g, '_').slice(0, 40)}-${hashOf(name).slice(0, 16)}`);
   makePrivateFolder(join(state, CALLS));

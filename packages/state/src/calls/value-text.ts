@@ -16,7 +16,7 @@ function tagged(value: unknown, isKey: boolean, depth: number): unknown {
   const inner = (part: unknown) => tagged(part, isKey, depth + 1);
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
   if (value === undefined) {
-    // No record is undefined, so such a result would fail every later run, though its function had been mended.
+    // Refuse an undefined result. Once remembered, it would fail every later run, even after the function was fixed.
     if (isKey || depth === 0) throw new Unstorable('undefined');
     return ['undefined'];
   }

@@ -9,7 +9,7 @@ const RUN_FILE = /^[\da-f]{32}\.tmp$/;
 /** The run of a process elsewhere, as in a container that is gone, is abandoned once it has been idle this long. */
 const ABANDONED_MS = 7 * 24 * 3600_000;
 
-/** A note is read before the tasks that it serves, which are of no use without it. So it counts as this much newer. */
+/** A note is read before its tasks, which are useless without it. So for eviction it counts as this much newer. */
 const NOTE_BONUS_MS = 24 * 3600_000;
 
 /** Another job may be deleting the same files. */

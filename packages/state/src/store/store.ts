@@ -12,7 +12,7 @@ const EVICTING_SHARE = 1 / 8;
 export interface StoreOptions {
   /** The most bytes that entries may take. */
   readonly limit: number;
-  /** Nothing that earlier runs have kept is found. */
+  /** Whether to ignore all that earlier runs have kept. */
   readonly fresh: boolean;
   /** Nothing is written, not even the time at which an entry was used. */
   readonly readOnly: boolean;
@@ -21,8 +21,8 @@ export interface StoreOptions {
 const pathInRun = (run: string): string => join(run, `${randomBytes(16).toString('hex')}.tmp`);
 
 /**
- * One job's way to the entries in a state folder. An entry appears by a rename and never changes, and a job reads it
- * through a hard link in its own folder. So jobs need no lock, though one may replace or evict what another is reading.
+ * One job's handle on the entries in a state folder. An entry appears by a rename and never changes, and a job reads it
+ * through its own hard link. So jobs need no lock, even if one replaces or evicts what another is reading.
  */
 export class Store {
   /** The job's own folder. Its files must be named by 32 hexadecimal digits and `.tmp`, or they are never removed. */

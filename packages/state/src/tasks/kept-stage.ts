@@ -26,7 +26,7 @@ export interface KeptSource extends JobSource {
   /** The same from run to run, though files come and go. */
   readonly name: string;
   readonly files: readonly FileInfo[];
-  /** Nothing tells whether it gives what it gave before. */
+  /** Whether it is a stream, whose rows cannot be compared with those of an earlier run. */
   readonly isStream: boolean;
 }
 
@@ -47,7 +47,7 @@ export interface StageSetting {
   /** By the id of a `scan` node. */
   readonly sources: ReadonlyMap<number, KeptSource>;
   readonly surroundings: StageNote['surroundings'];
-  /** By key, how many of the job's tasks with effects have had it. */
+  /** For each key, how many of the job's tasks with effects have had that key so far. */
   readonly twins: Map<string, number>;
   isIntact(file: BlockFile, partitions: number): boolean;
   /** Hears of each task that the next run will not reuse, because a call failed in it. */
@@ -153,7 +153,7 @@ export class KeptStage implements StageCache {
     return kept ? { kept } : { keep: (outcome) => this.#keep(key, outcome) };
   }
 
-  /** Two tasks that look alike must both have their effects, and each its own random numbers. */
+  /** Gives identical tasks different keys, since each must have its own effects and random numbers. */
   #ownKey(index: number, key: string): string {
     const { stage, twins } = this.#setting;
     if (!stage.effects) return key;

@@ -22,7 +22,7 @@ export interface PlanPrint {
   readonly ids: readonly number[];
 }
 
-/** What is only there for messages, or to tell nodes apart, or to set the pace. No row depends on any of it. */
+/** Fields that serve only messages, identity or pacing. No row depends on them. */
 const INCIDENTAL = ['id', 'site', 'estimate', 'reason', 'origins', 'source', 'exchange', 'concurrency', 'perSecond'];
 
 const without = (object: object, keys: readonly string[]) =>

@@ -1,6 +1,9 @@
 import { KiB, MiB, nodesOf, type PhysicalNode, type Stage } from '@millrace/core';
 
-/** A kill then loses a few hundredths of the stage. A combiner gains from longer tasks, and gets fewer. */
+/**
+ * With this many tasks, a kill loses only a few percent of a stage. A combiner gains from longer tasks, so it gets
+ * fewer.
+ */
 const [TASKS, COMBINING_TASKS] = [48, 16];
 const LARGEST = 32 * MiB;
 /** Every map task costs each reader a fetch, so a huge input gets larger tasks and not ever more of them. */
@@ -10,10 +13,13 @@ const [SMALLEST, SMALLEST_CALLED] = [MiB, KiB];
 /** Enough for each call that `mapAsync` may have under way to be followed by several more. */
 const BYTES_A_CALL = 512;
 
-/** What they give depends on where tasks end. */
+/** The operators whose results depend on where tasks end. */
 const SEES_TASKS: readonly PhysicalNode['kind'][] = ['mapPartition', 'batch', 'sample', 'pipe'];
 
-/** Its files must be cut as a fresh run would cut them, so each goes by its own size alone. */
+/**
+ * Whether a stage's results depend on where tasks end. Its files must then be cut as a fresh run would cut them, each
+ * by its own size.
+ */
 export const seesTasks = ({ root }: Stage): boolean => nodesOf([root]).some(({ kind }) => SEES_TASKS.includes(kind));
 
 /** How much of a source of `total` bytes one task should read. It depends on neither threads nor memory. */

@@ -66,42 +66,18 @@ importers:
 
   apps/bench:
     dependencies:
-      '@millrace/api':
-        specifier: workspace:*
-        version: link:../../packages/api
       '@millrace/codec':
         specifier: workspace:*
         version: link:../../packages/codec
       '@millrace/columns':
         specifier: workspace:*
         version: link:../../packages/columns
-      '@millrace/compiler':
-        specifier: workspace:*
-        version: link:../../packages/compiler
       '@millrace/core':
         specifier: workspace:*
         version: link:../../packages/core
-      '@millrace/drivers':
-        specifier: workspace:*
-        version: link:../../packages/drivers
       '@millrace/engine':
         specifier: workspace:*
         version: link:../../packages/engine
-      '@millrace/formats':
-        specifier: workspace:*
-        version: link:../../packages/formats
-      '@millrace/jobgraph':
-        specifier: workspace:*
-        version: link:../../packages/jobgraph
-      '@millrace/kernels':
-        specifier: workspace:*
-        version: link:../../packages/kernels
-      '@millrace/optimizer':
-        specifier: workspace:*
-        version: link:../../packages/optimizer
-      '@millrace/runtime':
-        specifier: workspace:*
-        version: link:../../packages/runtime
       '@millrace/runtime-memory':
         specifier: workspace:*
         version: link:../../packages/runtime-memory
@@ -111,9 +87,6 @@ importers:
       '@millrace/sorter':
         specifier: workspace:*
         version: link:../../packages/sorter
-      '@millrace/testkit':
-        specifier: workspace:*
-        version: link:../../packages/testkit
       commander:
         specifier: ^14.0.0
         version: 14.0.3
@@ -290,9 +263,6 @@ importers:
       '@millrace/kafka':
         specifier: workspace:*
         version: link:../kafka
-      '@millrace/kernels':
-        specifier: workspace:*
-        version: link:../kernels
       '@millrace/optimizer':
         specifier: workspace:*
         version: link:../optimizer
@@ -379,9 +349,6 @@ importers:
       '@millrace/core':
         specifier: workspace:*
         version: link:../core
-      '@millrace/kernels':
-        specifier: workspace:*
-        version: link:../kernels
 
   packages/jobgraph:
     dependencies:
@@ -498,9 +465,6 @@ importers:
       '@millrace/core':
         specifier: workspace:*
         version: link:../core
-      '@millrace/kernels':
-        specifier: workspace:*
-        version: link:../kernels
       '@millrace/runtime-memory':
         specifier: workspace:*
         version: link:../runtime-memory

@@ -42,7 +42,7 @@ describe('random plans agree with the model', { timeout }, () => {
     ...['radix', 'merge'].map((sorter) => ({ parallelism: 2, sorter, rows: 300 })),
   ];
   for (const options of settings) {
-    test(JSON.stringify(options), plans(options.rows > 1000 ? cases(1) : CASES, options));
+    test(JSON.stringify(options), plans(options.rows > 1000 ? cases(2) : CASES, options));
   }
 });
 

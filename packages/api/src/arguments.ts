@@ -15,7 +15,7 @@ export function badCall(site: Site, problem: string): MillraceError {
 }
 
 /** A value as a message shows it: on one line, and short. */
-export function glimpse(value: unknown): string {
+function glimpse(value: unknown): string {
   const text = inspect(value, { depth: 1, breakLength: Infinity, maxArrayLength: 8, maxStringLength: 80 });
   return text.length > 200 ? `${text.slice(0, 199)}…` : text;
 }

@@ -1,4 +1,4 @@
-import { type FlatColumn, type Member, MISSING, NULL, TYPES, UNDEFINED } from '@millrace/core';
+import { type FlatColumn, type Member, NULL, TYPES, UNDEFINED } from '@millrace/core';
 import type { Scratch } from '@millrace/kernels';
 import { ByteWriter } from './byte-writer.ts';
 import { decodeColumn } from './decode.ts';
@@ -41,11 +41,6 @@ export class ColumnBuilder {
     } else {
       this.#pushOther(value);
     }
-  }
-
-  pushMissing(): void {
-    this.#nulls.set(this.length, MISSING);
-    this.#pushOther(null);
   }
 
   /** Gives the column, and starts a new one. */

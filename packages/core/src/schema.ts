@@ -56,7 +56,9 @@ export function eitherType(a: DataType, b: DataType): DataType {
   return isAlike ? commonType(a, b) : TYPES.any;
 }
 
+const IMMUTABLE = new Set(['null', 'boolean', 'integer', 'float', 'decimal', 'time', 'string']);
+
 /** A function cannot change a value of this type, as it can a `Date` or an array. */
 export function isImmutable({ kind }: DataType): boolean {
-  return ['null', 'boolean', 'integer', 'float', 'decimal', 'time', 'string'].includes(kind);
+  return IMMUTABLE.has(kind);
 }

@@ -1,4 +1,5 @@
 import { Arena, BatchBuilder, Heap, recordsOf } from '@millrace/columns';
+import { refuseKeyMismatch } from '@millrace/core';
 import { localMemory } from '@millrace/runtime-memory';
 import { sorters } from '@millrace/sorter/internal';
 import { expect } from 'vitest';
@@ -29,13 +30,22 @@ export const called = (id, facts = {}) => ({
 
 /**
  * Runs a driver in a task of its own, and checks that all memory and files came back. An input is an array of records,
- * or a function from the context to batches. Other options replace members of the context.
+ * or a function from the context to batches. Other options replace members of the context or of its metrics.
  */
 export async function runDriver(
   driver,
   operator,
   inputs,
-  { memory = '64MiB', fns = [], captured = [], batchRows = 700, ...overrides } = {},
+  {
+    memory = '64MiB',
+    fns = [],
+    captured = [],
+    batchRows = 700,
+    countRows = () => {},
+    count = () => {},
+    noteKeyKinds = (kinds) => refuseKeyMismatch(nodeOf(operator), kinds),
+    ...overrides
+  } = {},
 ) {
   const budget = localMemory({ bytes: memory, pages: false });
   const arena = new Arena(heap);
@@ -49,7 +59,7 @@ export async function runDriver(
     captured: (index) => captured[index],
     exchangeInput: () => undefined,
     keep: (_input, make) => make(workspace),
-    countRows() {},
+    metrics: { countRows, countWork() {}, count, noteKeyKinds, noteFailedCall() {} },
     pause() {},
     ...overrides,
   };

@@ -3,7 +3,7 @@
 export { planOf } from '@millrace/api';
 export { explainAll, formatTable, isDataSet } from '@millrace/api/internal';
 export type { BlockGrid, LoopOutline, OperatorOutline, StageOutline, StepOutline, TaskSpan } from '@millrace/core';
-export { describeType, formatSize, isMillraceError, matchColumn, suggestNames } from '@millrace/core';
+export { describeType, formatSize, isMillraceError, isPlainObject, matchColumn, suggestNames } from '@millrace/core';
 export { asOwnListener } from '@millrace/files/exit';
 export { normalPath, programAt, schemeOf } from '@millrace/files/platform';
 export { defaultThreads } from '@millrace/runtime-memory/internal';

@@ -45,8 +45,8 @@ function cureFor(error: unknown): [ErrorCode, string] {
 /** Only the words of the client's error are kept: it may hold a whole response, or a part of a SASL exchange. */
 export function failed(action: string, target: KafkaTopic, error: unknown): MillraceError {
   if (isMillraceError(error)) return error;
-  const telling = flatten(error).filter(({ errors, message }) => errors === undefined && message !== '');
-  const reasons = [...new Set(telling.map(({ message }) => message.replace(/\.$/, '')))].join('; ');
+  const causes = flatten(error).filter(({ errors, message }) => errors === undefined && message !== '');
+  const reasons = [...new Set(causes.map(({ message }) => message.replace(/\.$/, '')))].join('; ');
   const brokers = addressesOf(target).map(({ host, port }) => `${host}:${port}`);
   const [code, cure] = cureFor(error);
   const message = `Cannot ${action} the Kafka topic '${target.topic}' at ${brokers.join(', ')}: ${reasons}. ${cure}`;

@@ -1,5 +1,5 @@
+import { forEach } from './background-requests.ts';
 import { doing } from './failures.ts';
-import { forEach } from './in-flight.ts';
 import type { Location } from './location.ts';
 import type { Store } from './store.ts';
 

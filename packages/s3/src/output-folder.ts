@@ -8,9 +8,9 @@ import {
   type PartStaging,
 } from '@millrace/core';
 import { filesToReplace, SUCCESS } from '@millrace/files';
+import { BackgroundRequests, forEach } from './background-requests.ts';
 import { type CommitRecord, hiddenBy, RECORD_PREFIX, readRecord, writeRecord } from './commit-records.ts';
 import { doing, unlessDenied } from './failures.ts';
-import { forEach, InFlight } from './in-flight.ts';
 import { type Location, prefixOf, urlOf } from './location.ts';
 import { allUnder } from './objects.ts';
 import { abortUploads } from './orphans.ts';
@@ -64,7 +64,7 @@ class BucketFolder implements OutputFolder {
   readonly #recordName = RECORD_PREFIX + newRunName();
   readonly #begun = new Set<Upload>();
   readonly #finished = new Map<string, Upload>();
-  readonly #flushing = new InFlight();
+  readonly #flushing = new BackgroundRequests();
   /** As it was last sent, whether or not it arrived. */
   #record: CommitRecord | undefined;
   #others: readonly Unfinished[] = [];

@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { CompletedPart, HeadObjectOutput } from '@aws-sdk/client-s3';
 import { type Block, GiB, MiB, MillraceError, type OutputFile } from '@millrace/core';
+import { BackgroundRequests, forEach } from './background-requests.ts';
 import { doing } from './failures.ts';
-import { forEach, InFlight } from './in-flight.ts';
 import { type Location, urlOf } from './location.ts';
 import { MOST_PARTS, partSize } from './part-sizes.ts';
 import type { Store } from './store.ts';
@@ -22,7 +22,7 @@ export class Upload implements OutputFile {
   readonly #target: Location & { readonly UploadId: string };
   readonly #checksum: 'CRC32' | undefined;
   readonly #parts: CompletedPart[] = [];
-  readonly #sending = new InFlight();
+  readonly #sending = new BackgroundRequests();
   readonly #stop = new AbortController();
   #started = 0;
   #held: Buffer[] = [];

@@ -93,7 +93,7 @@ function timeTexts(
 }
 
 /** The spans of `count` values that lie end to end. */
-export function spacedSpans(scratch: Scratch, at: number, count: number, width: number): Spans {
+function spacedSpans(scratch: Scratch, at: number, count: number, width: number): Spans {
   const spans = scratch.spans(count);
   scratch.arena.kernels.spaceSpans(at, count, width, spans.start.byteOffset, spans.end.byteOffset);
   return spans;

@@ -32,7 +32,7 @@ export function keysOf(distribution: Distribution, count: number, distinct = cou
 
 export const keyText = (key: number) => `user-${String(key).padStart(8, '0')}`;
 
-export function rowsOf(keys: Int32Array, first = 0) {
+function rowsOf(keys: Int32Array, first = 0) {
   return Array.from(keys, (key, i) => ({
     id: first + i,
     key: keyText(key),

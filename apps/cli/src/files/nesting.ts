@@ -1,4 +1,5 @@
 import type { DataType, Row } from '@millrace/engine';
+import { isPlainObject } from '@millrace/engine/internal';
 
 /** What an input says of one of its columns, or of a field within one. */
 export interface ColumnDetails {
@@ -12,12 +13,9 @@ export interface ColumnDetails {
 /** A column, and the fields to follow from it. */
 export type Path = readonly string[];
 
-export const isRecord = (value: unknown): value is Row =>
-  typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
-
 /** The fields of a column of objects, by its type or else by its sample. */
 export function fieldsOf({ type, cells }: ColumnDetails): Map<string, ColumnDetails> {
-  const records = () => cells().filter(isRecord);
+  const records = () => cells().filter(isPlainObject);
   const field = (name: string, own?: DataType): [string, ColumnDetails] => [
     name,
     { type: own, isGuess: false, cells: () => records().map((row) => (Object.hasOwn(row, name) ? row[name] : null)) },

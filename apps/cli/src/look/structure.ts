@@ -1,7 +1,7 @@
 // What the values of a column are made of, found from its type or by looking at every one of them.
 import { aggregator, type DataSet, type DataType, type Row, type RunOptions } from '@millrace/engine';
-import { describeType } from '@millrace/engine/internal';
-import { isRecord, type Path } from '../files/nesting.ts';
+import { describeType, isPlainObject } from '@millrace/engine/internal';
+import type { Path } from '../files/nesting.ts';
 
 /** A nested object with more fields than this is taken for a map, whose keys are data. */
 const MOST_NESTED_FIELDS = 1000;
@@ -39,7 +39,7 @@ function add(structure: Structure, value: unknown, mostFields: number): Structur
   if (Array.isArray(value)) {
     structure.items ??= empty();
     for (const item of value) add(structure.items, item, MOST_NESTED_FIELDS);
-  } else if (isRecord(value)) {
+  } else if (isPlainObject(value)) {
     structure.objects++;
     const { fields } = structure;
     if (fields) for (const name of Object.keys(value)) add(fieldIn(fields, name), value[name], MOST_NESTED_FIELDS);

@@ -17,7 +17,7 @@ import { UsageError } from '../failure.ts';
 const isFile = (path: string) => existsSync(path) && statSync(path).isFile();
 
 /** Cuts a command as Hadoop does: at spaces and at either end of a quotation, with no escapes and no empty words. */
-export function wordsOf(command: string): string[] {
+function wordsOf(command: string): string[] {
   const words = [...command.matchAll(/'([^']*)'?|"([^"]*)"?|([^ '"]+)/g)];
   return words.map(([, single, double, bare]) => single ?? double ?? bare).filter((word) => word !== '');
 }

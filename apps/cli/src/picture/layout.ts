@@ -13,7 +13,7 @@ export interface Box extends Point {
   readonly height: number;
 }
 
-export const VARIABLE = { width: 190, height: 40 };
+const VARIABLE = { width: 190, height: 40 };
 const MARGIN = 16;
 /** A loop's frame reaches this far into the gap above it, to make room for its name. */
 const LOOP_LABEL = 21;

@@ -6,7 +6,7 @@ function emsOf(letter: string): number {
   return /[mwMW@%…→]/.test(letter) ? 0.95 : /[A-Z]/.test(letter) ? 0.72 : 0.62;
 }
 
-export function widthOf(text: string, size: number): number {
+function widthOf(text: string, size: number): number {
   return [...text].reduce((sum, letter) => sum + emsOf(letter) * size, 0);
 }
 

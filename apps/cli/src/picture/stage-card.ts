@@ -59,7 +59,7 @@ export class StageCard {
     const picture = markup`<g class="stage${state}" transform="translate(${x} ${y})">
       <rect class="card" width="${width}" height="${height}" rx="8"/>
       ${this.#chains(all)}
-      ${all.map((placed) => placed.inputs.map((input, i, { length }) => this.#line(input, landing(placed, input, i, length), placed.y)))}
+      ${all.map((placed) => placed.inputs.map((input, i, { length }) => this.#line(input, arrivalX(placed, input, i, length), placed.y)))}
       ${this.#line(root, root.x, foot)}
       ${all.filter(({ branch }) => branch.boxHeight > 0).map((placed) => this.#box(placed))}
       <g><title>${pinned ?? this.#stage.flow}</title>
@@ -137,7 +137,7 @@ export class StageCard {
 }
 
 /** Where the line from one of `count` inputs meets a box: straight below it if that is on the box. */
-function landing(box: Placed, input: Placed, index: number, count: number): number {
+function arrivalX(box: Placed, input: Placed, index: number, count: number): number {
   if (Math.abs(input.x - box.x) < BOX_WIDTH / 2 - 20) return input.x;
   return box.x + ((index + 0.5) / count - 0.5) * BOX_WIDTH;
 }

@@ -3,7 +3,6 @@ import type { DataType } from '../data-type.ts';
 import type { JoinKeyKinds } from '../key-kinds.ts';
 import type { UserFunction } from '../plan/functions.ts';
 import type { NodeOf, PhysicalNode } from '../plan/physical.ts';
-import type { FileSystem } from './file-system.ts';
 import type { ColumnTest } from './format.ts';
 import type { MemoryManager } from './memory.ts';
 import type { FunctionWork } from './report.ts';
@@ -40,6 +39,23 @@ export interface ExchangeInput {
   readonly log?: readonly { readonly round: number; read(): Batches }[];
 }
 
+/** What a driver tells the coordinator, along with its task's output. */
+export interface OperatorMetrics {
+  /** Counts the output of a step inside a chain. The runtime counts every node's own. */
+  countRows(step: number, rows: number): void;
+  /** Counts how the functions of a node, or of a step inside a chain, have run. */
+  countWork(operator: number, work: Partial<FunctionWork>): void;
+  /** Adds to one of the job's counters, if the task commits. */
+  count(counter: string, amount: number): void;
+  /**
+   * Reports which kinds of value a join has seen in its keys. A task's last call counts, and the stage checks all tasks
+   * together.
+   */
+  noteKeyKinds(kinds: JoinKeyKinds): void;
+  /** Tells that the task goes on without a call's result, so no later run may reuse its rows. */
+  noteFailedCall(): void;
+}
+
 /** What a driver gets from the task that it runs in. */
 export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
   /** `lanes` tasks of the stage run at once, and this one is in `lane`. A retry has the same `index`. */
@@ -50,8 +66,8 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
     /** How often it has been started before. */
     readonly attempt?: number;
   };
-  readonly files: FileSystem;
   readonly signal: AbortSignal;
+  readonly metrics: OperatorMetrics;
   readonly calls?: Calls | undefined;
   fn(id: number): UserFunction;
   /** The value that an expression's `captured` stands for. It is one object throughout a job, and never changes. */
@@ -66,23 +82,10 @@ export interface TaskContext<Arena = unknown> extends Workspace<Arena> {
   /** Only for a top-k that has a runtime filter: from now on, rows that fail this test may be dropped before it. */
   offerBound?(test: ColumnTest): void;
   /**
-   * Reports which kinds of value a join has seen in its keys. A task's last call counts, and the stage checks all tasks
-   * together.
-   */
-  noteKeyKinds?(kinds: JoinKeyKinds): void;
-  /** Tells that the task goes on without a call's result, so no later run may reuse its rows. */
-  noteFailedCall?(): void;
-  /**
    * Makes sure that a child process and its descendants do not outlive this thread or process. Call `kill` to end them
    * sooner. Call `ended` as soon as the child exits, since its pid may then be reused.
    */
   guard?(pid: number): { kill(): void; ended(): void };
-  /** Counts the output of a step inside a chain. The runtime counts every node's own. */
-  countRows(step: number, rows: number): void;
-  /** Counts how the functions of a node, or of a step inside a chain, have run. */
-  countWork?(operator: number, work: Partial<FunctionWork>): void;
-  /** Adds to one of the job's counters, if the task commits. */
-  count(counter: string, amount: number): void;
   /**
    * Throws if the job was cancelled, and now and then yields to the event loop. The runtime calls it between batches,
    * so a driver needs it only for long work within one batch.

@@ -8,13 +8,6 @@ export type UserFunction = (...args: any[]) => any;
 export * from '../engine-functions.ts';
 export * from '../per-thread.ts';
 
-export function compose<Args extends unknown[], Made extends UserFunction>(
-  make: (...args: Args) => Made,
-  ...args: Args
-): Made {
-  return make(...args);
-}
-
 /**
  * Every node and every function of a plan, each once, in an order that depends only on how the plan was built.
  * A function's place in the list is its id, which is how a worker that builds the same job finds the same function.

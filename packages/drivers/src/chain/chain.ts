@@ -1,4 +1,4 @@
-import { type Batch, type Batches, type Column, describeOperator, type NodeOf } from '@millrace/core';
+import { type Batch, type Batches, describeOperator, isImmutable, type NodeOf } from '@millrace/core';
 import type { Context, DriverOf } from '../context.ts';
 import { narrowed } from '../rows/narrowed.ts';
 import { broadcastSets } from './broadcast-sets.ts';
@@ -16,14 +16,11 @@ function* through(batches: Iterable<Batch | undefined>, rest: Rest): Generator<B
   }
 }
 
-const IMMUTABLE = new Set(['null', 'boolean', 'integer', 'float', 'decimal', 'time', 'string']);
-const isImmutable = ({ type }: Column) => IMMUTABLE.has(type.kind);
-
 /** A filter that reads only numbers and strings cannot change its record, whatever else it does. */
 function leavesAlone({ kind, fn }: Step, batch: Batch): boolean {
   if (kind !== 'filter') return false;
-  if (fn.pure || (batch.shape.kind === 'value' && isImmutable(batch.columns[0]))) return true;
-  return !!fn.reads[0] && narrowed(batch, fn.reads[0]).columns.every(isImmutable);
+  if (fn.pure || (batch.shape.kind === 'value' && isImmutable(batch.columns[0].type))) return true;
+  return !!fn.reads[0] && narrowed(batch, fn.reads[0]).columns.every(({ type }) => isImmutable(type));
 }
 
 const isCompiled = ({ fn }: Step) => 'expression' in fn.compiled;
@@ -83,8 +80,8 @@ async function assemble(node: NodeOf<'chain'>, inputs: readonly Batches[], conte
   let firstSet = inputs.length;
   for (const step of node.steps.toReversed()) {
     const operator = describeOperator(step.site);
-    const count = (rows: number) => context.countRows(step.id, rows);
-    const countWork: Step['countWork'] = (work) => context.countWork?.(step.id, work);
+    const count = (rows: number) => context.metrics.countRows(step.id, rows);
+    const countWork: Step['countWork'] = (work) => context.metrics.countWork(step.id, work);
     if (step.kind === 'evaluate') {
       const selectors = step.fns.map((fn): Step => ({ kind: 'map', fn, operator, count() {}, countWork }));
       rest = evaluating(selectors, count, running(run, rest, context), context);

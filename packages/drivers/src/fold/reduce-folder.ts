@@ -50,7 +50,7 @@ export class ReduceFolder implements Folder {
   readonly #entries: Entries;
   readonly #node: NodeOf<'fold'>;
   readonly #fn: () => UserFunction;
-  readonly #countWork: Context['countWork'];
+  readonly #metrics: Context['metrics'];
   readonly #scratch: Scratch;
   readonly #keys: FirstRows | undefined;
   readonly #copies: KeptCopies;
@@ -72,7 +72,7 @@ export class ReduceFolder implements Folder {
     this.#entries = entries;
     this.#node = node;
     this.#fn = () => context.fn(fn.id);
-    this.#countWork = context.countWork;
+    this.#metrics = context.metrics;
     this.#scratch = new Scratch(arena);
     this.#keys = node.phase === 'partial' ? new FirstRows(arena, node.key.parts.length) : undefined;
     const operator = describeOperator(node.site);
@@ -95,7 +95,7 @@ export class ReduceFolder implements Folder {
     this.#compiled = undefined;
     if (reduce) this.#native = new NativeReduction(this.#entries, keepingKeysFromLeft(reduce, this.#node.key.parts));
     const operands = this.#prepared ?? this.#native?.operands(this.#scratch, batch);
-    this.#countWork?.(this.#node.id, {
+    this.#metrics.countWork(this.#node.id, {
       [this.#native && operands ? 'rowsOnColumns' : 'rowsCalled']: batch.length - groups.newCount,
     });
     if (this.#native && operands) {

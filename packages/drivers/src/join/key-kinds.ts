@@ -1,5 +1,5 @@
 import { type Arena, kindsIn } from '@millrace/columns';
-import { type Column, type JoinKeyKinds, KEY_KIND, keyKindOf, type NodeOf, refuseKeyMismatch } from '@millrace/core';
+import { type Column, KEY_KIND, keyKindOf, type NodeOf, refuseKeyMismatch } from '@millrace/core';
 import type { Context } from '../context.ts';
 
 /** The `KEY_KIND` bits of the values that each part of a side's key has held. */
@@ -37,8 +37,8 @@ export function checkKeyKinds(node: NodeOf<'join'>, context: Context): (left: Ke
   }
   // A task that stops early has not seen all its keys, so until its end they may be of any kind.
   const any = node.left.map(() => KEY_KIND.others);
-  context.noteKeyKinds?.([any, any]);
-  const note = context.noteKeyKinds ?? ((kinds: JoinKeyKinds) => refuseKeyMismatch(node, kinds));
+  const note = context.metrics.noteKeyKinds;
+  note([any, any]);
   // Two exchanges list a key's parts in the same order, but one alone may have another order than the join.
   if (node.left.length > 1) return (seenLeft, seenRight) => note([seenLeft.bits, seenRight.bits]);
   return (seenLeft, seenRight) => note([left ?? seenLeft.bits, right ?? seenRight.bits]);

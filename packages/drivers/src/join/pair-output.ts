@@ -69,7 +69,7 @@ export function functionOutput(node: NodeOf<'join' | 'cross'>, planned: PlannedF
   return inModestBatches(arena, {
     pairs(left, right, length) {
       const batch = compiled?.pairs([left, right], length);
-      context.countWork?.(
+      context.metrics.countWork(
         node.id,
         batch ? { rowsOnColumns: length, operationsCalled: compiled?.calls } : { rowsCalled: length },
       );

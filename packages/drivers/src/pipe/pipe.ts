@@ -89,7 +89,7 @@ async function* arrivals(stdout: Readable): AsyncGenerator<Buffer[]> {
 
 /** Sends the task's records through a child process, a line each. Writing and reading go on side by side. */
 export const pipe: DriverOf<'pipe'> = async function* (node, [records], context) {
-  const { arena, memory, signal, count } = context;
+  const { arena, memory, signal, metrics } = context;
   const input = node.how?.skipEmpty ? await unlessEmpty(records) : records;
   if (!input) return;
   const folder = node.how?.ownFolder ? memory.tempPath() : undefined;
@@ -109,7 +109,7 @@ export const pipe: DriverOf<'pipe'> = async function* (node, [records], context)
     const failure = await outcome;
     if (failure) throw failure;
     await fed;
-    for (const [name, amount] of log.counters) count(name, amount);
+    for (const [name, amount] of log.counters) metrics.count(name, amount);
     yield* cutter.finish();
   } catch (error) {
     signal.throwIfAborted();

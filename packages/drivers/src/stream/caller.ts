@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { describeOperator, functionFailed, isMillraceError, MillraceError, type NodeOf } from '@millrace/core';
 import type { Context } from '../context.ts';
 import { copyOf } from '../rows/copy.ts';
-import { pacer, waitFor } from './pace.ts';
+import { rateLimiter, waitFor } from './rate-limit.ts';
 
 /** The wait before a retry is between half of its ceiling and all of it. Each ceiling is four times the last. */
 const FIRST_CEILING_MS = 10;
@@ -49,10 +49,10 @@ function withRecord(error: unknown, record: unknown, operator: string): Millrace
 
 function turnsOf({ fn, perSecond }: NodeOf<'mapAsync'>, { calls, task }: Context, signal: AbortSignal) {
   if (perSecond === undefined) return undefined;
-  if (calls?.clocks) return pacer(calls.clocks.subarray(fn.id), perSecond, signal);
+  if (calls?.clocks) return rateLimiter(calls.clocks.subarray(fn.id), perSecond, signal);
   // Each lane has its share, and waits first, since the task before it may have made a call just now.
   const share = perSecond / task.lanes;
-  return pacer(BigInt64Array.of(process.hrtime.bigint() + BigInt(Math.ceil(1e9 / share))), share, signal);
+  return rateLimiter(BigInt64Array.of(process.hrtime.bigint() + BigInt(Math.ceil(1e9 / share))), share, signal);
 }
 
 /** Gives the whole life of one record: the look for a remembered result, its attempts, and then what `onError` says. */
@@ -85,7 +85,7 @@ export async function callerOf(node: NodeOf<'mapAsync'>, context: Context, signa
       return await (remembered ? remembered.once(keyOf?.(record), () => attempts(record), signal) : attempts(record));
     } catch (error) {
       if (!(error instanceof CallFailed)) throw error;
-      context.noteFailedCall?.();
+      context.metrics.noteFailedCall();
       if (recover) return recover(error.cause, record);
       if (onError === 'skip') return SKIPPED;
       throw error.cause;

@@ -27,7 +27,7 @@ export interface Destination extends FileOutput {
 }
 
 /** The options that lay out a folder, and that no format sees. */
-interface LayoutOptions {
+interface FolderOptions {
   readonly mode?: unknown;
   readonly partitionBy?: unknown;
   readonly partExtension?: unknown;
@@ -55,7 +55,7 @@ function partitionFields(given: unknown): readonly string[] {
   throw badOption('`partitionBy` must name one field, or several different ones.');
 }
 
-function folderRequest(path: string, format: string, options: LayoutOptions): FolderRequest | undefined {
+function folderRequest(path: string, format: string, options: FolderOptions): FolderRequest | undefined {
   const { partExtension } = options;
   const partitionBy = partitionFields(options.partitionBy);
   const mode = MODES.find((known) => known === options.mode);
@@ -114,7 +114,7 @@ export function destinationsOf(outputs: readonly FileOutput[], parts: Parts): Pr
       partExtension,
       rowsPerFile: rows,
       ...options
-    }: FileOutput['options'] & LayoutOptions = given;
+    }: FileOutput['options'] & FolderOptions = given;
     const usual = isFolder(path) ? 'jsonl' : undefined;
     const format = options.format ?? formatByExtension(path.replace(/\/$/, ''), parts) ?? usual;
     refuseArchiveOutput(

@@ -52,7 +52,7 @@ export function isColumn(operand: Operand): operand is Column {
   return 'type' in operand;
 }
 
-export function widthOf({ shape }: Records): number {
+function widthOf({ shape }: Records): number {
   return shape.kind === 'object' ? shape.fields.length : shape.length;
 }
 

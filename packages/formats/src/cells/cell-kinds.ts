@@ -34,7 +34,7 @@ const AMOUNT = new RegExp(
 );
 const ONLY_SPACED = new RegExp(`^-?${SPACED}$`);
 
-export function isMarker(text: string): boolean {
+function isMarker(text: string): boolean {
   return MARKER.test(text);
 }
 

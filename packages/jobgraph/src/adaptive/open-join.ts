@@ -13,7 +13,7 @@ export function otherSide(side: Side): Side {
 }
 
 /** The input that a node passes on with no rows added or removed, if there is one. */
-export function inputAt(node: PhysicalNode, inputs: readonly PartitionedInput[]): PartitionedInput | undefined {
+function inputAt(node: PhysicalNode, inputs: readonly PartitionedInput[]): PartitionedInput | undefined {
   return traitsOf(node).keepsRows ? inputAt(inputOf(node), inputs) : inputs.find(({ id }) => id === node.id);
 }
 

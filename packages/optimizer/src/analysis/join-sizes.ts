@@ -35,7 +35,7 @@ export function keyDomain(a: KeySide, b: KeySide): number {
 }
 
 /** The share of one side's rows that find a match among `others`, if those fall on the domain at random. */
-export function shareMatched(others: number, domain: number, othersAreUnique: boolean): number {
+function shareMatched(others: number, domain: number, othersAreUnique: boolean): number {
   return othersAreUnique ? Math.min(1, others / domain) : -Math.expm1(-others / domain);
 }
 

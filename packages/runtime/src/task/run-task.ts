@@ -6,17 +6,18 @@ import {
   type RangeBounds,
   type StagePlan,
   type Task,
-  type TaskMetrics,
   type TaskOutcome,
   type TaskOutput,
   type Workspace,
 } from '@millrace/core';
+import { newMetrics } from '../measure/task-metrics.ts';
 import { KeyCollector } from './filters/key-collector.ts';
-import { OperatorTree, type TaskControl } from './operator-tree.ts';
+import { OperatorTree } from './operator-tree.ts';
 import { createRouter } from './router.ts';
 import { sampleKeys } from './sample-keys.ts';
 import { SeenFields } from './seen-fields.ts';
 import type { TaskHost } from './task-host.ts';
+import type { TaskControl, TaskScope } from './task-scope.ts';
 import { writeExchange } from './write-exchange.ts';
 import { writeSink } from './write-sink.ts';
 
@@ -27,22 +28,14 @@ import { writeSink } from './write-sink.ts';
 export async function runTask(task: Task, host: TaskHost, control: TaskControl): Promise<TaskOutcome> {
   const began = performance.now();
   const before = { ...host.spilled };
-  const metrics: TaskMetrics = {
-    rows: new Map(),
-    reads: new Map(),
-    counters: new Map(),
-    scannedBytes: 0,
-    spilledBytes: 0,
-    shuffleSpilledBytes: 0,
-    ms: 0,
-  };
+  const metrics = newMetrics();
+  const scope: TaskScope = { task, host, control, metrics };
   host.environment.memory.useShares?.(task.shares ?? 1);
   const workspace = host.workspace();
-  let tree: OperatorTree | undefined;
+  const tree = new OperatorTree(scope);
   try {
     const stage = host.broadcast<StagePlan>(task.stage);
     await host.environment.loadFunctions(stage.functions);
-    tree = new OperatorTree(task, host, control, metrics);
     const input = tree.output(stage.root);
     const rows = () => metrics.rows.get(stage.root.id) ?? 0;
     const work = () => deliver(input, rows, task, stage, host, workspace);
@@ -53,12 +46,12 @@ export async function runTask(task: Task, host: TaskHost, control: TaskControl):
     metrics.shuffleSpilledBytes = host.spilled.shuffles - before.shuffles;
     metrics.spilledBytes = metrics.shuffleSpilledBytes + host.spilled.operators - before.operators;
     metrics.ms = performance.now() - began;
-    return { output, metrics, receipt: tree.receipt };
+    return { output, metrics, receipt: scope.receipt };
   } catch (error) {
-    await tree?.close();
+    await tree.close();
     // After a failure, what a driver cached may be half built or half updated.
     for (const read of Object.values(task.reads)) host.forgetKept(read.keptWith);
-    return { error: explained(error), receipt: tree?.receipt, lost: tree?.lost };
+    return { error: explained(error), receipt: scope.receipt, lost: scope.lost };
   } finally {
     workspace.close();
   }

@@ -32,7 +32,7 @@ function scriptIn([path, size]: Stamp): string {
  * What can be seen of a `pipe`'s command: the programs and files that its words name, and the variables that the words
  * or those scripts name. An argument may be a shell's whole command line, or `-fFILE`, so each is also taken apart.
  */
-export function surroundingsOf({ command, args, how }: NodeOf<'pipe'>): unknown {
+function surroundingsOf({ command, args, how }: NodeOf<'pipe'>): unknown {
   const line = [command, ...args];
   const parts = line.flatMap((arg) => arg.split(/[\s'"=;|&<>()]+/));
   const attached = parts.flatMap((part) => part.replace(/^-\w/, '').split(/[,:@]/));

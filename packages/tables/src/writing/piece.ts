@@ -19,7 +19,7 @@ export interface Piece {
 
 export type Chunk = ReturnType<ChunkEncoder<unknown>['finish']>;
 
-export const lengthOf = (blocks: readonly Block[]): number => blocks.reduce((sum, block) => sum + block.length, 0);
+const lengthOf = (blocks: readonly Block[]): number => blocks.reduce((sum, block) => sum + block.length, 0);
 
 /** A piece of these chunks, and its bytes. */
 export function joinChunks(

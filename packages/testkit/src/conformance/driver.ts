@@ -28,7 +28,7 @@ export interface DriverExample<Kind extends PhysicalNode['kind']> {
 
 /**
  * A light suite, since what a driver must give depends on its operator: the example's answer must not depend on how
- * the input is batched or on how much memory there is. It has no exchanges and no files.
+ * the input is batched or on how much memory there is. It has no exchanges.
  */
 export function driverConformance<Kind extends PhysicalNode['kind']>(
   // biome-ignore lint/suspicious/noExplicitAny: as above.
@@ -39,17 +39,14 @@ export function driverConformance<Kind extends PhysicalNode['kind']>(
     withMemory(share, async (memory) => {
       const bench = workbench(codec);
       const workspace = contextOf(bench, memory, sorter);
-      const noFiles = () => Promise.reject(new Error('the driver suite has no files'));
       const context: TaskContext = {
         ...workspace,
         task: { index: 0, lane: 0, lanes: 1 },
-        files: { list: noFiles, open: noFiles, create: noFiles },
         fn: (id) => functions[id],
         captured: () => undefined,
         exchangeInput: () => undefined,
         keep: (_input, make) => make(workspace),
-        countRows() {},
-        count() {},
+        metrics: { countRows() {}, countWork() {}, count() {}, noteKeyKinds() {}, noteFailedCall() {} },
         pause: () => undefined,
       };
       const got: string[] = [];

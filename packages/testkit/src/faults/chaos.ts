@@ -13,7 +13,7 @@ import { DESTINATIONS, EARLIER_RESULT, throughJson } from './destinations.ts';
 import { FAULT_KINDS, type FaultKind, injectFault } from './fault.ts';
 
 /** The plug-in that exposes a job, on all its threads, to what `injectFault` sets going. */
-export const faultPlugin = new URL(`./plugin${extname(import.meta.url)}`, import.meta.url);
+const faultPlugin = new URL(`./plugin${extname(import.meta.url)}`, import.meta.url);
 
 /** The errors that each fault may end a job with. */
 const EXCUSES: Record<FaultKind | 'abort', readonly ErrorCode[]> = {

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 /** Timers fire a little late. Calls may make up for so much, or a high rate would never be reached. */
 const SLACK_NANOS = 2_000_000n;
 /** Node fires a longer timer at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Waits for at least `ms`, which a timer alone may fall short of by a millisecond. */
 export async function waitFor(ms: number, signal: AbortSignal): Promise<void> {
@@ -17,7 +17,7 @@ export async function waitFor(ms: number, signal: AbortSignal): Promise<void> {
  * Spaces calls evenly. `clock[0]` is the time at which the next may begin, and threads that share it share the rate.
  * A turn is taken only once it has come, so a thread that has been busy does not let its calls go all at once.
  */
-export function pacer(clock: BigInt64Array, perSecond: number, signal: AbortSignal): () => Promise<void> {
+export function rateLimiter(clock: BigInt64Array, perSecond: number, signal: AbortSignal): () => Promise<void> {
   const interval = BigInt(Math.ceil(1e9 / perSecond));
   async function takeTurn(): Promise<void> {
     for (;;) {

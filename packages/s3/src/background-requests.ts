@@ -1,5 +1,7 @@
+import { mapConcurrently } from '@millrace/core';
+
 /** Requests that go on in the background. The first to fail is thrown at whoever next waits. */
-export class InFlight {
+export class BackgroundRequests {
   readonly #running = new Set<Promise<void>>();
   #failure: { readonly error: unknown } | undefined;
 
@@ -24,18 +26,8 @@ export class InFlight {
   }
 }
 
-const REQUESTS_IN_FLIGHT = 16;
+const CONCURRENCY = 16;
 
 /** Makes a request for each item, several at a time. It settles only when none is under way. */
-export async function forEach<T>(items: Iterable<T>, act: (item: T) => Promise<unknown>): Promise<void> {
-  const requests = new InFlight();
-  try {
-    for (const item of items) {
-      await requests.atMost(REQUESTS_IN_FLIGHT - 1);
-      requests.add(act(item));
-    }
-    await requests.atMost(0);
-  } finally {
-    await requests.settle();
-  }
-}
+export const forEach = <T>(items: Iterable<T>, request: (item: T) => Promise<unknown>) =>
+  mapConcurrently(items, CONCURRENCY, request);

@@ -8,7 +8,7 @@ import {
   type UserFunction,
 } from '@millrace/core';
 
-/** An error in how the call at `site` was written. `problem` goes on from the call's name. */
+/** An error in how the call at `site` was written. `problem` is a phrase that follows the call's name. */
 export function badCall(site: Site, problem: string): MillraceError {
   const operator = describeOperator(site);
   return new MillraceError('BAD_OPTION', `${operator} ${problem}`, { operator });

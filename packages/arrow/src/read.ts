@@ -52,7 +52,7 @@ export async function* readArrow(
           columns.push(asDeclared(scratch, decoded, length, declared.get(column), { file: file.name, column }));
         }
         column = undefined;
-        // This is the least that will do, so a refusal changes nothing here. The claim makes others spill.
+        // This is the minimum, so a refusal is ignored. The claim only makes other operators spill.
         reservation.resize(arena.bytes);
         const batch = { length, shape, columns, slots: [] };
         const picks = stride && everyNth(scratch, row, length, stride);

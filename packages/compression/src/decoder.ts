@@ -1,4 +1,4 @@
-/** Compressed bytes cannot be read. The message says why, and whoever catches it says where. */
+/** Thrown when compressed bytes cannot be read. The message says why, and the catcher adds where. */
 export class CompressionError extends Error {
   override readonly name = 'CompressionError';
 }

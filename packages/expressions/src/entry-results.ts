@@ -110,7 +110,7 @@ export class EntryResults {
     }
     if (column.nulls) for (let i = 0; i < count; i++) this.#nulls[picks[i]] = column.nulls[i];
     this.#anyNull ||= column.nulls !== undefined;
-    // With more entries filled in it is another dictionary, to whoever keeps work on it.
+    // Make a new object, since others cache work by a dictionary's identity and this one has new entries.
     this.#results = { ...kept, nulls: this.#anyNull ? this.#nulls : undefined };
     return true;
   }

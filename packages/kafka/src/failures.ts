@@ -21,7 +21,7 @@ export function brokerSaid(error: unknown, name: string): boolean {
 
 const hasCode = (error: unknown, wanted: string) => flatten(error).some(({ code }) => code === wanted);
 
-/** A broken connection, a timeout, or an answer that the protocol marks as worth another try. */
+/** Whether an error is transient: a broken connection, a timeout, or one that the protocol marks as retriable. */
 export function mayPass(error: unknown): boolean {
   if (isMillraceError(error) || hasCode(error, 'PLT_KFK_AUTHENTICATION')) return false;
   return flatten(error).some(({ code, canRetry }) => canRetry || code === 'PLT_KFK_NETWORK');
@@ -42,7 +42,9 @@ function cureFor(error: unknown): [ErrorCode, string] {
   return unknown ? ['FILE_NOT_FOUND', 'Check its name, or create it.'] : ['IO_FAILED', ''];
 }
 
-/** Only the words of the client's error are kept: it may hold a whole response, or a part of a SASL exchange. */
+/**
+ * Keeps only the message of the client's error, since the rest may hold a whole response or part of a SASL exchange.
+ */
 export function failed(action: string, target: KafkaTopic, error: unknown): MillraceError {
   if (isMillraceError(error)) return error;
   const causes = flatten(error).filter(({ errors, message }) => errors === undefined && message !== '');

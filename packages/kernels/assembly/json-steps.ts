@@ -13,7 +13,7 @@ import {
 } from './inline/json';
 import { byte, QUOTE, ScanResult, SPACE } from './inline/text';
 
-// Reads nested records by the steps that earlier ones have taught. A step is all the text between two scalars:
+// Reads nested records by replaying steps learnt from earlier ones. A step is all the text between two scalars:
 //
 //     {"id":7,"tags":[{"k":"a"},{"k":"b"}]}⏎
 //     └────┘ └────────────┘   └────┘   └──┘

@@ -22,7 +22,7 @@ import {
 export type Operator = {
   readonly site: Site;
   readonly inputs: readonly Operator[];
-  /** Of a filter: another one drops much the same rows, and estimates count those there. */
+  /** For a filter: another one drops much the same rows, so estimates must not count them twice. */
   readonly isCounted?: boolean;
 } & OneKindEach<
   | Exclude<LogicalOperator, { kind: 'source' | 'loopVariable' | 'iterate' | 'iterateDelta' }>
@@ -30,7 +30,7 @@ export type Operator = {
       readonly kind: 'scan';
       readonly source: number;
       readonly facts: SourceFacts;
-      /** Nobody could tell if it were read once for each of its readers. */
+      /** Whether the source can be read once for each of its readers with no visible difference. */
       readonly rereadable: boolean;
       /** Its records are already in memory, or made by `check`, so they come whole, whatever is asked for. */
       readonly whole: boolean;

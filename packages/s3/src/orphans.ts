@@ -4,8 +4,8 @@ import type { Location } from './location.ts';
 import type { Store } from './store.ts';
 
 /**
- * Aborts the unfinished uploads in a folder whose names pass `isOurs`. An attempt that was killed, or that lost a race
- * with another, has told nobody of its own. The whole bucket's are listed, since MinIO takes a prefix for a whole key.
+ * Aborts a folder's unfinished uploads whose names pass `isOurs`. They are those of attempts that were killed or lost a
+ * race, which reported nothing. It lists the whole bucket's uploads, since MinIO treats a prefix as a whole key.
  */
 export async function abortUploads(store: Store, folder: Location, isOurs: (name: string) => boolean): Promise<void> {
   const { Bucket } = folder;

@@ -25,7 +25,7 @@ const ABANDONED_MS = 24 * 3600 * 1000;
 interface Unfinished {
   readonly name: string;
   readonly hidden: readonly string[];
-  /** Nobody will want what it hides. */
+  /** Whether the commit is finished or abandoned, so that the parts that it hides can be deleted. */
   readonly isOver: boolean;
 }
 
@@ -201,7 +201,7 @@ export async function createFolder(store: Store, location: Location, request: Fo
   const folder = { ...location, Key: prefixOf(location) };
   const { names } = await contentsOf(store, folder);
   filesToReplace(urlOf(folder), request, names);
-  // Asking to write one file finds a folder that cannot be written before the job runs.
+  // A trial upload shows, before the job runs, whether the folder can be written.
   await (await Upload.begin(store, { ...folder, Key: folder.Key + SUCCESS })).abort();
   return new BucketFolder(store, folder, request, !request.plainNames || names.length > 0);
 }

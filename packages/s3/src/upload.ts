@@ -29,7 +29,10 @@ export class Upload implements OutputFile {
   #heldBytes = 0;
   #ended = false;
 
-  /** This is also what finds, before the job runs, that the object cannot be written. It gets the metadata of `like`. */
+  /**
+   * Starts an upload, with the metadata of `like`. This also shows, before the job runs, whether the object can be
+   * written.
+   */
   static async begin(store: Store, location: Location, like: HeadObjectOutput = {}): Promise<Upload> {
     if (location.Key === '') {
       const message = `s3://${location.Bucket} is a bucket. Add a key, or a slash to write a folder of parts.`;

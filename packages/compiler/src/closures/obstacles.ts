@@ -69,7 +69,7 @@ export function obstacleTo(root: Captured, effects: Effects, state: State, inJob
   const stateful = stateObstacle(reached, effects, state);
   if (inJob) return stateful;
   const called = reachedFrom([root], ({ kind }) => kind !== 'per-thread');
-  // What a package does inside is of no use to the reader, so the value that cannot be copied comes first.
+  // Report the value that cannot be copied first, since a package's insides would not help the user.
   const [first] = [...reached].flatMap((each) => scriptObstacle(each, each === root, !called.has(each)) ?? []);
   const isDirect = stateful && [...root.parts.keys()].some((name) => stateful.why === `changes '${name}'`);
   return isDirect ? stateful : (first ?? stateful);

@@ -29,9 +29,12 @@ function isCallable({ code, origin, captured }: Obj): boolean {
   return captured !== undefined && captured.kind !== 'data' && captured.kind !== 'container';
 }
 
-/** What calls do to the heap. `place` is where in the text a call is, which tells the objects that it makes apart. */
+/**
+ * Models the effects of calls on the heap. `place` is the call's position in the text, which identifies the objects
+ * that it makes.
+ */
 export class Calls {
-  /** Nothing more will be found by following the text, so a callee that is still not known never will be. */
+  /** Set once the analysis has reached a fixed point, so that a callee that is still unknown stays unknown. */
   settled = false;
   readonly #heap: Heap;
   /** The functions that are being given as callbacks, which may be given themselves again. */

@@ -1,7 +1,7 @@
 // What the language's own functions and methods do with the objects that they are given.
 import { names } from '../reading/built-ins.ts';
 
-/** What a result may be. A new object is told by what it may hold. */
+/** The objects that a result may be. A new object is described by what it may hold. */
 export type Gives =
   | 'primitive'
   /** The receiver. For a function, that is its first argument. */

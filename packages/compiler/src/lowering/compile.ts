@@ -24,7 +24,7 @@ function printedSize(expression: Expression): number {
   return sizes.get(expression) as number;
 }
 
-/** Nothing is left for columns to do if the record goes straight to code that has to be run. */
+/** Whether the record goes straight to code that must be called, so that compiling would gain nothing. */
 function onlyCalls(expression: Expression, role: FunctionRole): string | undefined {
   const result = resultOf(expression);
   if (result.kind !== 'call' && result.kind !== 'new' && result.kind !== 'closure') return undefined;

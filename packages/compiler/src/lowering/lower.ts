@@ -17,7 +17,7 @@ const GLOBAL_CONSTANTS = new Map<string, Constant>([
   ['Infinity', Number.POSITIVE_INFINITY],
 ]);
 const LOOPS = ['map', 'filter', 'some', 'every', 'find'] as const;
-/** What sorts or reverses a copy does the same to an array that nobody else has. */
+/** Methods that sort or reverse a copy. Their in-place forms do the same on an array that nothing else refers to. */
 const ON_A_COPY = new Map([
   ['sort', 'toSorted'],
   ['reverse', 'toReversed'],
@@ -285,7 +285,7 @@ function builtInCall(kind: 'call' | 'new', name: string, args: readonly Expressi
     return { kind: 'unary', op: '!', of: { kind: 'unary', op: '!', of } };
   if (name === 'Object.assign' && kind === 'call' && of?.kind === 'object' && of.entries.length === 0)
     return { kind: 'object', entries: others.map((value) => ({ value })) };
-  // What `RegExp` makes may remember where it stopped.
+  // A `RegExp` object is stateful, through its `lastIndex`.
   return onlyReads(name) && name !== 'RegExp' ? { kind, callee: { kind: 'builtIn', name }, args } : undefined;
 }
 

@@ -68,7 +68,7 @@ class ReduceReader {
       statements.shift();
     }
     const reduce = statements.length > 0 ? this.#changedInPlace(statements, result) : this.#built(result);
-    // What is worked out and never used could throw, and so could reading a member of a null.
+    // Refuse unused computations, and reads of a member of a possible null, since either could throw.
     const unused = [...this.#computed.values()].some((init) => !this.#merged.has(init));
     if (unused || (readsMember && reduce.shape.kind === 'value')) throw tooMuch();
     if (!patterns.every((pattern) => this.#onlyNames(pattern, reduce.shape))) throw tooMuch();
@@ -143,7 +143,7 @@ class ReduceReader {
     return inside.some((node) => scopes.variableOf(node)?.declarations.some(({ start }) => start >= declarator.start));
   }
 
-  /** The record of which `node` is `member`, or which it is. */
+  /** The side, left or right, whose `member` the node reads, or that it is when there is no `member`. */
   #sideOf(node: Node, member?: Member): Side | undefined {
     const [parameter, ...path] = originOf(this.#text, node) ?? [];
     const same = member === undefined ? path.length === 0 : path.length === 1 && path[0] === member;

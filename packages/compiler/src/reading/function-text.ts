@@ -119,7 +119,7 @@ export class FunctionText {
     return this.scopes.around(node, owns);
   }
 
-  /** What ties it to the place where it is written, apart from its variables, in words that follow "it". */
+  /** What binds the function to its original scope, apart from its variables, as a phrase that follows "it". */
   get tie(): string | undefined {
     const { free, nodes } = this.scopes;
     if (free.has('eval')) return "uses 'eval'";

@@ -16,7 +16,7 @@ function* through(batches: Iterable<Batch | undefined>, rest: Rest): Generator<B
   }
 }
 
-/** A filter that reads only numbers and strings cannot change its record, whatever else it does. */
+/** Whether a step is a filter that cannot change its record, because it reads only numbers and strings. */
 function leavesAlone({ kind, fn }: Step, batch: Batch): boolean {
   if (kind !== 'filter') return false;
   if (fn.pure || (batch.shape.kind === 'value' && isImmutable(batch.columns[0].type))) return true;
@@ -25,7 +25,7 @@ function leavesAlone({ kind, fn }: Step, batch: Batch): boolean {
 
 const isCompiled = ({ fn }: Step) => 'expression' in fn.compiled;
 
-/** Calls all of `steps`. Mere filters choose rows, which move as bytes; anything else builds new batches. */
+/** Runs all of `steps` by calling their functions. If they are only filters, rows are selected and not rebuilt. */
 function calling(steps: readonly Step[], rest: Rest, context: Context): Rest {
   const loops: { row?: CalledSteps; record?: CalledSteps } = {};
   return (batch) => {
@@ -36,14 +36,14 @@ function calling(steps: readonly Step[], rest: Rest, context: Context): Rest {
 }
 
 /**
- * Runs `steps` on columns for as far as that works for each batch, and calls them from there on: what a function hands
- * to the next need not be anything that a column can hold.
+ * Runs `steps` on columns until one cannot be, and calls all the rest: one function may pass the next a value that no
+ * column can hold.
  */
 function running(steps: readonly Step[], rest: Rest, context: Context): Rest {
   if (steps.length === 0) return rest;
   const called = calling(steps, rest, context);
   const compiled = CompiledStep.of(steps[0], steps.length > 1 ? 'passed' : 'final', context);
-  // A pure filter only chooses rows, so the steps after it lose nothing by its being called.
+  // A pure filter only selects rows, so the steps after it can stay on columns even if it is called.
   const onlyChooses = steps[0].kind === 'filter' && steps[0].fn.pure && steps.slice(1, 2).some(isCompiled);
   if (!compiled && !onlyChooses) return called;
   const others = running(steps.slice(1), rest, context);

@@ -22,8 +22,8 @@ export class KeyKinds {
 }
 
 /**
- * Refuses a key whose sides can never match. An exchange knows the types in all of its side, so where both sides have
- * one this is settled at once. Otherwise the function that it returns takes what the task has seen by its end.
+ * Refuses a join whose keys have different types on the two sides. If both inputs are exchanges, which know their key
+ * types, it checks at once. Otherwise call the returned function with the types that the task saw.
  */
 export function checkKeyKinds(node: NodeOf<'join'>, context: Context): (left: KeyKinds, right: KeyKinds) => void {
   const [left, right] = [0, 1].map((side) => {

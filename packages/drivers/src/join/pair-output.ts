@@ -15,7 +15,7 @@ export interface PairOutput {
   rest(): Iterable<Batch>;
 }
 
-/** One large row can be in every pair of a batch, and whoever takes the batch would copy it each time. */
+/** Bounds a batch's text. One large row can be in every pair, and a later operator would copy it each time. */
 const MOST_TEXT_BYTES = 2 * MiB;
 const NO_RECORD = () => null;
 

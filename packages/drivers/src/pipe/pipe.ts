@@ -23,8 +23,8 @@ async function unlessEmpty(input: Batches): Promise<Batches | undefined> {
 }
 
 /**
- * Writes the input, of which up to `ahead` bytes may wait for the command. It may stop reading early, as `head` does.
- * That is no failure: its status tells.
+ * Writes the input to the command, with up to `ahead` bytes buffered. The command may stop reading early, as `head`
+ * does, so only its exit status shows failure.
  */
 async function feed(arena: Arena, input: Batches, stdin: Writable, ahead: number): Promise<void> {
   stdin.on('error', () => {});
@@ -34,7 +34,7 @@ async function feed(arena: Arena, input: Batches, stdin: Writable, ahead: number
   feeding: for await (const batch of input) {
     const room = arena.child();
     const lines = linesOf(room, batch);
-    // The stream would join all that waits in one write, and say nothing until the command had read the whole of it.
+    // Write one piece at a time. The stream would otherwise merge them, and report no progress until all had been read.
     last = last.then((refused) => refused ?? new Promise((resolve) => stdin.write(lines, resolve)));
     writes.push({ room, bytes: lines.length, refused: last });
     for (held += lines.length; held > ahead; writes.shift()) {
@@ -47,14 +47,14 @@ async function feed(arena: Arena, input: Batches, stdin: Writable, ahead: number
   stdin.end();
 }
 
-/** A sort gives nothing while it takes in its next range, so the command needs about a range in hand to stay busy. */
+/** A sort gives no rows while it loads its next range, so about one range is buffered to keep the command busy. */
 function bytesAhead(node: NodeOf<'pipe'>, memory: MemoryManager): number {
   if (!nodesOf(node.inputs).some(({ kind }) => kind === 'sort')) return 0;
   const bytes = Math.min(MOST_AHEAD, memory.share / 8);
   return memory.reserve('lines that wait for a command').resize(bytes) ? bytes : 0;
 }
 
-/** A command's output, in helpings. Most print 4 KiB at a time, and a batch for each would be a few lines long. */
+/** A command's output in large chunks. Most print 4 KiB at a time, which would make batches of only a few lines. */
 async function* arrivals(stdout: Readable): AsyncGenerator<Buffer[]> {
   const chunks: Buffer[] = [];
   let held = 0;

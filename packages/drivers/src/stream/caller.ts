@@ -12,7 +12,7 @@ const MOST_SHOWN = 200;
 /** What a record gives when `onError` is `'skip'`. */
 export const SKIPPED = Symbol('skipped');
 
-/** The last attempt has failed. Unlike a fault of the state folder, this is `onError`'s to deal with. */
+/** Thrown when a call's last attempt has failed. `onError` handles this, but not a fault of the state folder. */
 class CallFailed extends Error {}
 
 function backOffMs(attempt: number, error: unknown): number {
@@ -55,7 +55,10 @@ function turnsOf({ fn, perSecond }: NodeOf<'mapAsync'>, { calls, task }: Context
   return rateLimiter(BigInt64Array.of(process.hrtime.bigint() + BigInt(Math.ceil(1e9 / share))), share, signal);
 }
 
-/** Gives the whole life of one record: the look for a remembered result, its attempts, and then what `onError` says. */
+/**
+ * Makes the function that handles one record: it looks for a remembered result, calls with retries, and then applies
+ * `onError`.
+ */
 export async function callerOf(node: NodeOf<'mapAsync'>, context: Context, signal: AbortSignal) {
   const { retries, onError, timeout, remember } = node;
   const fn = context.fn(node.fn.id);
@@ -67,7 +70,7 @@ export async function callerOf(node: NodeOf<'mapAsync'>, context: Context, signa
   async function attempts(record: unknown): Promise<unknown> {
     for (let attempt = 0; ; attempt++) {
       if (takeTurn) await takeTurn();
-      // A failed attempt may have changed its record, so whoever may come after it needs one of their own.
+      // A failed attempt may change its record, so it gets a copy if a retry or `onError` may follow.
       const own = attempt < retries || recover ? copyOf(record) : record;
       const call = (signal: AbortSignal) => fn(own, { signal });
       try {

@@ -47,7 +47,10 @@ function offsetAt(millis: number): number {
   return (minutes * 60 + date.getSeconds() - date.getUTCSeconds()) * 1000;
 }
 
-/** What the local clock shows. It is set at most once a day, so a day that ends as it began has one offset. */
+/**
+ * Converts instants to local wall-clock time. Clocks change at most once a day, so a day that starts and ends with one
+ * offset has it throughout.
+ */
 function localMillis({ scratch, length }: Rows, millis: Float64Array): Float64Array {
   const out = scratch.f64(length);
   const [days, offsets] = [scratch.f64(KEPT_DAYS).fill(Number.NaN), scratch.f64(KEPT_DAYS)];

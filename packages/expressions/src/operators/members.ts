@@ -69,7 +69,7 @@ export function objectOf(rows: Rows, entries: readonly { name?: string; value: O
     const member = records.member(index);
     return isColumn(member) && hasMissing(member, rows.length);
   };
-  // A real object settles the order of the fields, and which of two with one name counts.
+  // Build a real object, so that JavaScript decides the order of fields and which duplicate wins.
   const sources: Record<string, Source> = Object.create(null);
   for (const { name, value } of entries) {
     const records =

@@ -28,7 +28,7 @@ const ENDLESS = 2 ** 30;
 const MOST_STEPS = 256;
 const MOST_KEPT = 256;
 
-/** What matches one character. Any other escape makes the pattern JavaScript's. */
+/** The syntax of one character's match. With any other escape, the pattern is left to JavaScript. */
 const ATOM = /\\[dDsSwWtnrfv]|\\[^A-Za-z0-9]|\[(?:[^\]\\]|\\.)*\]|[^\\^$*+?()[\]{}|]/y;
 const QUANTIFIER = /(?:([*+?])|\{(\d{1,6})(,(\d{0,6}))?\})(\??)/y;
 const GROUP = /\((?:(\?:)|\?<([A-Za-z$][\w$]*)>|(?!\?))/y;

@@ -6,7 +6,7 @@ export const CELL = {
   fraction: 2,
   /** An integer that a number would round. */
   longInteger: 4,
-  /** It stands for a missing number. */
+  /** A marker for a missing number, such as `NA`. */
   marker: 8,
   /** A number with a currency, a percent sign or other marks. */
   amount: 16,

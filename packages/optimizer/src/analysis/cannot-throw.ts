@@ -63,7 +63,7 @@ function isRegExp(part: Expression): boolean {
   return part.kind === 'regexp' || (part.kind === 'captured' && part.type === 'regexp');
 }
 
-/** It asks a constant array, `Set` or `Map` about one value. */
+/** Whether a call looks up one value in a constant array, `Set` or `Map`. */
 export function looksUp({ of, name, args }: ExpressionOf<'method'>): boolean {
   const type = of.kind === 'captured' ? of.type : of.kind;
   const names =

@@ -26,7 +26,7 @@ export interface Groups {
 const TASKS_A_THREAD = 2;
 /** A combiner's table for more keys than this is far out of cache, and costs more than the rows that it saves. */
 const MOST_COMBINED_KEYS = 500_000;
-/** A key's rows are spread over the tasks. With fewer than this, a combiner measured slower than none. */
+/** A key's rows are spread over the tasks, so with fewer rows a key than this, a combiner costs more than it saves. */
 const FEWEST_ROWS_A_KEY = 4;
 /** About what a key and the simplest state take in that table. */
 const KEY_BYTES = 64;
@@ -96,7 +96,10 @@ export function foldGroups(builder: Builder, input: Stream, groups: Groups, fold
   return step(gather(builder, partial, { ...groups, key }), key, 'final', combiner === 'sort');
 }
 
-/** A combiner that may well fold nothing counts as one that does not: small partitions are merged later, but large ones spill. */
+/**
+ * The estimated size after a combiner. If it may fold nothing, assume so: small partitions are merged later, but large
+ * ones spill.
+ */
 function combinedSize({ plan, operator, size }: Builder, input: Stream): Size {
   if (plan.sizes.hasUncountedKeys(operator)) return input.size;
   return withRows(size, Math.min(input.size.rows, size.rows * plan.settings.parallelism * TASKS_A_THREAD));
@@ -131,7 +134,7 @@ function chooseCombiner(builder: Builder, input: Stream, { key, order, combine, 
   if (keys > Math.min(MOST_COMBINED_KEYS, input.size.rows / FEWEST_ROWS_A_KEY))
     return none('in the sample, keys hardly repeat');
   const { memory, parallelism } = builder.plan.settings;
-  // It would be flushed before most keys came again, and a state is wider than the row that it was made from.
+  // The table would be flushed before most keys repeated, and a state is wider than the row that it came from.
   if (keys * KEY_BYTES > memory / parallelism) return none(`about ${Math.round(keys)} keys would not fit in its table`);
   return { combiner: 'hash', reason: `the sample suggests about ${Math.round(keys)} keys` } as const;
 }

@@ -29,7 +29,7 @@ export interface JoinGraph {
 
 const namesOf = (parts: readonly Selector[]) => parts.flatMap((part) => (part.kind === 'field' ? [part.name] : []));
 
-/** It merges or picks rows whose fields are known, by fields, and the job has not said how. */
+/** Whether a join may be reordered: its fields are known, its keys are fields, and the user gave no strategy. */
 export function canMove(operator: Operator, types: RowTypes): operator is OperatorOf<'join'> {
   if (operator.kind !== 'join' || operator.strategy !== 'auto') return false;
   if (!givesLeftRecords(operator) && (operator.type !== 'inner' || operator.fn)) return false;

@@ -8,10 +8,10 @@ type Reads = Pick<NestedReads, 'whole' | 'tested'>;
 
 const ALL: Reads = { whole: [[]], tested: [] };
 
-/** The search for what is read goes by recursion, so it gives up this far from a scan. */
+/** The search is recursive, so it gives up this many operators from a scan. */
 const MOST_STEPS = 32;
 
-/** These give on the records that they get. */
+/** These pass their records on unchanged. */
 const PASSING: readonly Operator['kind'][] = [
   'limit',
   'partitionByHash',

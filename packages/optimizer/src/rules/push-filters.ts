@@ -11,7 +11,7 @@ import { allOf, conjunctsOf, fieldsRead, implied, normalized, readOf, substitute
 /** Bounds the work for a plan with thousands of filters. */
 const MOST_STEPS = 16;
 
-/** These give on every record that they get, so a filter sees the same ones on either side of them. */
+/** These pass on every record that they get, so a filter sees the same records before and after them. */
 const KEEPING_ALL: readonly Operator['kind'][] = [
   'sort',
   'sortPartition',
@@ -21,8 +21,8 @@ const KEEPING_ALL: readonly Operator['kind'][] = [
 ];
 
 /**
- * Moves each filter without effects towards the sources, so that fewer rows are sorted, shuffled and joined. It goes
- * whole for as long as it would see the same rows. From there on each part of `a && b` goes its own way.
+ * Predicate pushdown: moves each pure filter towards the sources, so that fewer rows are sorted, shuffled and joined. A
+ * filter moves whole for as long as it would see the same rows. After that, each part of `a && b` moves separately.
  */
 export function pushFilters(roots: readonly Operator[], functions: FunctionCatalog, types: RowTypes): Operator[] {
   return rewrite(roots, (filter, isShared) => {
@@ -51,8 +51,8 @@ export function pushFilters(roots: readonly Operator[], functions: FunctionCatal
 }
 
 /**
- * A filter that cannot throw is replaced by its parts. One that can stays where it is, so that it fails for just the
- * rows that it would have, and what it implies goes ahead of it.
+ * A filter that cannot throw is replaced by its parts. One that can throw stays, so that it fails for the same rows,
+ * and the safe predicates that it implies move ahead of it.
  */
 function split(
   filter: OperatorOf<'filter'>,

@@ -64,7 +64,10 @@ function leastThat({ low, high }: IntegerRange, holds: (stored: bigint) => boole
   return from;
 }
 
-/** What a function sees rises with the stored integer, so a search finds the very ones that pass, however they round. */
+/**
+ * The values that functions see increase with the stored integer, so a binary search finds the exact range that passes,
+ * however they round.
+ */
 function integerRange(type: IntegerType, conditions: readonly ScanCondition[]): IntegerRange {
   let range = type.kind === 'date' || type.kind === 'timestamp' ? rangeOfDates(type) : WIDEST;
   if (type.kind === 'boolean') range = { low: 0n, high: 1n };

@@ -25,7 +25,7 @@ export async function* readParquet(
     const reservation = context.memory.reserve(`reading ${part.file.name}`);
     try {
       for await (const batch of new GroupReader(part, arena).batches(reader, context)) {
-        // It holds the least that will do, so a refusal changes nothing here. The claim makes others spill.
+        // This is the minimum, so a refusal is ignored. The claim only makes other operators spill.
         reservation.resize(arena.bytes);
         yield batch;
       }

@@ -7,7 +7,7 @@ import { bytesIn } from './thrift-reader.ts';
 /** The fields of a `Statistics`. */
 const FIELD = { oldMax: 1, oldMin: 2, nulls: 3, distinct: 4, max: 5, min: 6 };
 
-/** What a writer says of a chunk or a page. Its bounds leave out NaN, which meets no condition. */
+/** The statistics of a chunk or a page. Their bounds leave out NaN, which passes no comparison. */
 export interface Statistics {
   /** The least and the greatest value, each as the PLAIN encoding has it, without a length. */
   readonly bounds: readonly [Uint8Array, Uint8Array] | undefined;

@@ -56,7 +56,7 @@ async function dictionaryCodes(bytes: PageBytes, dictionary: Dictionary | Spille
     await runs.read(count, codes.byteOffset);
     return isSpilled ? dictionary.valuesOf(scratch, codes) : { kind: 'codes', codes };
   }
-  // Codes are small, but whoever stores or writes the rows has to spell them out.
+  // Codes are small, but count the values that they stand for, which are expanded when rows are stored or written.
   const fittingBy = (lengthOf: (code: number) => number) => async (scratch: Scratch, count: number, budget: number) => {
     const codes = scratch.i32(count);
     const seen = await runs.peek(count, codes.byteOffset);

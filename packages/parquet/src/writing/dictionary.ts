@@ -11,7 +11,7 @@ const STEP = 1024;
 const MOST_BYTES = MiB;
 /** A dictionary is judged after so many values, or a whole page. */
 const SAMPLE = 8192;
-/** It pays for about as many different values as a fifth of a row group's rows. */
+/** A dictionary pays for up to about a fifth as many distinct values as a row group has rows. */
 const MOST_ENTRIES = 24_000;
 
 /** About how many different ones there are among so many values that are drawn from `MOST_ENTRIES`, and at most 90%. */

@@ -15,7 +15,7 @@ function prefixOf(bytes: Buffer, isText: boolean): Buffer {
   return bytes.subarray(0, end);
 }
 
-/** What is greater than all that begins with `prefix`, if anything is. */
+/** The least value that is greater than everything that begins with `prefix`, if there is one. */
 function successorOf(prefix: Buffer, isText: boolean): Buffer | undefined {
   const units = isText ? Array.from(prefix.toString(), (character) => character.codePointAt(0) as number) : [...prefix];
   const last = units.findLastIndex((unit) => unit < (isText ? 0x10ffff : 0xff));

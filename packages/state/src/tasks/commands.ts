@@ -4,7 +4,7 @@ import { MiB, type NodeOf } from '@millrace/core';
 
 /** A longer file is not taken for a script. */
 const LONGEST_SCRIPT = MiB;
-/** Programs such as `sort` and `wc` obey these unasked. */
+/** Programs such as `sort` and `wc` read these without naming them. */
 const LOCALE_VARIABLE = /^(LANG|LANGUAGE|LC_\w+)$/;
 
 type Stamp = [path: string, size: number, modified: number, changed: number];

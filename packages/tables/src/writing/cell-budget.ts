@@ -4,7 +4,7 @@ import type { Scratch } from '@millrace/kernels';
 
 const MOST_CELLS = 2 ** 20;
 
-/** Whoever catches it tries again with fewer rows. */
+/** Thrown for a batch with too many cells. The catcher tries again with fewer rows. */
 export class TooManyCells extends Error {}
 
 /** Objects that each have a few of many fields take far more room as columns. This bounds what one batch grows to. */

@@ -31,7 +31,7 @@ function bare(type: DataType): DataType {
   return type.kind === 'float' && type.scale !== undefined ? { kind: 'float', bits: type.bits } : type;
 }
 
-/** Where settling begins, for a type that the plan or a column has. There, `any` only means that nobody has looked. */
+/** The initial settled type, from a type that the plan or a column has. There, `any` means only that it is unknown. */
 export function firstType(given: DataType): DataType {
   return mapLeaves(given, (leaf) => (leaf.kind === 'any' ? TYPES.null : bare(leaf)));
 }

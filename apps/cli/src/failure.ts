@@ -24,13 +24,13 @@ function statusOf(error: unknown): number {
   return error instanceof UsageError || code === 'BAD_OPTION' ? ExitStatus.usage : ExitStatus.failed;
 }
 
-/** An error that nobody foresaw keeps its stack, which is all that says where it came from. */
+/** An unexpected error keeps its stack, since nothing else says where it came from. */
 function describe(error: unknown): string {
   if (error instanceof UsageError || isMillraceError(error)) return error.message;
   return error instanceof Error ? (error.stack ?? error.message) : String(error);
 }
 
-/** The reader of standard output has all that it wants, as in `millrace … | head`. */
+/** Whether the reader of standard output has all that it wants, as in `millrace … | head`. */
 function isClosedPipe(error: unknown): boolean {
   if (!(error instanceof Error) || (isMillraceError(error) && error.code !== 'IO_FAILED')) return false;
   return (error as NodeJS.ErrnoException).code === 'EPIPE' || isClosedPipe(error.cause);

@@ -1,4 +1,4 @@
-// Numbers as people read them. None goes by locale: loading ICU's data takes longer than a small job does.
+// Formats numbers for people, without the locale: loading ICU's data takes longer than a small job does.
 
 const digits = (amount: number) => String(Number(amount.toFixed(amount < 100 ? 1 : 0)));
 

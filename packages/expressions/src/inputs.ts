@@ -4,11 +4,13 @@ import { type Expression, inputsFirst, operandsOf } from '@millrace/core';
 export interface Inputs {
   /** For each parameter that it uses, the innermost read that all its uses go through. */
   readonly reads: ReadonlyMap<number, Expression>;
-  /** It does more than arithmetic and comparisons. */
+  /** Whether it does more than arithmetic and comparisons. */
   readonly costly: boolean;
-  /** Nothing is done with its value but to test it, or to take its items by their index or from its `groups`. */
+  /**
+   * Whether nothing is done with its value but to test it, or to take its items by their index or from its `groups`.
+   */
   onlyIndexed: boolean;
-  /** Its `groups` are read. */
+  /** Whether its `groups` are read. */
   isNamed: boolean;
 }
 

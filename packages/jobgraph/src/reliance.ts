@@ -7,7 +7,7 @@ export function stronger(a: Reliance, b: Reliance): Reliance {
   return a === 'partitions' || b === undefined ? a : b;
 }
 
-/** The operator meets partition `i` of one input with partition `i` of the other. */
+/** Whether the operator meets partition `i` of one input with partition `i` of the other. */
 export function pairsPartitions(node: PhysicalNode): boolean {
   if (node.kind !== 'join') return node.kind === 'coGroup';
   return !node.inputs.some((input) => input.kind === 'read' && input.as === 'broadcast');

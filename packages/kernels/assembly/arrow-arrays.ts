@@ -2,7 +2,7 @@ import { int, setInt } from './inline/bytes';
 import { stateAt } from './inline/column';
 import { byte } from './inline/text';
 
-// From Arrow's buffers to columns. Nothing in them is trusted: a kernel that gives false has met what points outside.
+// From Arrow's buffers to columns. Nothing in them is trusted: a kernel returns false if an offset is out of bounds.
 
 /** Writes a byte for each bit from `first` on: the bit, flipped by `flip`, or 1 where `nulls` has a null. Returns whether any is 1. */
 export function unpackBitmap(bitmap: usize, first: i32, count: i32, flip: i32, nulls: usize, out: usize): bool {

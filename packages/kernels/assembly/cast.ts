@@ -30,7 +30,7 @@ function clamped(at: usize): i64 {
   return high === load<i64>(at) >> 63 ? load<i64>(at) : (high >> 63) ^ i64.MAX_VALUE;
 }
 
-/** It looks at nulls too, so only a yes is final. */
+/** It checks the values under nulls too, so true is certain and false is not. */
 export function areFloatsWithin(values: usize, count: i32, least: f64, most: f64): bool {
   const lows = f64x2.splat(least);
   const highs = f64x2.splat(most);

@@ -107,7 +107,9 @@ function findName(name: usize, length: i32, names: usize, count: i32, expected: 
   return -1;
 }
 
-/** After a record that the next was not like, so many are read the careful way before that is tried again. */
+/**
+ * After a record that differs from the one before, this many take the general path before the fast one is tried again.
+ */
 const PATIENCE = 16;
 
 /**

@@ -54,7 +54,7 @@ function putPart(column: ColumnRecord, row: i32, out: usize): usize {
   return out;
 }
 
-/** Writes a key for each row, with gaps between them. It goes by column, so each loop knows what it writes. */
+/** Writes a key for each row, with gaps between them. It works a column at a time, so each loop handles one type. */
 export function encodeKeys(columns: usize, width: i32, count: i32, out: usize, starts: usize, ends: usize): void {
   const last = columns + width * COLUMN_BYTES;
   let fixed = GAP;

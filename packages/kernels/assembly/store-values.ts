@@ -19,7 +19,7 @@ export function storeIntegers(kind: i32, values: usize, nulls: usize, count: i32
   for (let row = 0; row < count; row++, out += width) {
     const kept: i64 = stateAt(nulls, row) === 0 ? -1 : 0;
     const low = lowHalf(kind, values, row);
-    // What is too much is overwritten by the next.
+    // Any excess bytes are overwritten by the next value.
     store<i64>(out, low & kept);
     if (width === 16) store<i64>(out, highHalf(kind, values, row, low) & kept, 8);
   }

@@ -13,8 +13,8 @@ import {
 import { int, setInt } from './inline/bytes';
 import { pickFour } from './inline/picks';
 
-// What is to be folded into the groups' states from one batch: a count, and then a record for each column. A key table
-// works through the list as it finds each stretch of rows' groups, while their entries are still in the nearest cache.
+// The updates that one batch makes to the groups' states: a count, and then a record for each column. A key table
+// applies them right after it looks up each stretch of rows, while their entries are still in cache.
 
 // As in `updates.ts` among the drivers.
 const COUNT = 0;

@@ -32,7 +32,7 @@ export type Operator = {
       readonly facts: SourceFacts;
       /** Whether the source can be read once for each of its readers with no visible difference. */
       readonly rereadable: boolean;
-      /** Its records are already in memory, or made by `check`, so they come whole, whatever is asked for. */
+      /** Set if its records are already in memory, or made by `check`, so they come whole, whatever is asked for. */
       readonly whole: boolean;
       readonly check?: RecordCheck;
     }

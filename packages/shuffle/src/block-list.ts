@@ -11,7 +11,7 @@ export class BlockList {
   /** One flush of a writer's rows comes in order already. */
   inOrder = true;
 
-  /** The list's owner must now write the blocks out, so that the entries' memory stays small. */
+  /** Whether the list's owner must now write the blocks out, so that the entries' memory stays small. */
   get full(): boolean {
     return this.length === MOST_BLOCKS;
   }

@@ -6,7 +6,7 @@ const read = (path: string) => readCsv(path, { columns });
 interface Operator {
   /** Runs the job, which may write to `output` with any extension, and gives a figure that sums up its result. */
   run(input: string, output: string, options: RunOptions): Promise<number>;
-  /** What that figure has to be. `rows` is a multiple of 1,000. */
+  /** The expected value of that figure. `rows` is a multiple of 1,000. */
   expected(rows: number): number;
 }
 

@@ -28,7 +28,7 @@ export interface Process {
 export interface Contender {
   readonly name: string;
   readonly needs?: Packages;
-  /** It is only there to be timed, and has no result to compare. */
+  /** Whether it is only there to be timed, and has no result to compare. */
   readonly writesNothing?: boolean;
   command(run: Run): Process;
   /** For one whose output is not a text file: a text file that holds the result. */
@@ -46,7 +46,7 @@ export interface Workload {
   readonly contenders: readonly Contender[];
   /** Of the output; `csv` unless given. */
   readonly extension?: string;
-  /** The order of the rows is part of the result. */
+  /** Whether the order of the rows is part of the result. */
   readonly ordered?: boolean;
   /** The output's columns, from 0, whose last bits depend on the order of additions, or all that have fractions. */
   readonly inexact?: readonly number[] | 'fractions';

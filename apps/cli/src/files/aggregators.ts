@@ -20,7 +20,7 @@ const OF_ONE_COLUMN = { count, countDistinct, sum, mean, min, max, median, stdde
 export const AGGREGATORS = [...Object.keys(OF_ONE_COLUMN), 'quantile'];
 
 const QUOTED = /^(['"])((?:(?!\1).)*)\1$/s;
-/** What can only be meant as a column or a dotted path. A `length` is for an expression to read. */
+/** Matches text that can only be a column or a dotted path. One that ends in `.length` is an expression. */
 const NAME = /^(?!\d+(\.\d+)?$|.*\.length$|row\.|typeof )[\p{L}\p{N}_. ]+$/u;
 
 /** Whether a parenthesis, outside of quotes, ends the call that `inside` was taken to be all of. */

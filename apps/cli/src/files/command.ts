@@ -15,7 +15,7 @@ import { type Result, withNamed } from './table.ts';
 export const FILES = new Argument('[files...]', 'files, folders or quoted globs; with none, or -, standard input');
 
 interface OpenOptions {
-  /** The command itself names no column, so lines of text can stay the strings that they are. */
+  /** Set if the command itself names no column, so lines of text can stay the strings that they are. */
   readonly wholeLines?: boolean;
   /** The CSV reader's option of that name. */
   readonly strict?: boolean;

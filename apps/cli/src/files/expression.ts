@@ -51,7 +51,7 @@ export function rowFunction(source: string, columns: Columns, flag: string): Row
     columnOfNode.set(node, column);
   }
 
-  // The parameter gives way to a column that is itself named `row`.
+  // If a column is itself named `row`, the parameter gets another name.
   const parameter = bound.has('row') || declared.has('row') ? '$row' : 'row';
   const read = (column: string) => `${parameter}[${JSON.stringify(column)}]`;
   const replacements = new Map<AnyNode, string>();

@@ -4,7 +4,7 @@ import { isPlainObject } from '@millrace/engine/internal';
 /** What an input says of one of its columns, or of a field within one. */
 export interface ColumnDetails {
   readonly type?: DataType;
-  /** Its type comes from a sample, and a later cell may change it. */
+  /** Whether its type comes from a sample, and a later cell may change it. */
   readonly isGuess: boolean;
   /** Its values in the sample. */
   cells(): readonly unknown[];

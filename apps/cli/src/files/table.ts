@@ -24,7 +24,7 @@ export function withNamed(
 }
 
 export interface Result extends Table {
-  /** Its rows are about the input's rows, rather than those rows themselves. */
+  /** Whether its rows are about the input's rows, rather than those rows themselves. */
   readonly isSummary?: boolean;
   /** The columns that hold values of several types, which Parquet and Arrow can only take as text. */
   readonly mixed?: readonly string[];

@@ -118,7 +118,7 @@ export function structureOf(type: DataType): Structure {
 export interface Leaf {
   readonly path: Path;
   readonly structure: Structure;
-  /** Some row lacks it, or lacks an object around it. */
+  /** Whether some row lacks it, or lacks an object around it. */
   readonly optional: boolean;
 }
 

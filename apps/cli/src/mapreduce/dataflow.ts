@@ -91,7 +91,7 @@ export function dataflowOf(job: StreamingJob, files: readonly FileInfo[], folder
   let pairs = lines.map(cutter(mapCut));
   const combiner = step('combiner');
   if (combiner) {
-    // It is spoken to as a reducer is. Where its lines look like the mapper's, their keys stay whole.
+    // A combiner gets its input as a reducer does. If its lines have the mapper's form, their keys stay whole.
     const combined = combiner(pairs.sortPartition(orderOf(job)).map(joiner(toReducer)));
     pairs = combined.map(cutter(toReducer === mapCut.separator ? mapCut : reduceCut));
   }

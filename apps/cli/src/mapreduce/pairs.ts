@@ -28,7 +28,7 @@ export function joiner(separator: string): (pair: Pair) => string {
   return (pair) => pair[0] + separator + pair[1];
 }
 
-/** What cutting lines and joining them again makes of them. Usually that is the lines themselves. */
+/** The lines after they are cut into key and value and joined again. Usually they are unchanged. */
 export function rejoined(lines: DataSet<string>, cut: Cut, separator: string): DataSet<string> {
   if (cut.fields > 1 || cut.separator !== separator) return lines.map(cutter(cut)).map(joiner(separator));
   return lines.map((line) => line + (line.includes(separator) ? '' : separator));

@@ -56,7 +56,7 @@ export class Properties {
     return this.#values.get(name);
   }
 
-  /** One that lines are searched for. */
+  /** A separator that lines are cut at. */
   separator(name: PropertyName): string {
     const text = this.text(name) ?? '\t';
     if (text === '') throw new UsageError(`${name} must not be empty.`);

@@ -9,7 +9,7 @@ function underAllNames(entries: readonly (readonly [value: string, ...names: str
   return Object.fromEntries(entries.flatMap(([value, ...names]) => names.map((name) => [name, value])));
 }
 
-/** Those that are the same for every task of a role. */
+/** The environment variables that are the same for every task of a role. */
 export function jobVariables(role: Role, scratch: string): Record<string, string> {
   return underAllNames([
     [`job_${JOB}`, 'mapreduce_job_id', 'mapred_job_id'],
@@ -18,7 +18,7 @@ export function jobVariables(role: Role, scratch: string): Record<string, string
   ]);
 }
 
-/** Those that differ from attempt to attempt, as templates for `pipe`. */
+/** The environment variables that differ between attempts, as templates for `pipe`. */
 export function taskVariables(role: Role): Record<string, string> {
   const task = `${JOB}_${role === 'reducer' ? 'r' : 'm'}_{task:6}`;
   return underAllNames([

@@ -35,7 +35,7 @@ export async function saveReport(path: string, report: Report, reword: (text: st
   }
 }
 
-/** What a user should hear of a job that succeeded. */
+/** The notes to print after a job that succeeded. */
 export function notesOf({ notes, skipped }: Report): string[] {
   const [first] = skipped.rows;
   if (first === undefined) return [...notes];

@@ -6,13 +6,13 @@ import { checkReportPath, notesOf, saveReport } from './report.ts';
 
 export interface Watching {
   readonly flags: OutputFlags;
-  /** The result goes to standard output. */
+  /** Whether the result goes to standard output. */
   readonly printsResult: boolean;
   /** Puts the engine's words in the command's own terms. */
   readonly reword: (text: string) => string;
 }
 
-/** Runs an action with all that tells of it: progress while it runs, and then its report, notes and closing line. */
+/** Runs an action with its progress display, and then writes its report, notes and closing line. */
 export async function watch(
   { flags, printsResult, reword }: Watching,
   action: (listeners: Pick<RunOptions, 'onProgress' | 'onReport'>) => Promise<unknown>,

@@ -19,7 +19,7 @@ export class ProgressDisplay {
 
   update(progress: Progress): void {
     if (progress.elapsedMs < QUIET_MS || process.env.TERM === 'dumb') return;
-    // What is piped to `head` or `less` comes back to this terminal, at moments that this process cannot know.
+    // Output that is piped to `head` or `less` reaches this terminal at unknown moments, so the bars must go.
     if (this.#printsResult && progress.stages.at(-1)?.state !== 'waiting') {
       this.#area.erase();
       return;

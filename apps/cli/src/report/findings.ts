@@ -121,7 +121,7 @@ const retries: Rule = ({ stage, report }) => {
   };
 };
 
-/** What leaves threads idle comes before what makes each of them slower. */
+/** Causes of idle threads come before causes of slow ones. */
 const RULES = [pinned, gzip, hotKey, oneTask, spill, retries, notCompiled];
 
 /** The findings of the stages that took a notable share of the time, the longest stage first. */

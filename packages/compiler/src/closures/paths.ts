@@ -3,9 +3,9 @@ import type { Node } from '../reading/syntax.ts';
 
 /** What a function uses of a value: `CONFIG.limits.low` needs nothing else of `CONFIG`. */
 export interface Paths {
-  /** It is used as it is, or one of its members is changed. */
+  /** Whether it is used as it is, or one of its members is changed. */
   whole: boolean;
-  /** It is called as a method, and so gets its holder as `this`. */
+  /** Set if it is called as a method, and so gets its holder as `this`. */
   called: boolean;
   readonly members: Map<string, Paths>;
 }

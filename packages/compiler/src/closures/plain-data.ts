@@ -10,9 +10,9 @@ export interface Survey {
   readonly size: number;
   /** It is or holds a regular expression that remembers where it stopped, having the flag `g` or `y`. */
   readonly cursor: 'global' | 'sticky' | undefined;
-  /** It is or holds bytes, which another typed array can be a view of. */
+  /** Whether it is or holds bytes, which another typed array can be a view of. */
   readonly bytes: boolean;
-  /** Nothing in it can be changed. */
+  /** Whether nothing in it can be changed. */
   readonly frozen: boolean;
   /** Its buffers and its objects without a prototype, which V8's copy gives another prototype. */
   readonly restored: readonly object[];

@@ -8,9 +8,9 @@ import { isObject, objectsIn } from './plain-data.ts';
 export interface Change {
   /** The variable. */
   readonly name: string;
-  /** It is only given to code that cannot be read. */
+  /** Whether it is only given to code that cannot be read. */
   readonly lent?: boolean;
-  /** It is a package that changes it. */
+  /** Whether it is a package that changes it. */
   readonly foreign: boolean;
 }
 

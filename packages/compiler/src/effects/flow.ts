@@ -237,7 +237,7 @@ class Flow {
 }
 
 export interface Effects extends Readonly<Acts> {
-  /** Its results may hold a captured object. */
+  /** Whether its results may hold a captured object. */
   readonly shares: boolean;
 }
 

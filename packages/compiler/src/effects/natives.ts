@@ -19,9 +19,9 @@ export type Gives =
 
 export interface Native {
   readonly gives: Gives;
-  /** It changes its receiver, and may put its arguments there. */
+  /** Whether it changes its receiver, and may put its arguments there. */
   readonly changes?: boolean;
-  /** It calls the functions among its arguments. */
+  /** Whether it calls the functions among its arguments. */
   readonly calls?: boolean;
 }
 

@@ -295,7 +295,7 @@ export class Walk {
     return mayBeOwn && this.#tools.inspector.scriptOf(fn) === this.#rootScript ? '' : this.#fileOf(fn);
   }
 
-  /** It comes with this version of Node. */
+  /** Whether it comes with this version of Node. */
   #isProvided(fn: UserFunction): boolean {
     return isNative(fn) || this.#originOf(fn).startsWith('node:');
   }

@@ -6,11 +6,11 @@ import type { Node } from './syntax.ts';
 export interface ParameterUse {
   /** Its name, or its pattern. */
   readonly text: string;
-  /** It is an operand of arithmetic, or is put in a template. */
+  /** Whether it is an operand of arithmetic, or is put in a template. */
   readonly computed: boolean;
-  /** It is an operand of a comparison, or an index. */
+  /** Whether it is an operand of a comparison, or an index. */
   readonly tested: boolean;
-  /** It is compared with the first parameter, or taken from it, as in a comparator. */
+  /** Whether it is compared with the first parameter, or taken from it, as in a comparator. */
   readonly weighed: boolean;
 }
 

@@ -12,7 +12,7 @@ export class FunctionText {
   readonly node: FunctionNode;
   readonly source: string;
   readonly strict: boolean;
-  /** It is a class, read as a function that gives it. */
+  /** Whether it is a class, read as a function that gives it. */
   readonly isClass: boolean;
   readonly scopes: Scopes;
   /** The free names that mean the built-in of that name. */
@@ -86,7 +86,7 @@ export class FunctionText {
     return typeof value === 'string' ? value : undefined;
   }
 
-  /** It can reach its parameters, or its surroundings, in a way that names do not show. */
+  /** Whether it can reach its parameters, or its surroundings, in a way that names do not show. */
   get opaque(): boolean {
     const { free, nodes } = this.scopes;
     const hoists = (node: Node) => !isFunction(this.scopes.parentOf(this.scopes.parentOf(node) as Node));

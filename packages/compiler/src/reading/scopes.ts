@@ -5,7 +5,7 @@ export interface Variable {
   /** The identifiers that declare it: more than one only for `var` and function declarations. */
   readonly declarations: Node[];
   readonly reads: Node[];
-  /** It may get another value than its first. */
+  /** Whether it may get another value than its first. */
   reassigned: boolean;
 }
 

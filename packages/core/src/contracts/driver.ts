@@ -21,7 +21,7 @@ export interface Workspace<Arena = unknown> {
  * cover all of that exchange's map tasks.
  */
 export interface ExchangeInput {
-  /** Every task of the stage reads the same rows. */
+  /** Whether every task of the stage reads the same rows. */
   readonly broadcast: boolean;
   /** This task reads the same rows in every round of a loop. */
   readonly invariant?: boolean;

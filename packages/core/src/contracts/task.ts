@@ -38,7 +38,7 @@ export interface TaskRead extends Omit<ExchangeInput, 'log' | 'ranges'> {
   readonly isLog: boolean;
   /** Whether partitions must be read one after another, since a key may continue from one range into the next. */
   readonly inTurn: boolean;
-  /** The task reads a run of ranges, which it may sort one after another. */
+  /** Whether the task reads a run of ranges, which it may sort one after another. */
   readonly alone: boolean;
   /** What a driver caches for this input lives until this broadcast variable is dropped. */
   readonly keptWith: BroadcastId;
@@ -218,7 +218,7 @@ export interface AttemptSpan {
   readonly ended: number;
   /** Measured only for a stage's first task, on a worker. */
   readonly cpuMs?: number;
-  /** It ran in another process. */
+  /** Whether it ran in another process. */
   readonly remote?: boolean;
 }
 

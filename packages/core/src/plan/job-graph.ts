@@ -19,7 +19,7 @@ export interface Stage {
    * Whether a function or command may have effects. If so, the stage must not run on a split whose start is a guess.
    */
   readonly effects: boolean;
-  /** It has a combiner, which gains from a few long tasks. */
+  /** Whether it has a combiner, which gains from a few long tasks. */
   readonly combines: boolean;
   /** The most tasks that may run at once, where `mapAsync` limits that. */
   readonly maxLanes?: number;

@@ -27,7 +27,7 @@ function shapeOfKey(key: Key<Ref>): Shape {
  * `refill`.
  */
 export class GroupCursor {
-  /** The input has no more groups. */
+  /** Whether the input has no more groups. */
   ended = false;
   readonly #operator: string;
   readonly #key: Key<Ref>;

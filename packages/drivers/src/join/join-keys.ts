@@ -22,7 +22,7 @@ export class JoinKeys {
     this.#encoder = new KeyEncoder(arena, ascending(slots));
   }
 
-  /** The key is one field, element or slot. */
+  /** Whether the key is one field, element or slot. */
   get isSingle(): boolean {
     return this.#refs.length === 1 && !isWhole(this.#refs[0]);
   }

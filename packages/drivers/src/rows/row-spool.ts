@@ -36,7 +36,7 @@ export class RowSpool {
     this.#store = new RowStore(this.#arena);
   }
 
-  /** All the rows are in `head()`. */
+  /** Whether all the rows are in `head()`. */
   get isOneBatch(): boolean {
     return !this.#file && this.length <= BATCH_ROWS;
   }

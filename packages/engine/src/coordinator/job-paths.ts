@@ -17,7 +17,7 @@ interface Use {
   readonly place: string;
   /** Identifies the file itself, if it is a plain file that exists. */
   readonly identity?: string;
-  /** It is a pipe or a device, which loses nothing by being shared. */
+  /** Whether it is a pipe or a device, which loses nothing by being shared. */
   readonly isStream?: boolean;
 }
 

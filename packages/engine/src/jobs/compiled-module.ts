@@ -13,7 +13,7 @@ export interface CompiledModule {
   /** The URL of the source. */
   readonly url: string;
   readonly code: string;
-  /** The code ends with a source map. Otherwise its lines are the source's own. */
+  /** Whether the code ends with a source map. Otherwise its lines are the source's own. */
   readonly mapped: boolean;
   /** The user's other files that it imports, each by its `importName`. A bundle has none. */
   readonly imports: readonly CompiledModule[];

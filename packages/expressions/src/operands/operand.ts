@@ -29,7 +29,7 @@ export interface Values {
 export interface Records {
   readonly kind: 'records';
   readonly shape: Exclude<Shape, { kind: 'value' }>;
-  /** The objects have no prototype. */
+  /** Whether the objects have no prototype. */
   readonly isBare: boolean;
   member(index: number): Operand;
 }

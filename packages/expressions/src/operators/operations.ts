@@ -25,7 +25,7 @@ import { truncatedDates } from './truncation.ts';
 /** What an operation needs to know beside its operands. */
 export interface Surroundings {
   readonly lookups: Lookups;
-  /** Nothing is done with its result but to test it, or to take its items by their index. */
+  /** Whether nothing is done with its result but to test it, or to take its items by their index. */
   readonly onlyIndexed: boolean;
 }
 

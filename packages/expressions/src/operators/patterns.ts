@@ -7,7 +7,7 @@ export interface Pattern {
   /** The groups that have names. */
   readonly names: ReadonlyMap<string, number>;
   readonly mayBeEmpty: boolean;
-  /** It is one class of characters, or a run of them. */
+  /** Whether it is one class of characters, or a run of them. */
   readonly isClass: boolean;
 }
 

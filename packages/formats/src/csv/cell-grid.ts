@@ -30,7 +30,7 @@ export function escapeByte(grammar: Grammar): number {
 }
 
 export interface CsvCells extends TextCells {
-  /** Some cell's value is not its text. */
+  /** Whether some cell's value is not its text. */
   readonly altered: boolean;
 }
 

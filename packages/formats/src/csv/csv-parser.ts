@@ -35,7 +35,7 @@ export class CsvParser implements Parser<CsvLayout> {
   readonly #used: readonly number[];
   /** The source's columns that the job does not use, but whose cells can make a row bad. */
   readonly #checked: readonly number[];
-  /** The job takes whole rows. */
+  /** Whether the job takes whole rows. */
   readonly #whole: boolean;
   #layout: CsvLayout;
   readonly #misfits = new MisfitRows();

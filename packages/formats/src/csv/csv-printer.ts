@@ -8,7 +8,7 @@ export interface CellStyle {
   /** Where it is given, it also holds for numbers that have kept their text. */
   readonly decimal?: '.' | ',';
   readonly escapeFormulas?: boolean;
-  /** The file has one column, so its header cannot show a reader which delimiter it has. */
+  /** Set if the file has one column, so its header cannot show a reader which delimiter it has. */
   readonly alone?: boolean;
 }
 

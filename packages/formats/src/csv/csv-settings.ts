@@ -9,7 +9,7 @@ export type Guess = { /** No cell that it has not seen can change it. */ readonl
       readonly kind: 'numbers';
       /** How its fractions are written, as `fractionForms` says it. */
       readonly forms: number;
-      /** It has only integers, in a file where a later `1.250` may be one too. */
+      /** Whether it has only integers, in a file where a later `1.250` may be one too. */
       readonly pointsMayGroup: boolean;
       /** The message for a job that takes it as a key, if it has one number in two spellings. */
       readonly respelt?: string;
@@ -44,7 +44,7 @@ export interface CsvSettings {
   readonly options: CsvOptions;
   readonly columns: readonly CsvColumn[];
   readonly arrays: boolean;
-  /** The source can still be bound again, with a survey. */
+  /** Whether the source can still be bound again, with a survey. */
   readonly maySurvey: boolean;
   /** A cell that only passes through is written as it was read, whatever its type. */
   readonly passesText: boolean;

@@ -52,7 +52,7 @@ interface Settings extends CellStyle, Pick<Checked<typeof RULES>, 'decimals'> {
   readonly dates: DateOptions | undefined;
   /** Null until the plan or the first task with records has said. Arrays have no names. */
   readonly fields: readonly string[] | null;
-  /** The user chose the fields, so others are left out on purpose. */
+  /** Set if the user chose the fields, so others are left out on purpose. */
   readonly chosen: boolean;
 }
 

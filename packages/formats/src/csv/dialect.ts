@@ -12,9 +12,9 @@ export interface Grammar extends Marks {
   readonly width: number;
   /** A row may end in a delimiter that starts no cell. */
   readonly trailing: boolean;
-  /** Its writer puts quotes around every cell. */
+  /** Whether its writer puts quotes around every cell. */
   readonly allQuoted: boolean;
-  /** It has one column, and its lines end in CR CR LF. */
+  /** Whether it has one column, and its lines end in CR CR LF. */
   readonly doubledReturns: boolean;
 }
 

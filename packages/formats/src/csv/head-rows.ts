@@ -4,11 +4,11 @@ export interface HeadRow {
   readonly end: number;
   /** Without quotes or padding, and with a character for each byte. */
   readonly cells: readonly string[];
-  /** There is text after a closing quote. */
+  /** Whether there is text after a closing quote. */
   readonly malformed: boolean;
-  /** Every cell has quotes. */
+  /** Whether every cell has quotes. */
   readonly allQuoted: boolean;
-  /** It starts with `#`. */
+  /** Whether it starts with `#`. */
   readonly hashed: boolean;
 }
 

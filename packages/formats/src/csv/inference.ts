@@ -14,7 +14,7 @@ export interface Specimen {
   readonly path: string;
   readonly bytes: Uint8Array;
   readonly layout: CsvLayout;
-  /** They may start inside a quoted cell, so they count only if every row is whole. */
+  /** Set if they may start inside a quoted cell. They then count only if every row is whole. */
   readonly guessed?: boolean;
 }
 

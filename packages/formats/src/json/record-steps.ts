@@ -25,7 +25,7 @@ interface Open {
 export class RecordSteps {
   /** The address that holds a record's first step. */
   readonly first: number;
-  /** Some record has had an object or an array in it. */
+  /** Whether some record has had an object or an array in it. */
   isNested = false;
   readonly #arena: Arena;
   readonly #root: PathCells;

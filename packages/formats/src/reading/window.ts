@@ -24,7 +24,7 @@ type LineRules = Pick<Syntax<unknown, unknown>, 'loneCr' | 'recoding'>;
 export class Window {
   at = 0;
   end = 0;
-  /** The source has no more. Its last line has been given a line end if it had none. */
+  /** Whether the source has no more. Its last line has been given a line end if it had none. */
   done = false;
   readonly arena: Arena;
   readonly maxRecordSize: number;

@@ -40,7 +40,7 @@ export function findOpenJoin(
     : undefined;
 }
 
-/** The estimates were wrong by enough to matter: the side meant for the hash table is much the larger. */
+/** Whether the estimates were wrong by enough to matter: the side meant for the hash table is much the larger. */
 export function buildsWrongSide(join: MeasuredJoin): boolean {
   const { strategy, build, type } = join.node;
   // Of a semi or anti join's right side, a table holds each key only once.

@@ -1,6 +1,8 @@
 import { compareBytes } from './bytes';
 
-/** What led up to the n-th value of the last record, such as `,"name":`. Met again, it needs no parsing or looking up. */
+/**
+ * The text before the n-th value of the last record, such as `,"name":`. If it repeats, it needs no parsing or lookup.
+ */
 @unmanaged
 export class Lead {
   text: usize;

@@ -1,8 +1,9 @@
 import { int } from './bytes';
 import { CR, LF, putFourMarks, repeated, repeatedByte, SPACE } from './text';
 
-// Most CSV has no quotes, CRs, padding or empty cells. Each loop here does one step of csv-rows.ts or csv-cells.ts for as
-// long as that holds, with so little state that it stays in registers, and then says where the careful loop must go on.
+// The fast paths for CSV with no quotes, CRs, padding or empty cells. Each loop does one step of csv-rows.ts or
+// csv-cells.ts, with so little state that it stays in registers. At the first exception, it returns where the general
+// loop must go on.
 
 /** For each eight bits, the places of the lowest four that are set. */
 const PLACES = memory.data(256 * 16, 16);

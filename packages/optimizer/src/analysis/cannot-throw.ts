@@ -2,7 +2,10 @@ import { type Expression, type ExpressionOf, type FunctionFacts, operandsOf } fr
 import { fieldsOf, type RowType } from './columns.ts';
 import { CONNECTIVES, ExpressionTypes, fieldRead, isArithmetic } from './expression-types.ts';
 
-/** The function gives a result for every record of this type, so it is safe to call on rows that it was never meant to see. */
+/**
+ * Whether the function gives a result for every record of this type, so it is safe to call on rows that it was never
+ * meant to see.
+ */
 export function cannotThrow({ compiled, derived }: FunctionFacts, rows: RowType): boolean {
   return derived?.lenient || ('expression' in compiled && isSafe(compiled.expression, new ExpressionTypes(rows)));
 }

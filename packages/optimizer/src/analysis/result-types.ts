@@ -1,6 +1,6 @@
 import { type Aggregator, type DataType, MOST_DECIMAL_DIGITS, TYPES } from '@millrace/core';
 
-/** Every value is a JavaScript number or null, and none a bigint. */
+/** Whether every value is a JavaScript number or null, and none a bigint. */
 export function isAlwaysNumber(type: DataType): boolean {
   if (type.kind === 'integer') return type.bits < 64;
   return type.kind === 'float' || (type.kind === 'decimal' && type.scale > 0);

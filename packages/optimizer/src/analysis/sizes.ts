@@ -9,7 +9,9 @@ import { columnsRead, shareKept, USUAL_SHARE } from './selectivity.ts';
 import { distinctOf, widthOf } from './statistics.ts';
 
 export interface Size extends Estimate {
-  /** The set may really be any amount larger, as after a `flatMap`, so no choice may count on its being small. */
+  /**
+   * Set if the set may really be any amount larger, as after a `flatMap`, so no choice may count on its being small.
+   */
   readonly open: boolean;
   /** Its rows, had no filter removed any. Joins are estimated from the share that is left. */
   readonly unfiltered: number;

@@ -32,7 +32,7 @@ export interface Passage {
   readonly input: number;
   /** What a field is, in terms of the input's record. */
   readonly fieldValue: FieldValue;
-  /** Some of those are keys, and so only equal to the field, as 0 is to -0. */
+  /** Set if some of those are keys, and so only equal to the field, as 0 is to -0. */
   readonly byKey?: boolean;
 }
 

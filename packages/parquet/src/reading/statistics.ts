@@ -11,7 +11,9 @@ const FIELD = { oldMax: 1, oldMin: 2, nulls: 3, distinct: 4, max: 5, min: 6 };
 export interface Statistics {
   /** The least and the greatest value, each as the PLAIN encoding has it, without a length. */
   readonly bounds: readonly [Uint8Array, Uint8Array] | undefined;
-  /** The bounds are from before Parquet defined an order for each type, and are right only for signed numbers. */
+  /**
+   * Whether the bounds are from before Parquet defined an order for each type, and are right only for signed numbers.
+   */
   readonly areOld: boolean;
   readonly mayHoldNull: boolean;
   readonly isAllNull: boolean;

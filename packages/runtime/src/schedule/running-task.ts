@@ -24,7 +24,7 @@ export interface TaskSpec {
     readonly split: unknown;
     /** The scan that must check the attempt before it commits, if any. */
     readonly pass?: Scan;
-    /** The split is a piece of a stream, and too large to keep once its task has committed. */
+    /** Whether the split is a piece of a stream, and too large to keep once its task has committed. */
     readonly holdsBytes?: boolean;
     /** For a sample: how many rows of the source each row that is read stands for. */
     readonly scale?: number;

@@ -49,7 +49,7 @@ export class SegmentWriter {
     this.#takePage = takePage;
   }
 
-  /** It is time for another segment, so that the entries that wait stay few and positions fit their words. */
+  /** Whether it is time for another segment, so that the entries that wait stay few and positions fit their words. */
   get full(): boolean {
     return this.#blocks.full || this.#size >= GiB / 2;
   }

@@ -60,7 +60,7 @@ interface Entry {
   readonly indexAt: number | null;
   readonly metrics: Pick<TaskMetrics, 'rows' | 'counters' | 'joinKeys' | 'lacked'>;
   readonly receipt: unknown;
-  /** It is never reused, and is stored only so that the next run can say why. */
+  /** Whether it is never reused, and is stored only so that the next run can say why. */
   readonly hasFailedCalls?: boolean | undefined;
 }
 

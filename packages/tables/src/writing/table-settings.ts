@@ -8,7 +8,7 @@ export interface TableSettings {
   readonly compression: string;
   /** The columns so far, with their settled types. */
   readonly columns: Columns;
-  /** The user named the columns to write, so other fields are left out. */
+  /** Set if the user named the columns to write, so other fields are left out. */
   readonly chosen: boolean;
   /** The types that the user gave. */
   readonly declared: Columns;

@@ -18,7 +18,7 @@ export interface Fault {
   readonly kind: FaultKind;
   /** Only files beneath this folder are touched. */
   readonly folder: string;
-  /** The chance that a call which could meet the fault does. The default is 1. */
+  /** The probability that an eligible call fails. The default is 1. */
   readonly chance?: number;
   /** The most times that it strikes. The default is once. */
   readonly times?: number;
@@ -61,7 +61,7 @@ export function draw(): number {
   return ((bits ^ (bits >>> 16)) >>> 0) / 2 ** 32;
 }
 
-/** Whether the call that asks is to meet a fault of this kind. */
+/** Whether the current call should fail with this kind of fault. */
 export function strikes(kind: FaultKind): boolean {
   if (FAULT_KINDS[Atomics.load(words, KIND) - 1] !== kind) return false;
   return draw() * CERTAIN < words[CHANCE] && Atomics.add(words, STRIKES, 1) < words[TIMES];

@@ -6,7 +6,7 @@ export function mayDie(): void {
   if (!isMainThread && strikes('worker-death')) process.exit(9);
 }
 
-/** Adds the worst place: the task is done and its output is made, but nobody has been told. */
+/** Adds a fault at the worst moment: the task is done and its output is written, but not yet reported. */
 export function makeWorkerFaulty(): void {
   const port = parentPort;
   if (!port) return;

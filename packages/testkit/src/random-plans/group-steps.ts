@@ -17,7 +17,7 @@ import {
 interface Aggregate extends Column {
   readonly code: string;
   readonly needsOrder?: boolean;
-  /** Its last bits depend on the order of additions. */
+  /** Whether its last bits depend on the order of additions. */
   readonly rounds?: boolean;
 }
 

@@ -21,7 +21,7 @@ export interface RandomPlan {
   readonly code: string;
   /** The text of the files that it reads from `folder`, by name. */
   readonly files: ReadonlyMap<string, string>;
-  /** The order of the result is specified. */
+  /** Whether the order of the result is specified. */
   readonly ordered: boolean;
   /** Equal values that can be told apart, such as `0` and `-0`, must come out as they do in the model. */
   readonly exact: boolean;

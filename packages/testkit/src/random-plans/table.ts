@@ -17,9 +17,9 @@ export interface Table {
   readonly columns: readonly Column[];
   /** It has no more rows than this. */
   readonly rows: number;
-  /** The order of its rows is specified. */
+  /** Whether the order of its rows is specified. */
   readonly ordered: boolean;
-  /** No step has had the choice between equal values that can be told apart, such as `0` and `-0`. */
+  /** Whether no step has had the choice between equal values that can be told apart, such as `0` and `-0`. */
   readonly exact: boolean;
 }
 

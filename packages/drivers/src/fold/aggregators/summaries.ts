@@ -2,7 +2,7 @@ import type { Value } from '@millrace/core';
 
 /** A result that needs all of a group's values. */
 export interface Summary {
-  /** It takes numbers, which come in ascending order. Otherwise values come in input order. */
+  /** Whether it takes numbers, which come in ascending order. Otherwise values come in input order. */
   readonly numeric: boolean;
   /** Must call `next` exactly `count` times. */
   of(count: number, next: () => Value): Value;

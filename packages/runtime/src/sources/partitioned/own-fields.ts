@@ -11,7 +11,7 @@ const [MOST_BYTES, MOST_FILES] = [32 * MiB, 64];
 export interface Search {
   /** The fields that some record has. */
   readonly found: readonly string[];
-  /** No file was left out. */
+  /** Whether no file was left out. */
   readonly isWhole: boolean;
 }
 

@@ -215,3 +215,10 @@ test("a range over JSON's times follows them across a change of clocks", async (
     .window({ n: rolling(count(), { range: '25m' }) });
   expect((await frames.sortBy('id').collect(INLINE)).map(({ n }) => n)).toEqual([2, 1, 2]);
 });
+
+test('a joinAsOf without a key can be grouped as a whole', async () => {
+  const joined = from([1, 4, 6].map((t) => ({ t }))).joinAsOf(from([0, 5].map((t) => ({ t, v: t + 1 }))), { at: 't' });
+  const whole = joined.groupBy([]).sortGroup('t');
+  await agrees(whole.window({ recent: rolling(sum('v'), { rows: 2 }) }));
+  expect(await joined.aggregate({ v: sum('v') }).collect(INLINE)).toEqual([{ v: 8 }]);
+});

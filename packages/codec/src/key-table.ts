@@ -11,6 +11,7 @@ const STRIDE = 3;
 const SIZE = 4;
 const LONG_KEYS = 5;
 const HASHES = 6;
+const STATES = 7;
 
 const ENTRY_BYTES = 16;
 /** An entry that matches nothing: it reads as a long key of no length. */
@@ -36,20 +37,22 @@ export class KeyTable {
   readonly #numbers: Int32Array;
   readonly #newRows: Int32Array;
   readonly #longKeys: Scratch;
+  /** Where in an entry its key is. */
+  readonly #keyAt: number;
   #longKeysEnd = 0;
   #slots: Int32Array;
   #hashes: Int32Array;
 
-  constructor(arena: Arena) {
+  constructor(arena: Arena, entries = new Entries(arena)) {
     this.#arena = arena;
-    this.#header = arena.i32(7).fill(0);
+    this.#header = arena.i32(8).fill(0);
     this.#numbers = arena.i32(BATCH_ROWS);
     this.#newRows = arena.i32(BATCH_ROWS);
     this.#longKeys = new Scratch(arena);
     this.#slots = arena.i32(FIRST_SLOTS).fill(0);
-    this.entries = new Entries(arena);
-    this.entries.claim(ENTRY_BYTES);
-    arena.heap.bytes.set(NO_KEY, this.entries.address - this.entries.stride);
+    this.entries = entries;
+    this.#keyAt = entries.claim(ENTRY_BYTES);
+    arena.heap.bytes.set(NO_KEY, entries.address - entries.stride + this.#keyAt);
     this.#hashes = arena.i32(BATCH_ROWS);
   }
 
@@ -90,7 +93,8 @@ export class KeyTable {
     header[SLOTS] = this.#slots.byteOffset;
     header[MASK] = this.#slots.length - 1;
     header[HASHES] = this.#hashes.byteOffset;
-    header[ENTRIES] = this.entries.address - this.entries.stride;
+    header[ENTRIES] = this.entries.address - this.entries.stride + this.#keyAt;
+    header[STATES] = this.entries.address;
     header[STRIDE] = this.entries.stride;
     const newCount = this.#arena.kernels.lookUpKeys(
       header.byteOffset,

@@ -118,7 +118,7 @@ function cutPartitions(
     return Array.from({ length: count }, (_, partition) => read([partition, partition + 1]));
   }
 
-  if (kept.length > 0) return keptRuns(kept, settings).map(read);
+  if (kept.length > 0) return keptRuns(kept, settings, stage.combines).map(read);
 
   const join = stage.keeps === undefined ? findOpenJoin(operators, inputs) : undefined;
   const bytes = Array.from({ length: count }, (_, at) => total(inputs.map((input) => input.partitionBytes[at] ?? 0)));

@@ -16,13 +16,15 @@ class Table {
   slots: usize;
   mask: i32;
   entries: usize;
-  /** The bytes from one entry to the next. Those after the first 16 are not the table's. */
+  /** The bytes from one entry to the next. All but 16 are not the table's. */
   stride: usize;
   size: i32;
   /** Where the next long key goes. */
   longKeys: usize;
   /** Each key's hash, by number, for when the slots are moved. */
   hashes: usize;
+  /** The first key's row, which may hold states before the key as well as after it. */
+  states: usize;
 }
 
 function bucketOf(hash: i32, mask: i32): i32 {
@@ -156,8 +158,7 @@ export function lookUpKeys(
       setInt(numbers, i, found);
       if (found < 0 || found === size) setInt(newRows, added++, i);
     }
-    if (updates !== 0)
-      applyUpdates(updates, table.entries + table.stride, table.stride, numbers, first >> 2, <i32>(length >> 2));
+    if (updates !== 0) applyUpdates(updates, table.states, table.stride, numbers, first >> 2, <i32>(length >> 2));
   }
   return added;
 }
@@ -176,4 +177,20 @@ export function fillSlots(hashes: usize, count: i32, slots: usize, mask: i32): v
 export function copyEntries(from: usize, stride: usize, to: usize, wider: usize, count: i32): void {
   for (let i = 0; i < count; i++, from += stride, to += wider)
     for (let at: usize = 0; at < stride; at += 8) store<u64>(to + at, load<u64>(from + at));
+}
+
+/** Applies updates to `size` groups that were found some other way, a stretch at a time as `lookUpKeys` does. */
+export function touchAndUpdate(
+  updates: usize,
+  entries: usize,
+  stride: usize,
+  size: i32,
+  groups: usize,
+  count: i32,
+): void {
+  for (let first: usize = 0, end = (<usize>count) << 2; first < end; first += STRETCH) {
+    const length = min(STRETCH, end - first);
+    if (size > CACHED_ENTRIES) touch(entries, stride, groups + first, length, -1);
+    applyUpdates(updates, entries, stride, groups, first >> 2, <i32>(length >> 2));
+  }
 }

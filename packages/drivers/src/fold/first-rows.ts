@@ -1,16 +1,17 @@
-import { type Lookup, RowStore } from '@millrace/codec';
+import type { Lookup } from '@millrace/codec';
 import { type Arena, columnsAt, gatherColumn, Scratch } from '@millrace/columns';
 import type { Column, Ref } from '@millrace/core';
+import { KeptRows } from '../rows/kept-rows.ts';
 
 /** Keeps some columns of the row that began each group, such as its key as the user wrote it. */
 export class FirstRows {
   readonly #parts: readonly Ref[];
-  readonly #rows: RowStore;
+  readonly #rows: KeptRows;
   readonly #scratch: Scratch;
 
   constructor(arena: Arena, width: number) {
     this.#parts = Array.from({ length: width }, (_, index) => ({ kind: 'index', index }));
-    this.#rows = new RowStore(arena);
+    this.#rows = new KeptRows(arena);
     this.#scratch = new Scratch(arena);
   }
 

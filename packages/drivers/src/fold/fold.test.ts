@@ -243,3 +243,20 @@ it.each([false, true])('gives each key once when all hashes collide across spill
   expect(spilledBytes).toBeGreaterThan(0);
   expect(spy).toHaveBeenCalled();
 });
+
+it.each([
+  ['stay close together', []],
+  ['meet a fraction', [0.5]],
+  ['meet one far away', [2 ** 31 - 1]],
+  ['meet the least 32-bit integer', [-(2 ** 31)]],
+  ['meet text', ['7']],
+])('keeps each group whole where whole-number keys spread both ways, and then %s', async (_, odd) => {
+  const spreading = Array.from({ length: 6000 }, (_, i) => (i % 701 === 0 ? null : (i % 2 ? -1 : 1) * (i - (i % 3))));
+  const input = [...spreading, ...odd, ...spreading].map((k, n) => ({ k, n }));
+  const expected = new Map();
+  for (const { k, n } of input) expected.set(k, { k, n: (expected.get(k)?.n ?? 0) + n });
+  for (const combined of [false, true]) {
+    const { records } = await runFold(aggregate({ n: ['sum', 'n'] }), input, { combined, batchRows: 301 });
+    expect(lines(records)).toBe(lines([...expected.values()]));
+  }
+});

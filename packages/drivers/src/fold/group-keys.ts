@@ -1,6 +1,6 @@
 import { KeyEncoder } from '@millrace/codec';
-import { type Arena, columnAt, flatten, gatherColumn, Scratch } from '@millrace/columns';
-import { ascending, type Batch, type Column, type Keys, type Ref } from '@millrace/core';
+import { type Arena, columnAt, flatten, gatherColumn, ownColumn, Scratch } from '@millrace/columns';
+import { ascending, type Batch, type Column, type ColumnOf, type Keys, type Ref } from '@millrace/core';
 
 /** The most different values that the parts of a key may have between them, for a row's key to be a small number. */
 const MOST_CODES = 2 ** 14;
@@ -39,8 +39,22 @@ export class GroupKeys {
   /** Every row's key; or, given the batch's classes, each class's. */
   keys(batch: Batch, classes?: Classes): Keys {
     if (!classes) return this.#ofRows.keys(batch);
-    const slots = this.#parts.map((part) => gatherColumn(this.#scratch, part, classes.firstRows, classes.count));
-    return this.#ofClasses.keys({ length: classes.count, shape: { kind: 'array', length: 0 }, columns: [], slots });
+    const parts = this.#parts.map((part) => gatherColumn(this.#scratch, part, classes.firstRows, classes.count));
+    return this.keysOfParts(parts, classes.count);
+  }
+
+  keysOfParts(slots: readonly Column[], length: number): Keys {
+    return this.#ofClasses.keys({ length, shape: { kind: 'array', length: 0 }, columns: [], slots });
+  }
+
+  /** The same keys as they are, if each is one number. */
+  numbers(batch: Batch, classes?: Classes): ColumnOf<'f64'> | undefined {
+    const scratch = this.#scratch;
+    const column = this.#key.length === 1 ? ownColumn(batch, this.#key[0]) : undefined;
+    if (!column || (column.kind === 'dictionary' ? column.entries : column).kind !== 'f64') return undefined;
+    if (!classes) scratch.reset();
+    const picked = classes ? gatherColumn(scratch, column, classes.firstRows, classes.count) : column;
+    return flatten(scratch, picked, classes?.count ?? batch.length) as ColumnOf<'f64'>;
   }
 
   /** Gives nothing where they would save little. */

@@ -30,7 +30,7 @@ export async function* combineByHash(input: Batches, { key, createFolder, contex
   const { arena, memory } = context;
   const keys = new GroupKeys(arena, key);
   const reservation = memory.reserve('combiner');
-  let table: GroupTable | undefined = new GroupTable(arena, createFolder);
+  let table: GroupTable | undefined = new GroupTable(context, keys, createFolder);
   const passing = createFolder(new Entries(arena));
   for await (const batch of input) {
     const classes = keys.classes(batch);
@@ -39,12 +39,12 @@ export async function* combineByHash(input: Batches, { key, createFolder, contex
       // What the table holds came earlier, and has to reach the final fold first.
       if (table && table.rows > 0) {
         yield* table.drain();
-        table = new GroupTable(arena, createFolder);
+        table = new GroupTable(context, keys, createFolder);
       }
       yield passing.runs(batch, classes);
       continue;
     }
-    const ready = table ? table.add(batch, keys, classes) : passing.alone(batch);
+    const ready = table ? table.add(batch, classes) : passing.alone(batch);
     if (ready) yield ready;
     if (!table) continue;
     const full: boolean = !reservation.resize(table.bytes);
@@ -53,7 +53,7 @@ export async function* combineByHash(input: Batches, { key, createFolder, contex
     if (!full && !givesUp) continue;
     yield* table.drain();
     reservation.resize(0);
-    table = givesUp ? undefined : new GroupTable(arena, createFolder);
+    table = givesUp ? undefined : new GroupTable(context, keys, createFolder);
   }
   if (table) yield* table.drain();
 }
@@ -74,17 +74,17 @@ export async function* foldByHash(input: Batches, folding: Folding): Batches {
   const keys = new GroupKeys(arena, key);
   const reservation = memory.reserve('hash table');
   const scratch = new Scratch(arena);
-  const table = new GroupTable(arena, createFolder);
+  const table = new GroupTable(context, keys, createFolder);
   let overflow: BatchSorter | undefined;
   for await (let batch of input) {
     if (overflow) {
       scratch.reset();
-      const lookup = table.find(keys.keys(batch));
+      const lookup = table.find(batch);
       if (lookup.newCount > 0) overflow.add(gatherBatch(scratch, batch, lookup.newRows, lookup.newCount));
       if (lookup.newCount === batch.length) continue;
       batch = gatherBatch(scratch, batch, rowsFound(scratch, lookup, batch.length), batch.length - lookup.newCount);
     }
-    const ready = table.add(batch, keys, keys.classes(batch));
+    const ready = table.add(batch, keys.classes(batch));
     if (ready) yield ready;
     // The sorter will need room too, so the table stops at half of the task's share.
     if (key.length > 0 && !overflow && !(table.bytes < memory.share / 2 && reservation.resize(table.bytes))) {
@@ -101,18 +101,18 @@ export async function* foldSorted(input: Batches | Iterable<Batch>, { key, creat
   const { arena, memory } = context;
   const keys = new GroupKeys(arena, key);
   const reservation = memory.reserve('sorted groups');
-  let table = new GroupTable(arena, createFolder);
+  let table = new GroupTable(context, keys, createFolder);
   const fold = (batch: Batch): Batch[] => {
-    const ready = batch.length > 0 ? table.add(batch, keys, keys.classes(batch)) : undefined;
+    const ready = batch.length > 0 ? table.add(batch, keys.classes(batch)) : undefined;
     return ready ? [ready] : [];
   };
   for await (const batch of input) {
     const full = table.size >= SORTED_GROUPS || (table.size > 0 && !reservation.resize(table.bytes));
-    const boundary = batch.length - (full ? table.find(keys.keys(batch)).newCount : 0);
+    const boundary = batch.length - (full ? table.find(batch).newCount : 0);
     yield* fold(sliceBatch(batch, 0, boundary));
     if (boundary === batch.length) continue;
     yield* table.drain();
-    table = new GroupTable(arena, createFolder);
+    table = new GroupTable(context, keys, createFolder);
     yield* fold(sliceBatch(batch, boundary, batch.length));
   }
   yield* table.drain();

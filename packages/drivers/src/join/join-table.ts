@@ -1,7 +1,8 @@
-import { KeyTable, RowStore } from '@millrace/codec';
+import { KeyTable, type RowStore } from '@millrace/codec';
 import { type Arena, gatherBatch, Scratch, selectBatch } from '@millrace/columns';
 import { BATCH_ROWS, type Batch, MiB, type Reservation } from '@millrace/core';
 import type { Space } from '../context.ts';
+import { KeptRows } from '../rows/kept-rows.ts';
 import { DenseKeys } from './dense-keys.ts';
 import type { JoinKeys } from './join-keys.ts';
 import type { BuildRows } from './matcher.ts';
@@ -28,7 +29,7 @@ export class JoinTable implements Table {
   readonly #arena: Arena;
   readonly #reservation: Reservation;
   readonly #buildKeys: JoinKeys;
-  readonly #store: RowStore;
+  readonly #store: KeptRows;
   readonly #scratch: Scratch;
   readonly #keysOnly: boolean;
   #index: DenseKeys | KeyTable;
@@ -46,7 +47,7 @@ export class JoinTable implements Table {
     this.#arena = space.arena.child();
     this.#reservation = space.memory.reserve(name);
     this.#buildKeys = buildKeys;
-    this.#store = new RowStore(this.#arena);
+    this.#store = new KeptRows(this.#arena);
     this.#scratch = new Scratch(this.#arena);
     this.#keysOnly = keysOnly;
     this.#index = buildKeys.isSingle ? new DenseKeys(this.#arena) : new KeyTable(this.#arena);
@@ -89,8 +90,7 @@ export class JoinTable implements Table {
     if (this.#index instanceof DenseKeys && !this.#index.number(this.#keyOf, length)) this.#hashed();
     if (!this.#keysOnly && (length > this.keyCount || this.#index instanceof DenseKeys)) this.#orderByKey();
     arena.free(this.#keyOf.byteOffset);
-    if (!this.#keysOnly && length > BATCH_ROWS) this.#pack();
-    else if (!this.#keysOnly && length > 0) this.#decode();
+    if (!this.#keysOnly && length > 0) this.#arrange();
     this.#reservation.resize(arena.bytes);
     return this;
   }
@@ -139,6 +139,18 @@ export class JoinTable implements Table {
     else arena.free(bounds.byteOffset);
   }
 
+  /** Puts the rows in the form that is quickest to take them from. */
+  #arrange(): void {
+    const { length, store } = this.#store;
+    if (length <= BATCH_ROWS) this.#decode();
+    else if (store) this.#pack(store);
+    else if (this.#rows) {
+      this.#store.reorder(this.#rows);
+      this.#arena.free(this.#rows.byteOffset);
+      this.#rows = undefined;
+    }
+  }
+
   #decode(): void {
     const store = this.#store;
     this.#decoded = {
@@ -147,12 +159,12 @@ export class JoinTable implements Table {
     };
   }
 
-  #pack(): void {
+  #pack(store: RowStore): void {
     const arena = this.#arena;
-    const stride = PackedRows.strideFor(arena, this.#store);
-    if (!stride || !this.#reservation.resize(arena.bytes + this.#store.length * stride)) return;
-    this.#packed = new PackedRows(arena, this.#store, stride, this.#rows);
-    this.#store.clear();
+    const stride = PackedRows.strideFor(arena, store);
+    if (!stride || !this.#reservation.resize(arena.bytes + store.length * stride)) return;
+    this.#packed = new PackedRows(arena, store, stride, this.#rows);
+    store.clear();
     if (this.#rows) arena.free(this.#rows.byteOffset);
   }
 

@@ -353,3 +353,12 @@ describe('cross', () => {
     expect(run.spilledBytes).toBeGreaterThan(0);
   });
 });
+
+test.each([
+  ['only numbers', (i) => (i > 5000 && i % 7 === 0 ? null : i)],
+  ['numbers, and then text', (i) => (i > 9000 ? `b${i}` : i % 7 === 0 ? null : i)],
+])('a table of more than a batch keeps rows of %s', async (_, value) => {
+  const rights = times(BATCH_ROWS + 2000, (i) => ({ k: (i * 31) % 4001, b: value(i) }));
+  const lefts = times(60, (a) => ({ k: a * 71, a }));
+  await expectNaiveResult('hash', 'full', 'right', lefts, rights, { batchRows: 1000 });
+});

@@ -4,6 +4,8 @@ import { coalesce } from './coalesce.ts';
 
 /** Each table is a task in every round, however little it is asked, so they are fewer and larger than usual. */
 const TABLE_BYTES = 8 * MiB;
+/** Each task of a stage that combines sends most keys once, so it gains from having still fewer. */
+const COMBINING_TABLE_BYTES = 64 * MiB;
 
 /** The build sides that no round of a loop changes, if their tables can all stay in memory from one round to the next. */
 export function keptInputs(
@@ -23,8 +25,13 @@ export function keptInputs(
 }
 
 /** The partitions of each task. They depend only on what is kept, and so are the same in every round. */
-export function keptRuns(kept: readonly PartitionedInput[], { parallelism }: AdaptiveSettings): Range[] {
+export function keptRuns(
+  kept: readonly PartitionedInput[],
+  { parallelism }: AdaptiveSettings,
+  combines: boolean,
+): Range[] {
   const bytes = kept[0].partitionBytes.map((_, at) => total(kept.map((input) => input.partitionBytes[at])));
-  const tasks = Math.max(1, Math.ceil(total(bytes) / TABLE_BYTES / parallelism)) * parallelism;
+  const tasks =
+    Math.max(1, Math.ceil(total(bytes) / (combines ? COMBINING_TABLE_BYTES : TABLE_BYTES) / parallelism)) * parallelism;
   return coalesce(bytes, total(bytes) / tasks);
 }

@@ -32,6 +32,8 @@ import { keyRefs, mapKey, orderTerms, refsOf, startsWith } from './properties.ts
 type Pair<Item> = readonly [Item, Item];
 type Join = OperatorOf<'join'>;
 
+const MOST_CACHED_ROWS = 1_000_000;
+
 function both<Item>(make: (side: Side) => Item): Pair<Item> {
   return [make(0), make(1)];
 }
@@ -80,7 +82,7 @@ export function lowerJoin(builder: Builder, join: Join, inputs: Pair<Stream>): S
 
   const pairing = cheapestPairing(builder, sides);
   const isSorted = ({ stream, key }: KeyedInput) => startsWith(stream.properties.order, orderTerms(ascending(key)));
-  const { strategy, build, reason } = chooseJoin(
+  const { strategy, build, reason, isKept } = chooseJoin(
     join,
     {
       sizes: both((side) => sides[side].stream.size),
@@ -104,9 +106,18 @@ export function lowerJoin(builder: Builder, join: Join, inputs: Pair<Stream>): S
     if (strategy === 'hash' && settings.optimize && isWorthMeasuring(join, sides, pairing, side)) {
       return forward(builder, paired, 'it may be small, and its keys then spare the other side most of its shuffle');
     }
+    if (isKept && side !== build && isReadInKeyOrder(builder, join, build, sides[build].stream))
+      return requireSorted(builder, paired, ascending(key), 'the kept table is then read from one end to the other');
     return strategy === 'hash' ? paired : requireSorted(builder, paired, ascending(key), 'the sides are merged by key');
   });
   return finish(streams, strategy === 'broadcast' ? 'hash' : strategy, build, reason);
+}
+
+/** A table of whole-number keys has its rows in their order. If it is far out of cache, sorting the probes costs less than their misses. */
+function isReadInKeyOrder(builder: Builder, join: Join, build: Side, { size }: Stream): boolean {
+  const { parts } = build === 0 ? join.left : join.right;
+  if (parts.length !== 1 || givesLeftRecords(join) || size.rows < MOST_CACHED_ROWS) return false;
+  return builder.plan.types.selected(builder.inputRows(build), parts[0]).type.kind === 'integer';
 }
 
 /** A side that could stay as it is, but whose keys can filter the much larger other side only if it is stored first. */

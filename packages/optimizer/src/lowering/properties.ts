@@ -81,6 +81,8 @@ export function isClustered(properties: PhysicalProperties, key: readonly Term[]
   const follows = (term: Term) => key.includes(term) || (key.includes('record') && namesMember(term));
   return properties.partitionings.some((partitioning) => {
     if (partitioning.kind === 'single') return true;
+    // The whole set is a group even where it is empty, so no other task may run beside the one that has it.
+    if (key.length === 0) return false;
     if (partitioning.kind !== 'range') return partitioning.key.every(follows);
     return !partitioning.spreadTies && partitioning.order.every(({ by }) => follows(by));
   });

@@ -10,6 +10,8 @@ export interface JoinChoice {
   readonly strategy: 'broadcast' | 'hash' | 'sort-merge';
   readonly build: Side;
   readonly reason: string;
+  /** The tables of a partitioned build side last from one round of a loop to the next. */
+  readonly isKept?: boolean;
 }
 
 export interface JoinInputs {
@@ -86,5 +88,5 @@ function keptSide(
   const movesMore = size.bytes * (settings.parallelism - 1) > SHUFFLE_COST * sizes[1 - build].bytes * USUAL_ROUNDS;
   if (mayBroadcast && !stays[1 - build] && !movesMore && !typesAreMixed())
     return { strategy: 'broadcast', build, reason };
-  return keptTableFits(size, settings) ? { strategy: 'hash', build, reason } : undefined;
+  return keptTableFits(size, settings) ? { strategy: 'hash', build, reason, isKept: true } : undefined;
 }

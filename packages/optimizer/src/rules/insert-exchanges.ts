@@ -202,6 +202,8 @@ export function cheapestPairing(builder: Builder, sides: readonly [KeyedInput, K
 
 export function requirePaired(builder: Builder, { stream, key }: KeyedInput, side: number, pairing: Pairing): Stream {
   if (pairing.stays[side]) return stream;
+  if (key.length === 0)
+    return exchange(builder, stream, { kind: 'single' }, { kind: 'single' }, { reason: 'all rows have the same key' });
   const reason = pairing.stays[1 - side] ? 'partitioned as the other side already is' : 'the rows of a key must meet';
   const parts = pairing.places.map((place) => key[place] as Part);
   return byHash(builder, stream, parts, { partitions: pairing.count, reason });

@@ -1,6 +1,6 @@
 // What JavaScript would get wrong in silence is refused, and what works is not.
 import { join } from 'node:path';
-import { counter, first, from, max, readCsv, readJsonl, readParquet, sum } from 'millrace';
+import { aggregator, counter, first, from, max, min, readCsv, readJsonl, readParquet, sum } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
 
@@ -48,6 +48,12 @@ describe('a filter of a CSV file', () => {
     [(r) => r.code === 7, "Compare it with '7'"],
     [(r) => r.pop * 2 > 10, "cells such as 'NA'"],
     [(r) => r.pop + 1 > 10, '`nulls`'],
+    [(r) => r.code + 1 > 10, 'adds a number'],
+    [(r) => r.pop + r.price > 10, 'adds a number'],
+    [(r) => (r.pop === 'NA' ? 0 : r.pop) + r.zip > 10, 'adds a number'],
+    [(r) => r.pop > r.price, '10 comes before 9'],
+    [(r) => r.pop !== null && r.pop * 2 > 10, "cells such as 'NA'"],
+    [(r) => r.active !== null && r.active, 'all text is true'],
     [(r) => (r.pop ?? 0) + 1 > 10, '`nulls`'],
     [(r) => (r.price || 0) * 2 > 10, "cells such as '1,674'"],
     [(r) => r.zip > 0 && r.pop / 2 > 10, '`nulls`'],
@@ -87,7 +93,7 @@ describe('a filter of a CSV file', () => {
     [(r) => (r.kind === 'number' ? r.pop * 2 : 0) > 50, 1],
     [(r) => (r.pop * 2 || 0) > 50, 1],
     [(r) => Number(r.pop) + 1 > 50 || +r.pop < 0, 1],
-    [(r) => r.name + r.zip === 'Ada90210' && r.code + 1 === '0071', 1],
+    [(r) => r.name + r.zip === 'Ada90210' && r.code + r.code === '007007', 1],
     [(r) => (r.tax ?? 0) === 0 && r.extra?.length !== 1 && r.more === undefined && !r.deleted, 3],
     [({ tax = 0 }) => tax === 0, 3],
     [(r) => ('tax' in r ? r.tax > 1 : true), 3],
@@ -182,26 +188,6 @@ describe('numbers in one file and text in the other', () => {
   });
 });
 
-test('numbers that are read as text are not put in order behind a default', async () => {
-  const ids = readCsv(scratchFile('ids.csv', ['id', '20', '1034504343000000001']));
-  await expect(ids.aggregate({ top: max((r) => r.id ?? 0) }).collect()).rejects.toMatchObject(
-    refusal('TYPE_MISMATCH', "`types: { id: 'bigint?' }`"),
-  );
-  await expect(
-    people()
-      .sortBy((r) => r.pop ?? 0)
-      .collect(),
-  ).rejects.toMatchObject(refusal('TYPE_MISMATCH', "'NA'"));
-  expect(await ids.aggregate({ top: max((r) => BigInt(r.id ?? 0)) }).collect()).toEqual([
-    { top: 1034504343000000001n },
-  ]);
-  expect(
-    await people()
-      .distinct((r) => r.pop ?? 0)
-      .count(),
-  ).toBe(3);
-});
-
 test("an aggregate's chosen value is ordered as its column is", async () => {
   const ids = readCsv(scratchFile('ids.csv', ['k,id', 'a,20', 'b,1034504343000000001', 'c,3']));
   for (const choose of [first, max]) {
@@ -265,21 +251,197 @@ test("JSON's ids as text are not taken to differ from another file's numbers", a
   ).toEqual([{ id: 2 }]);
 });
 
-test('long integers keep their order through a cache', async () => {
-  const ids = ['999999999999999999', '1000000000000000001'];
-  const cached = readCsv(scratchFile('ids.csv', ['id', ...ids.toReversed()])).cache();
-  expect(await cached.sortBy('id').collect()).toEqual(ids.map((id) => ({ id })));
-  expect(await cached.aggregate({ top: max('id') }).collect()).toEqual([{ top: ids[1] }]);
-});
-
 test('cells past the sample are checked as those in it are', async () => {
   const filler = Array(40_000).fill(`7,,${'x'.repeat(40)}`);
   const rows = readCsv(scratchFile('late.csv', ['n,paid,pad', ...filler, '7,true,x', 'NA,false,x', ...filler]));
   for (const job of [
     rows.map((r) => r.n + 1),
-    rows.aggregate({ top: max((r) => r.n ?? 0) }),
+    rows.sortBy((r) => [r.n, r.pad]),
+    rows.reduce((a, b) => ({ n: a.n + b.n })),
     rows.filter((r) => r.paid),
     rows.filter((r) => r.paid === true),
   ])
     await expect(job.collect({ parallelism: 1 })).rejects.toMatchObject({ code: 'TYPE_MISMATCH' });
+});
+
+test('a number is not joined to a column that one code has made text', async () => {
+  const rows = readCsv(scratchFile('ids.csv', ['id,name', '9,Ada', '100,Bo', 'A-17,Cy']));
+  await expect(rows.map((r) => r.id + 1).collect()).rejects.toMatchObject(refusal('TYPE_MISMATCH', "'A-17'"));
+  expect(await rows.map((r) => r.name + r.id + r.name.length).collect()).toEqual(['Ada93', 'Bo1002', 'CyA-172']);
+  const arrays = readCsv(scratchFile('bare.csv', ['9', 'A-17']), { header: false });
+  await expect(arrays.map(([id]) => id + 1).collect()).rejects.toMatchObject({ code: 'TYPE_MISMATCH' });
+});
+
+describe('a function that is called', () => {
+  const add = (a, b) => a + b;
+  const jobs = {
+    reduce: (set) => set.reduce((a, b) => ({ pop: a.pop + b.pop })),
+    'reduce in place': (set) =>
+      set.reduce((a, b) => {
+        a.pop += b.pop;
+        return a;
+      }),
+    'reduce to the greater': (set) => set.reduce((a, b) => (a.pop > b.pop ? a : b)),
+    'reduce of values': (set) => set.map((r) => r.pop).reduce(add),
+    mapGroup: (set) => set.groupBy('kind').mapGroup((rows) => [...rows].reduce((total, r) => total + r.pop, 0)),
+    'a helper': (set) => set.groupBy('kind').mapGroup((rows) => Array.from(rows, (r) => r.pop).reduce(add, 0)),
+    'a spread': (set) => set.groupBy('flag').mapGroup((rows) => Math.max(...[...rows].map(({ pop }) => pop))),
+    reduceGroup: (set) =>
+      set.groupBy('kind').reduceGroup(function* (rows) {
+        let best = 0;
+        for (const { pop } of rows) if (pop > best) best = pop;
+        yield best;
+      }),
+    mapPartition: (set) =>
+      set.mapPartition((rows) => {
+        const totals = new Map();
+        for (const r of rows) totals.set(r.kind, (totals.get(r.kind) ?? 0) + r.pop);
+        return totals;
+      }),
+    mapAsync: (set) => set.mapAsync(async (r) => (await Promise.resolve(r)).pop * 2),
+    coGroup: (set) =>
+      from([{ name: 'Ada' }]).coGroup(set, { on: 'name', with: (_, right) => [...right].map((r) => r.pop + 1) }),
+    cross: (set) => from([{ n: 1 }]).cross(set, { with: (a, b) => ({ n: a.n + b.pop, at: Date.now() }) }),
+    'a map that changes its record': (set) =>
+      set.map((r) => {
+        r.pop += 1;
+        return r;
+      }),
+    'a custom aggregator': (set) =>
+      set.aggregate({ total: aggregator({ init: () => 0, add: (total, r) => total + r.pop, merge: add }) }),
+    'a map after mapAsync': (set) => set.mapAsync(async (r) => ({ ...r, ok: true })).map((r) => r.pop * 2),
+    'a map after a cache': (set) => set.cache().map((r) => r.pop + 1),
+  };
+  test.each(Object.entries(jobs))('is checked: %s', async (_, job) => {
+    await expect(job(people()).collect()).rejects.toMatchObject(refusal('TYPE_MISMATCH', '`nulls`'));
+    expect(await job(people({ nulls: ['NA'] })).count({ onReport() {} })).toBeGreaterThan(0);
+  });
+
+  const inOneGroup = (fn) => people().mapPartition((rows) => [fn([...rows])]);
+  test.each([
+    [(rows) => rows.filter((r) => r.active).length, 'TYPE_MISMATCH'],
+    [(rows) => rows.some((r) => r.zip === '90210'), 'TYPE_MISMATCH'],
+    [(rows) => rows.sort((a, b) => a.pop - b.pop), 'TYPE_MISMATCH'],
+    [(rows) => rows.map((r) => r.prize * 2), 'UNKNOWN_FIELD'],
+  ])('%s is a %s', async (fn, code) => {
+    const set = people().groupBy({ all: () => 1 });
+    await expect(set.mapGroup(fn).collect()).rejects.toMatchObject({ code });
+  });
+
+  const orNull = (cell) => (cell === 'NA' ? null : cell);
+  test.each([
+    [(rows) => rows.reduce((text, r) => text + r.pop, ''), '9100NA'],
+    [(rows) => rows.reduce((total, r) => total + (Number(r.pop) || 0), 0), 109],
+    [(rows) => rows.filter((r) => r.pop !== 'NA').reduce((total, r) => total + r.pop * 2, 0), 218],
+    [(rows) => rows.filter((r) => r.kind === 'number').reduce((total, r) => total + r.pop * 2, 0), 218],
+    [(rows) => rows.filter((r) => /^\d+$/.test(r.pop)).reduce((total, r) => total + r.pop * 2, 0), 218],
+    [(rows) => rows.reduce((total, r) => total + orNull(r.pop) * 2, 0), 218],
+    [(rows) => rows.map(({ tax = null, fee = 1 }) => tax + fee), [1, 1, 1]],
+    [
+      (rows) => {
+        for (const r of rows) [r.pop, r.twice] = [Number(r.pop) || 0, r.zip * 2];
+        return rows.map((r) => r.pop + r.twice);
+      },
+      [180429, 20102, 20004],
+    ],
+  ])('%s is let be', async (fn, result) => {
+    expect(await inOneGroup(fn).collect()).toEqual([result]);
+  });
+
+  test('may read the fields that its own results have', async () => {
+    const count = (r) => (r.isTotal ? r.rows : 1);
+    const counted = people().reduce((a, b) => ({ isTotal: true, rows: count(a) + count(b) }));
+    expect(await counted.collect()).toEqual([{ isTotal: true, rows: 3 }]);
+  });
+});
+
+describe('a column keeps its order', () => {
+  const same = (r) => r.v;
+  const ways = {
+    'as a value': [(set) => set.map(same), (v) => v],
+    'in an array': [(set) => set.map((r) => [r.v, 1]), ([v]) => v],
+    'behind a default': [(set) => set.map((r) => ({ v: r.v ?? 0 })), same],
+    'after a spread': [(set) => set.map((r) => ({ ...r, n: 1 })), same],
+    'after mapAsync': [(set) => set.mapAsync(async (r) => ({ ...r, n: 1 })), same],
+    'as a value of mapAsync': [(set) => set.mapAsync(async ({ v }) => v), (v) => v],
+    'after flatMap': [(set) => set.flatMap((r) => [r]), same],
+    'after a group function': [(set) => set.groupBy('k').mapGroup(([first]) => ({ v: first.v })), same],
+    'after reduce': [(set) => set.groupBy('k').reduce((a) => a), same],
+    'after a join': [(set) => set.join(set.select('k'), { on: 'k' }), same],
+    'in a cache': [(set) => set.cache(), same],
+    'in a cache of values': [(set) => set.map(same).cache(), (v) => v],
+    'in a cache after mapAsync': [(set) => set.mapAsync(async (r) => r).cache(), same],
+  };
+  const IDS = ['20', '999999999999999999', '1000000000000000001'];
+  const TIMES = ['2023-11-05T01:40:00-07:00', '2023-11-05T09:00:00Z', '2023-11-05T01:10:00-08:00'];
+  const csv = (cells) => readCsv(scratchFile('a.csv', ['k,v', ...cells.map((v, k) => `${k},${v}`).reverse()]));
+  const jsonl = (cells, options) =>
+    readJsonl(scratchFile('a.jsonl', cells.map((v, k) => JSON.stringify({ k, v, in: { v } })).reverse()), options);
+
+  test.each(Object.entries(ways))('%s', async (_, [change, by]) => {
+    for (const [rows, sorted] of [
+      [csv(IDS), IDS],
+      [jsonl(TIMES), TIMES],
+    ]) {
+      const set = change(rows);
+      expect((await set.sortBy(by).collect()).map(by)).toEqual(sorted);
+      expect(await set.aggregate({ lo: min(by), hi: max(by) }).collect()).toEqual([{ lo: sorted[0], hi: sorted[2] }]);
+    }
+    await expect(
+      change(csv([9, 100, 'NA']))
+        .sortBy(by)
+        .collect(),
+    ).rejects.toThrow('`nulls');
+  });
+
+  test('as whole records, and with a number in the place of null', async () => {
+    expect(await csv(IDS).map(same).sortBy().collect()).toEqual(IDS);
+    const gaps = csv(['', ...IDS]);
+    for (const options of [{}, { compile: false }, { optimize: false }])
+      expect((await gaps.sortBy((r) => r.v ?? 21).collect(options)).map(same)).toEqual([IDS[0], null, IDS[1], IDS[2]]);
+    expect(await gaps.aggregate({ total: sum((r) => r.v ?? 1) }).collect()).toEqual([{ total: 2000000000000000021n }]);
+  });
+
+  test('inside a record of JSON, unless it is declared as text', async () => {
+    expect(
+      (
+        await jsonl(TIMES)
+          .sortBy((r) => r.in?.v)
+          .limit(2)
+          .collect()
+      ).map(same),
+    ).toEqual(TIMES.slice(0, 2));
+    expect(
+      (
+        await jsonl(TIMES, { types: { v: 'string' } })
+          .sortBy('v')
+          .collect()
+      ).map(same),
+    ).toEqual(TIMES.toSorted());
+  });
+
+  test('or is refused, where a function hides it', async () => {
+    for (const rows of [csv(TIMES), jsonl(TIMES)]) {
+      for (const job of [
+        rows.sortBy((r) => [r.v, r.k]),
+        rows.sortBy((r) => r.v ?? ''),
+        rows.reduce((a, b) => (a.v > b.v ? a : b)),
+      ])
+        await expect(job.collect()).rejects.toMatchObject(refusal('TYPE_MISMATCH', "{ v: 'date?' }"));
+    }
+  });
+});
+
+test('a cache does not hide two spellings of a key, or the type of a column', async () => {
+  const versions = readCsv(scratchFile('v.csv', ['v', '3.1', '3.10'])).cache();
+  await expect(versions.distinct().count()).rejects.toMatchObject({ code: 'AMBIGUOUS_INPUT' });
+  const cached = people().cache();
+  await expect(cached.filter((r) => r.zip === '90210').count()).rejects.toMatchObject({ code: 'TYPE_MISMATCH' });
+  const numbers = people().filter((r) => r.pop !== 'NA');
+  expect(
+    await numbers
+      .cache()
+      .map((r) => r.pop * 2)
+      .collect(),
+  ).toEqual([18, 200]);
 });

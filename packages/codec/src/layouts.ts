@@ -29,7 +29,7 @@ export function layoutOf({ shape, slots, columns }: Batch): RowLayout {
 }
 
 export function typeAt({ shape, slots, types }: RowLayout, ref: Ref): DataType {
-  if (ref.kind === 'slot') return types[ref.slot];
+  if (ref.kind === 'slot') return ref.parsed ? TYPES.any : types[ref.slot];
   if (ref.kind === 'parsed') return TYPES.any;
   const member = memberAt(ref);
   if (shape.kind === 'value') return member === undefined || types[slots].kind === 'null' ? types[slots] : TYPES.any;

@@ -5,12 +5,14 @@ import {
   type Member,
   MillraceError,
   MOST_DECIMAL_DIGITS,
-  type ParsedPlace,
   type Spans,
+  type Spelling,
   TYPES,
 } from '@millrace/core';
 import type { Scratch } from '@millrace/kernels';
+import { columnOf } from './column-builder.ts';
 import { decodeColumn } from './decode.ts';
+import { columnValues } from './records.ts';
 
 const POINT = 0x2e;
 const DIGITS_OF_64_BITS = 19;
@@ -61,9 +63,25 @@ function notSpelled({ data, start, end }: Spans, row: number, type: DataType, me
   return new MillraceError('BAD_VALUE', message, { column: String(member), guessed: true });
 }
 
-/** A column of text as the integers, dates or booleans that it was inferred to spell. Other columns stay as they are. */
-export function parseText(scratch: Scratch, given: Column, length: number, { type, member }: ParsedPlace): Column {
+/** For text that has other values among it, such as the 0 of `id ?? 0`. */
+function parseAmong(scratch: Scratch, column: Column, length: number, spelling: Spelling): Column {
+  const values = Array.from(columnValues(scratch.arena, column, length, 'exact')).slice(0, length);
+  const texts = values.map((value) => (typeof value === 'string' ? value : null));
+  if (texts.every((text) => text === null)) return column;
+  const parsed = parseText(scratch, columnOf(scratch, texts, 'A key'), length, spelling);
+  const read = columnValues(scratch.arena, parsed, length, 'exact');
+  return columnOf(
+    scratch,
+    values.map((value, row) => (texts[row] === null ? value : read[row])),
+    'A key',
+  );
+}
+
+/** Text as the integers, dates or booleans that it was inferred to spell. Other values stay as they are. */
+export function parseText(scratch: Scratch, given: Column, length: number, spelling: Spelling): Column {
+  const { type } = spelling;
   const column = decodeColumn(scratch, given, length);
+  if (column.kind === 'encoded') return parseAmong(scratch, column, length, spelling);
   if (column.kind !== 'utf8') return given;
   const { start, end } = column.values;
   const nulls = scratch.u8(length).fill(0);
@@ -75,6 +93,6 @@ export function parseText(scratch: Scratch, given: Column, length: number, { typ
     cells,
     type,
   );
-  if (typeof parsed === 'number') throw notSpelled(column.values, parsed, type, member);
+  if (typeof parsed === 'number') throw notSpelled(column.values, parsed, type, spelling.column);
   return { ...parsed, nulls: hasNulls ? nulls : undefined };
 }

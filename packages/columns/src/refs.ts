@@ -9,7 +9,7 @@ import { recordsOf } from './records.ts';
 
 /** The batch's own column for a ref, if it has one. */
 export function ownColumn({ shape, columns, slots }: Batch, ref: Ref): Column | undefined {
-  if (ref.kind === 'slot') return slots[ref.slot];
+  if (ref.kind === 'slot') return ref.parsed ? undefined : slots[ref.slot];
   if (ref.kind === 'parsed') return undefined;
   if (ref.kind === 'field') return shape.kind === 'object' ? columns[placeOfField(shape.fields, ref.name)] : undefined;
   if (ref.kind === 'index') return shape.kind === 'array' ? columns[ref.index] : undefined;
@@ -33,6 +33,7 @@ export function columnAt(scratch: Scratch, batch: Batch, ref: Ref): Column {
   const own = ownColumn(batch, ref);
   if (own) return own;
   const { shape, length } = batch;
+  if (ref.kind === 'slot' && ref.parsed) return parseText(scratch, batch.slots[ref.slot], length, ref.parsed);
   if (ref.kind === 'parsed') return parseText(scratch, columnAt(scratch, batch, placeOf(ref.member)), length, ref);
   if (ref.kind === 'field' || ref.kind === 'index') {
     if (shape.kind !== 'value') return nullColumn(scratch, length);

@@ -1,6 +1,6 @@
-import type { Expression, FunctionFacts, FunctionRole, UserFunction } from '@millrace/core';
+import type { FunctionFacts, FunctionRole, UserFunction } from '@millrace/core';
 import { reachedFrom } from './closures/captured.ts';
-import { type Closure, Closures } from './closures/closures.ts';
+import { Closures } from './closures/closures.ts';
 import { calledCopiesOf } from './copying/called-copies.ts';
 import { compiled } from './lowering/compile.ts';
 import { copiesOf } from './lowering/copies.ts';
@@ -75,9 +75,4 @@ export function describeFunction(fn: UserFunction, role: FunctionRole, closures 
     return { ...facts, compiled: compiled(expression, role, { pure, reads: role === 'join' ? null : reads[0] }) };
   const whyNot = 'this operator always calls its function';
   return { ...facts, compiled: role === 'reduce' ? compiledReduce(text) : { whyNot } };
-}
-
-/** What a function of one record does, with an `unknown` for what cannot be read. It may have effects. */
-export function meaningOf({ root }: Closure): Expression | undefined {
-  return root.kind === 'function' && !root.text.opaque ? lower(root.text) : undefined;
 }

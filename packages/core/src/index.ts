@@ -8,7 +8,7 @@ export type * from './contracts/driver.ts';
 export type * from './contracts/executor.ts';
 export type * from './contracts/file-system.ts';
 export type * from './contracts/format.ts';
-export type * from './contracts/inference.ts';
+export * from './contracts/inference.ts';
 export type * from './contracts/memory.ts';
 export type * from './contracts/plugin.ts';
 export type * from './contracts/progress.ts';

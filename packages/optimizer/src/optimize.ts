@@ -35,12 +35,12 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
 
   let operators = matchNames(importPlan(roots, walked.nodes, settings.sources), types);
   checkFields(operators, types);
-  operators = parseSpelled(operators, types);
-  checkKeys(operators, types);
-  checkSpellings(operators, types);
-  checkFunctions(operators, functions, types);
+  operators = parseSpelled(operators, types.likely);
+  checkKeys(operators, types.likely);
+  checkSpellings(operators, types.likely);
+  checkFunctions(operators, functions, types.likely);
   const unseen = findUnseenFields(operators, types);
-  if (settings.note) for (const remark of remarksOn(operators, types, unseen)) settings.note(remark);
+  if (settings.note) for (const remark of remarksOn(operators, types.likely, unseen)) settings.note(remark);
   operators = flattenUnions(operators);
   const sizes = new Sizes(operators, types, functions, settings.optimize);
   if (settings.optimize) {

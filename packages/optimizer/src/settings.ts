@@ -16,6 +16,8 @@ export interface OptimizerSettings {
   readonly optimize: boolean;
   /** Tasks are kept for later runs, so none may depend on anything but its own input. */
   readonly stable?: boolean;
+  /** The result is read by later jobs, which are to know what was inferred about its columns. */
+  readonly fillsCache?: boolean;
   /** With `false`, every function is called. */
   readonly compile: boolean;
   /** Is told what looks like a mistake, but is legal. Without it, nothing is looked for. */

@@ -1,14 +1,4 @@
-import {
-  ANY,
-  COMPUTED,
-  NOTHING,
-  only,
-  PRIMITIVE,
-  union,
-  type Value,
-  type ValueGraph,
-  type Values,
-} from './value-graph.ts';
+import { ANY, COMPUTED, NOTHING, only, union, type Value, type ValueGraph, type Values } from './value-graph.ts';
 
 /** One call in a function's text. */
 export interface Call {
@@ -68,7 +58,7 @@ export function callBuiltIn(name: string, call: Call): Values {
     case 'Object.fromEntries':
       return graph.set(make('object'), ANY, graph.get(graph.get(first), '1'));
     case 'Object.assign':
-      for (const target of first) if (target !== PRIMITIVE) graph.spread(target, union(...args.slice(1)), []);
+      for (const target of first) graph.spread(target, union(...args.slice(1)), []);
       return first;
     case 'Object.freeze':
     case 'Promise.resolve':

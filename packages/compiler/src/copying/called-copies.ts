@@ -1,8 +1,16 @@
-import { type CalledCopies, type Copies, type FunctionRole, KEY_INPUT, type UserFunction } from '@millrace/core';
+import {
+  type CalledCopies,
+  type Copies,
+  type Expression,
+  type FunctionRole,
+  KEY_INPUT,
+  type UserFunction,
+} from '@millrace/core';
 import type { Closures } from '../closures/closures.ts';
 import { callEach } from './built-in-calls.ts';
 import { FunctionWalk, type Walks } from './function-walk.ts';
-import { ANY, COMPUTED, only, union, Value, ValueGraph, type Values } from './value-graph.ts';
+import { sketchOf } from './sketch.ts';
+import { ANY, COMPUTED, NUMBER, only, union, Value, ValueGraph, type Values } from './value-graph.ts';
 
 const MOST_HELPERS = 64;
 const INPUTS = [0, 1, KEY_INPUT];
@@ -32,6 +40,8 @@ function describe(graph: ValueGraph, results: Values): CalledCopies {
     }
     for (const [to, values] of members) {
       for (const value of except.includes(to) ? [] : values) {
+        // A column of any type may hold a constant number.
+        if (value === NUMBER) continue;
         const from = value.origin;
         const isCopy = from && to !== ANY && !from.path.includes(ANY) && value.members.size + value.spreads.size === 0;
         if (isCopy) inputs[from.input].values.push({ from: from.path, to });
@@ -46,55 +56,91 @@ function describe(graph: ValueGraph, results: Values): CalledCopies {
   return { inputs, computed: computed.has(ANY) ? null : [...computed] };
 }
 
-/** Repeats `round`, which is given its own earlier results, until it finds nothing new. */
-function follow(closures: Closures, round: (run: Run, graph: ValueGraph, earlier: Values) => Values): CalledCopies {
+/** What following the values of one function's inputs has found. */
+export interface Flow {
+  readonly copies: CalledCopies;
+  /** What it does with its records, as an expression that is good for checks and cannot be run. */
+  sketch(): Expression | undefined;
+}
+
+/** One round of calls. It is given its own earlier results. */
+type Round = (run: Run, graph: ValueGraph, earlier: Values) => Values;
+
+/** Repeats `round` until it finds nothing new. */
+function follow(closures: Closures, round: Round) {
   const graph = new ValueGraph();
-  const walks: Walks = { graph, walked: new Set(), outside: new Map(), helpers: MOST_HELPERS };
-  const functions = new Map<UserFunction, Values>();
+  const shared: Walks = { graph, walked: new Set(), outside: new Map(), helpers: MOST_HELPERS };
+  const walks = new Map<UserFunction, FunctionWalk>();
   const unread = Object.assign(new Value(), { kind: 'opaque' });
   const run: Run = (fn, ...args) => {
     const { root } = closures.of(fn);
-    if (!functions.has(fn) && root.kind === 'function' && !root.text.opaque)
-      functions.set(fn, new FunctionWalk(root.text, walks).self);
-    return callEach(functions.get(fn) ?? only(unread), { graph, args, make: () => unread });
+    if (!walks.has(fn) && root.kind === 'function' && !root.text.opaque)
+      walks.set(fn, new FunctionWalk(root.text, shared));
+    return callEach(walks.get(fn)?.self ?? only(unread), { graph, args, make: () => unread });
   };
   const results = new Set<Value>();
   do {
     graph.grew = false;
-    walks.walked.clear();
+    shared.walked.clear();
     graph.add(results, round(run, graph, results));
   } while (graph.grew);
-  return describe(graph, results);
+  return { copies: describe(graph, results), walks, escaped: graph.escaped };
 }
+
+/** How the engine calls a function in a role. `init` makes the state of a custom aggregator. */
+function roundOf(fn: UserFunction, role: FunctionRole, init?: UserFunction): Round {
+  const groups = [0, 1].map(() => Object.assign(new Value(), { kind: 'list' }));
+  return (run, graph, earlier) => {
+    const record = (input: number) => only(graph.part(input));
+    const group = (input: number) => graph.set(groups[input], ANY, record(input));
+    switch (role) {
+      case 'map':
+      case 'filter':
+      case 'selector':
+      case 'mapAsync':
+        return run(fn, record(0), COMPUTED);
+      case 'flatMap':
+        return graph.get(run(fn, record(0), COMPUTED));
+      case 'onError':
+        return run(fn, COMPUTED, record(0));
+      case 'add':
+        return run(fn, union(init ? run(init) : COMPUTED, earlier), record(0));
+      case 'join':
+        return run(fn, record(0), record(1));
+      case 'reduce':
+        return run(fn, union(record(0), earlier), union(record(0), earlier));
+      case 'mapGroup':
+        return run(fn, group(0), record(KEY_INPUT));
+      case 'reduceGroup':
+        return graph.get(run(fn, group(0), record(KEY_INPUT)));
+      case 'coGroup':
+        return graph.get(run(fn, group(0), group(1), record(KEY_INPUT)));
+      case 'other':
+        return COMPUTED;
+    }
+  };
+}
+
+/** Follows the values of a function's inputs through its text, and through that of its helpers. */
+export function flowOf(fn: UserFunction, role: FunctionRole, closures: Closures, init?: UserFunction): Flow {
+  const { copies, walks, escaped } = follow(closures, roundOf(fn, role, init));
+  const walk = walks.get(fn);
+  return { copies, sketch: () => walk && sketchOf(walk, role === 'filter', escaped) };
+}
+
+const OUTSIDE_CHAINS: readonly FunctionRole[] = [
+  'mapAsync',
+  'onError',
+  'join',
+  'reduce',
+  'mapGroup',
+  'reduceGroup',
+  'coGroup',
+];
 
 /** Finds where a function that is always or sometimes called, outside a chain, may put the values that it is given. */
 export function calledCopiesOf(fn: UserFunction, role: FunctionRole, closures: Closures): CalledCopies | undefined {
-  const groups = [0, 1].map(() => Object.assign(new Value(), { kind: 'list' }));
-  const record = (graph: ValueGraph, input: number) => only(graph.part(input));
-  const group = (graph: ValueGraph, input: number) => graph.set(groups[input], ANY, record(graph, input));
-  switch (role) {
-    case 'mapAsync':
-      return follow(closures, (run, graph) => run(fn, record(graph, 0), COMPUTED));
-    case 'onError':
-      return follow(closures, (run, graph) => run(fn, COMPUTED, record(graph, 0)));
-    case 'join':
-      return follow(closures, (run, graph) => run(fn, record(graph, 0), record(graph, 1)));
-    case 'reduce':
-      return follow(closures, (run, graph, earlier) => {
-        const operand = union(record(graph, 0), earlier);
-        return run(fn, operand, operand);
-      });
-    case 'mapGroup':
-      return follow(closures, (run, graph) => run(fn, group(graph, 0), record(graph, KEY_INPUT)));
-    case 'reduceGroup':
-      return follow(closures, (run, graph) => graph.get(run(fn, group(graph, 0), record(graph, KEY_INPUT))));
-    case 'coGroup':
-      return follow(closures, (run, graph) =>
-        graph.get(run(fn, group(graph, 0), group(graph, 1), record(graph, KEY_INPUT))),
-      );
-    default:
-      return undefined;
-  }
+  return OUTSIDE_CHAINS.includes(role) ? flowOf(fn, role, closures).copies : undefined;
 }
 
 /** The same for a custom aggregator, in which a value has to get through the state and `finish`. */
@@ -106,5 +152,5 @@ export function aggregatorCopiesOf(
   return follow(closures, (run, graph) => {
     graph.add(states, union(run(init), run(add, states, only(graph.part(0))), run(merge, states, states)));
     return finish ? run(finish, states) : states;
-  });
+  }).copies;
 }

@@ -2,10 +2,11 @@ import type { FunctionText } from '../reading/function-text.ts';
 import type { Variable } from '../reading/scopes.ts';
 import { childrenOf, type FunctionNode, isFunction, type Node } from '../reading/syntax.ts';
 import { type Call, callBuiltIn, callEach, callMethod } from './built-in-calls.ts';
-import { ANY, COMPUTED, NOTHING, only, union, Value, type ValueGraph, type Values } from './value-graph.ts';
+import { ANY, COMPUTED, NOTHING, NUMBER, only, union, Value, type ValueGraph, type Values } from './value-graph.ts';
 
 /** Arguments after a spread have no known place, so this many places get them all. */
 const SPREAD_PLACES = 4;
+const FOUND_FOR = new Set(['Identifier', 'MemberExpression', 'CallExpression', 'SpreadElement']);
 
 /** What all the walks of one analysis share. */
 export interface Walks {
@@ -18,6 +19,12 @@ export interface Walks {
   helpers: number;
 }
 
+/** What a name, a member or a call was when a walk first found it to be anything, and all that it may be. */
+export interface Finding {
+  readonly first: Values;
+  all: Values;
+}
+
 function cached<Key, Held>(map: Map<Key, Held>, key: Key, make: () => Held): Held {
   if (!map.has(key)) map.set(key, make());
   return map.get(key) as Held;
@@ -25,23 +32,24 @@ function cached<Key, Held>(map: Map<Key, Held>, key: Key, make: () => Held): Hel
 
 /** Adds to a graph where one function's text may move values, in whatever order its statements run. */
 export class FunctionWalk {
-  readonly #text: FunctionText;
+  readonly text: FunctionText;
+  readonly findings = new Map<Node, Finding>();
   readonly #walks: Walks;
   readonly #graph: ValueGraph;
   /** The values of each variable, and the results of each function. */
   readonly #places = new Map<Variable | Node, Set<Value>>();
   readonly #made = new Map<Node, Map<Value['kind'], Value>>();
   /** Each mention of a helper has a walk of its own, so that what its callers hand it stays apart. */
-  readonly #helpers = new Map<Node, FunctionWalk | undefined>();
+  readonly helpers = new Map<Node, FunctionWalk | undefined>();
 
   constructor(text: FunctionText, walks: Walks) {
-    this.#text = text;
+    this.text = text;
     this.#walks = walks;
     this.#graph = walks.graph;
   }
 
   get self(): Values {
-    return this.#function(this.#text.node);
+    return this.#function(this.text.node);
   }
 
   #make(node: Node, kind: Value['kind']): Value {
@@ -54,9 +62,9 @@ export class FunctionWalk {
   }
 
   #variable(node: Node): Set<Value> {
-    const variable = this.#text.scopes.variableOf(node);
+    const variable = this.text.scopes.variableOf(node);
     if (variable) return this.#place(variable);
-    return cached(this.#walks.outside, this.#text.freeName(node) ?? 'this', () => {
+    return cached(this.#walks.outside, this.text.freeName(node) ?? 'this', () => {
       const unknown = this.#make(node, 'opaque');
       return new Set(this.#graph.set(unknown, ANY, only(unknown)));
     });
@@ -64,7 +72,7 @@ export class FunctionWalk {
 
   #name(node: Node & { type: 'MemberExpression' | 'Property' }): string {
     if (node.computed) this.#values(node.type === 'Property' ? node.key : node.property);
-    return String(this.#text.memberName(node) ?? ANY);
+    return String(this.text.memberName(node) ?? ANY);
   }
 
   #function(node: FunctionNode): Values {
@@ -112,14 +120,14 @@ export class FunctionWalk {
 
   #namesOf(properties: readonly Node[]): string[] {
     return properties
-      .flatMap((each) => (each.type === 'Property' ? (this.#text.memberName(each) ?? []) : []))
+      .flatMap((each) => (each.type === 'Property' ? (this.text.memberName(each) ?? []) : []))
       .map(String);
   }
 
   #helper(node: Node): Values | undefined {
-    const walk = cached(this.#helpers, node, () => {
-      const text = this.#text.helper(node)?.text;
-      if (text?.node === this.#text.node) return this;
+    const walk = cached(this.helpers, node, () => {
+      const text = this.text.helper(node)?.text;
+      if (text?.node === this.text.node) return this;
       return text && !text.isClass && this.#walks.helpers-- > 0 ? new FunctionWalk(text, this.#walks) : undefined;
     });
     return walk?.self;
@@ -132,24 +140,30 @@ export class FunctionWalk {
     const spread = node.arguments.findIndex(({ type }) => type === 'SpreadElement');
     if (spread >= 0) args = [...args.slice(0, spread), ...Array(SPREAD_PLACES).fill(union(...args.slice(spread)))];
     const call: Call = { graph, args, make: (kind) => this.#make(node, kind) };
-    const builtIn = this.#text.builtIn(callee);
+    const builtIn = this.text.builtIn(callee);
     if (builtIn) return callBuiltIn(builtIn, call);
     if (callee.type !== 'MemberExpression' || this.#helper(callee)) return callEach(this.#values(callee), call);
     const name = this.#name(callee);
     return union(...[...this.#values(callee.object)].map((receiver) => callMethod(receiver, name, call)));
   }
 
-  /** What an expression may be. Null and a constant number are nothing, since a column of any type may hold them. */
   #values(node: Node | null | undefined): Values {
-    if (!node) return NOTHING;
+    const values = node ? this.#evaluate(node) : NOTHING;
+    if (node && values.size > 0 && FOUND_FOR.has(node.type))
+      cached(this.findings, node, () => ({ first: new Set(values), all: values })).all = values;
+    return values;
+  }
+
+  /** What an expression may be. Null is nothing, since a column of any type may hold it. */
+  #evaluate(node: Node): Values {
     if (isFunction(node)) return this.#function(node);
     const graph = this.#graph;
-    const owner = () => this.#text.scopes.around(node, isFunction) as Node;
+    const owner = () => this.text.scopes.around(node, isFunction) as Node;
     switch (node.type) {
       case 'Literal':
-        return node.raw === 'null' || typeof node.value === 'number' ? NOTHING : COMPUTED;
+        return node.raw === 'null' ? NOTHING : typeof node.value === 'number' ? only(NUMBER) : COMPUTED;
       case 'Identifier':
-        if (['undefined', 'Infinity'].includes(this.#text.freeName(node) ?? '')) return NOTHING;
+        if (['undefined', 'Infinity'].includes(this.text.freeName(node) ?? '')) return NOTHING;
         return this.#helper(node) ?? this.#variable(node);
       case 'ThisExpression':
         return this.#variable(node);
@@ -163,8 +177,10 @@ export class FunctionWalk {
         return graph.get(this.#values(node.argument));
       case 'SequenceExpression':
         return node.expressions.map((each) => this.#values(each)).at(-1) as Values;
-      case 'UnaryExpression':
-        return this.#values(node.argument).size === 0 && node.operator === '-' ? NOTHING : COMPUTED;
+      case 'UnaryExpression': {
+        const values = this.#values(node.argument);
+        return node.operator === '-' && [...values].every((value) => value === NUMBER) ? values : COMPUTED;
+      }
       case 'LogicalExpression': {
         const left = this.#values(node.left);
         // What `&&` gives of its left side is falsy, and so has no digits to lose.
@@ -197,12 +213,14 @@ export class FunctionWalk {
       case 'NewExpression':
         return this.#call(node);
       case 'AssignmentExpression': {
+        if (node.operator !== '=') this.#values(node.left);
         const right = this.#values(node.right);
         const values = ['=', '??=', '||=', '&&='].includes(node.operator) ? right : COMPUTED;
         this.#bind(node.left, values);
         return node.operator === '=' ? values : this.#values(node.left);
       }
       case 'UpdateExpression':
+        this.#values(node.argument);
         this.#bind(node.argument, COMPUTED);
         return COMPUTED;
       case 'VariableDeclarator':

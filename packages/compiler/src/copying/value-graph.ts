@@ -23,6 +23,8 @@ export const NOTHING: Values = new Set();
 /** The result of arithmetic, a comparison or the like. It has no members. */
 export const PRIMITIVE = new Value();
 export const COMPUTED: Values = new Set([PRIMITIVE]);
+/** A number that is written in the text. */
+export const NUMBER = new Value();
 
 export const only = (value: Value): Values => new Set([value]);
 export const union = (...all: Values[]): Values => new Set(all.flatMap((values) => [...values]));
@@ -49,7 +51,7 @@ export class ValueGraph {
   }
 
   set(holder: Value, name: string, values: Values): Values {
-    if (holder !== PRIMITIVE) {
+    if (holder !== PRIMITIVE && holder !== NUMBER) {
       if (!holder.members.has(name)) holder.members.set(name, new Set());
       this.add(holder.members.get(name) as Set<Value>, values);
     }
@@ -57,6 +59,7 @@ export class ValueGraph {
   }
 
   spread(holder: Value, sources: Values, except: readonly string[]): void {
+    if (holder === PRIMITIVE || holder === NUMBER) return;
     for (const source of sources) {
       const before = holder.spreads.get(source);
       const left = before?.filter((name) => except.includes(name)) ?? except;

@@ -28,16 +28,30 @@ export interface Survey {
   readonly isLast: boolean;
 }
 
+/** What `Guesses` call the records of a cache, where they have no members. */
+export const WHOLE_RECORD = 'the record itself';
+
 /** What a source has inferred, beyond the types in its schema. */
 export interface Guesses {
   /** The columns whose types the job has not declared. */
   readonly members: readonly Member[];
   /** The text columns whose cells all spell one type, such as integers too long for a number. */
   readonly spelled: ReadonlyMap<Member, DataType>;
-  /** The text columns that are numbers but for markers or formatting, which the sample may not show. */
+  /** The text columns that are numbers but for markers or formatting, which the sample may not show. They have no order. */
   readonly amounts: readonly Member[];
   /** The columns that a survey could change in a way that matters to a scan of `members`. */
   doubts(members: readonly Member[] | null, uses: ColumnUses): readonly Member[];
+  /** If the sample of a column has one number in two spellings: the error for a job that takes it as a key. */
+  respelt(member: Member): string | undefined;
   /** For each fraction in the sample of a column of numbers, how many places it is written with. */
   placesIn(member: Member): ReadonlyMap<number, number>;
+}
+
+/** What was inferred about one column of a job's result, or with `member` null about whole records, for a cache to keep. */
+export interface InferredColumn {
+  readonly member: Member | null;
+  readonly isText: boolean;
+  readonly spelled?: DataType | undefined;
+  readonly isAmounts: boolean;
+  readonly respelt?: string | undefined;
 }

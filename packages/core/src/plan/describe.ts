@@ -11,9 +11,9 @@ export function describePart(part: Ref | Selector): string {
     case 'index':
       return `[${part.index}]`;
     case 'parsed':
-      return `${part.member} as ${describeType(part.type)}`;
+      return `${part.member ?? 'the record'} as ${describeType(part.type)}`;
     case 'slot':
-      return `slot ${part.slot}`;
+      return `slot ${part.slot}${part.parsed ? ` as ${describeType(part.parsed.type)}` : ''}`;
     case 'function':
       return 'a function';
     case 'record':

@@ -122,6 +122,8 @@ export interface SourceFacts {
   /** The columns that are text only by inference. */
   readonly inferredText?: readonly Member[];
   readonly guesses?: Guesses;
+  /** Without a schema: the fields whose types the job has declared. */
+  readonly declaredFields?: readonly string[];
   /** For CSV: how its first file is written, so that output can be written alike. */
   readonly dialect?: { readonly delimiter: string; readonly decimal: string };
   /** Without a schema: the fields that it counts as having, if those are not just the sample's. */

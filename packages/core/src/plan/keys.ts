@@ -2,11 +2,17 @@ import type { Member } from '../batch.ts';
 import { type DataType, sameType } from '../data-type.ts';
 import type { UserFunction } from './functions.ts';
 
-/** A member that is text, as the type that its source has found it to spell. Only the optimizer makes one. */
-export interface ParsedPlace {
-  readonly kind: 'parsed';
-  readonly member: Member;
+/** How to read text as the type that its source has found it to spell. Only the optimizer asks for that. */
+export interface Spelling {
   readonly type: DataType;
+  /** The source's name for it, for errors. */
+  readonly column: Member;
+}
+
+/** A member that is text, or with null the whole record, as the type that it spells. */
+export interface ParsedPlace extends Spelling {
+  readonly kind: 'parsed';
+  readonly member: Member | null;
 }
 
 /** A part of a record that the engine can read without calling a function. */
@@ -20,10 +26,11 @@ export type Place =
   | { readonly kind: 'cells' };
 
 /** What a logical plan selects from a record. A function that was made from a field's name, as `dateTrunc`'s is, has `field`. */
-export type Selector = Place | { readonly kind: 'function'; readonly fn: UserFunction; readonly field?: string };
+export type Selector =
+  Place | { readonly kind: 'function'; readonly fn: UserFunction; readonly field?: string; readonly parsed?: Spelling };
 
 /** What a physical plan selects. Functions have been called by then, once, and their results wait in slots. */
-export type Ref = Place | { readonly kind: 'slot'; readonly slot: number };
+export type Ref = Place | { readonly kind: 'slot'; readonly slot: number; readonly parsed?: Spelling };
 
 /** A key with the form in which it was given, since functions receive it in the same form. */
 export type Key<Part> = { readonly parts: readonly Part[] } & (
@@ -40,8 +47,9 @@ export const NO_KEY: Key<never> = { form: 'array', parts: [] };
 /** A group's key counts as an input of its function, after those that have records. */
 export const KEY_INPUT = 2;
 
-/** The place of a field or an index. */
-export function placeOf(member: Member): Place {
+/** The place of a field or an index, or with null, of the whole record. */
+export function placeOf(member: Member | null): Place {
+  if (member === null) return { kind: 'record' };
   return typeof member === 'string' ? { kind: 'field', name: member } : { kind: 'index', index: member };
 }
 
@@ -53,14 +61,14 @@ export function memberAt(part: Selector | Ref): Member | undefined {
 
 /** Whether two refs select the same value. */
 export function sameRef(a: Ref, b: Ref): boolean {
-  if (a.kind === 'slot' && b.kind === 'slot') return a.slot === b.slot;
+  if (a.kind === 'slot' && b.kind === 'slot') return a.slot === b.slot && a.parsed?.type.kind === b.parsed?.type.kind;
   if (a.kind === 'parsed' && b.kind === 'parsed') return a.member === b.member && sameType(a.type, b.type);
   return a.kind === b.kind && memberAt(a) === memberAt(b);
 }
 
 /** The member that the user named in a selector, and so expects the records to have. */
 export function memberNamed(selector: Selector): Member | undefined {
-  if (selector.kind === 'parsed') return selector.member;
+  if (selector.kind === 'parsed') return selector.member ?? undefined;
   return selector.kind === 'function' ? selector.field : memberAt(selector);
 }
 

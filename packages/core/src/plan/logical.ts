@@ -1,6 +1,6 @@
 import type { ConnectorUse } from '../contracts/connector.ts';
 import type { UserFunction } from './functions.ts';
-import type { Key, Order, ParsedPlace, Selector } from './keys.ts';
+import type { Key, Order, Selector, Spelling } from './keys.ts';
 
 /** The API call that made an operator. */
 export interface Site {
@@ -53,7 +53,7 @@ export type Aggregator<Part, Fn> =
   /** Without `of` it counts records, and with it values that are not null. */
   | { readonly kind: 'count'; readonly of?: Part }
   /** With `rankedAs`, values of text are compared as the type that they spell, and the result is one of them. */
-  | { readonly kind: 'min' | 'max'; readonly of: Part; readonly rankedAs?: ParsedPlace }
+  | { readonly kind: 'min' | 'max'; readonly of: Part; readonly rankedAs?: Spelling }
   | {
       readonly kind: 'sum' | 'mean' | 'first' | 'last' | 'stddev' | 'countDistinct' | 'list';
       readonly of: Part;

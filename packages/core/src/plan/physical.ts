@@ -1,6 +1,5 @@
 import type { Member } from '../batch.ts';
-import type { ColumnUses } from '../contracts/inference.ts';
-import type { DataType } from '../data-type.ts';
+import type { ColumnUses, InferredColumn } from '../contracts/inference.ts';
 import type { Schema } from '../schema.ts';
 import type { PlannedFunction } from './facts.ts';
 import type { Key, Order, Ref } from './keys.ts';
@@ -297,8 +296,8 @@ export interface PhysicalPlan {
     /** The fields that it counts as having, even where `fields` is null. */
     readonly expectedFields: readonly string[];
     readonly schema: Schema;
-    /** The fields of text that were inferred to spell another type, and are ordered as that. */
-    readonly spelled?: readonly (readonly [Member, DataType])[];
+    /** Of a job that fills a cache. */
+    readonly inferred?: readonly InferredColumn[];
   }[];
 }
 

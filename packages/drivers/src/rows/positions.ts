@@ -72,9 +72,7 @@ export function positionsOf(
 ): Positions {
   const decoded = decodeColumn(scratch, given, length);
   const isSpelled = decoded.kind === 'utf8' && limit?.isTime !== false;
-  const column = isSpelled
-    ? parseText(scratch, decoded, length, { kind: 'parsed', member: operator, type: TYPES.instant })
-    : decoded;
+  const column = isSpelled ? parseText(scratch, decoded, length, { column: operator, type: TYPES.instant }) : decoded;
   const [whole, millionths] = [scratch.f64(length), scratch.f64(length).fill(0)];
   const isTime = column.type.kind === 'date' || column.type.kind === 'timestamp';
   if ((column.kind === 'f64' || column.kind === 'i53') && isTime === (limit?.isTime ?? isTime)) {

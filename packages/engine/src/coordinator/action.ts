@@ -350,6 +350,7 @@ export class Action {
       ...this.#knowledge(),
       ...(this.#state ? this.#asFirstPlanned(this.#state) : { parallelism, memory: this.#budget.bytes }),
       optimize: this.settings.optimize,
+      fillsCache: this.#purpose.fillsCache,
       rules: Object.values(parts.rules),
       note: (text) => this.#report.note(text),
     });
@@ -537,11 +538,16 @@ export class Action {
     const emptySet = () => new CachedSet(this.settings.tempDir ?? tmpdir(), threadHeap());
     let set = emptySet();
     const settings = { ...this.settings, placement: this.#placement, onReport() {} };
-    let known: Pick<Filled, 'fields' | 'expectedFields' | 'spelled'> = { fields: null, expectedFields: [] };
+    let known: Pick<Filled, 'schema' | 'expectedFields' | 'inferred'> = {
+      schema: null,
+      expectedFields: [],
+      inferred: [],
+    };
     const work = (action: Action) =>
       action.run((plan, sinks) => {
-        const [{ fields, expectedFields, spelled }] = plan.sinks;
-        known = { fields, expectedFields, spelled };
+        const [{ schema, expectedFields, inferred = [] }] = plan.sinks;
+        const isKnown = schema.shape.kind !== 'value' || schema.types[0].kind !== 'any';
+        known = { schema: isKnown ? schema : null, expectedFields, inferred };
         set.release();
         set = emptySet();
         sinks.push(new BlockSink(action.host.environment, (block) => set.append(block), false));

@@ -1,15 +1,22 @@
-import { childrenOf, type DataType, describeOperator, type LogicalNode, type Member, TYPES } from '@millrace/core';
+import {
+  childrenOf,
+  describeOperator,
+  type Guesses,
+  type InferredColumn,
+  type LogicalNode,
+  type Schema,
+  WHOLE_RECORD,
+} from '@millrace/core';
 import type { CachedSet, JobSource } from '@millrace/runtime';
 
 export interface Filled {
   readonly set: CachedSet;
   readonly rows: number;
-  /** The fields of its records, if the plan knew them. */
-  readonly fields: readonly string[] | null;
-  /** Those that it counts as having otherwise. */
+  /** That of its records, if the plan knew it. */
+  readonly schema: Schema | null;
+  /** The fields that it counts as having otherwise. */
   readonly expectedFields: readonly string[];
-  /** The fields of text that go on being ordered as what they spell. */
-  readonly spelled?: readonly (readonly [Member, DataType])[];
+  readonly inferred: readonly InferredColumn[];
 }
 
 /** By `cache` node. An entry that is a promise is being filled by some job, which others wait for. */
@@ -63,16 +70,29 @@ export function leavesOf(roots: readonly LogicalNode[]): LogicalNode[] {
   return reachable(roots, isFilled).filter((node) => node.kind === 'source' || isFilled(node));
 }
 
-export function bindCache(node: LogicalNode): JobSource {
-  const { set, rows, fields, expectedFields } = caches.get(node) as Filled;
-  const spelled = new Map((caches.get(node) as Filled).spelled);
-  const schema = fields && {
-    shape: { kind: 'object', fields } as const,
-    types: fields.map((field) => (spelled.has(field) ? TYPES.string : TYPES.any)),
+/** What was inferred about a column still holds for its cached values, though no survey can add to it. */
+function guessesOf(inferred: readonly InferredColumn[]) {
+  const columns = new Map(inferred.map((column) => [column.member ?? WHOLE_RECORD, column]));
+  const where = (test: (column: InferredColumn) => boolean) =>
+    [...columns].flatMap(([member, column]) => (test(column) ? member : []));
+  const guesses: Guesses = {
+    members: [...columns.keys()],
+    spelled: new Map([...columns].flatMap(([member, { spelled }]) => (spelled ? [[member, spelled]] : []))),
+    amounts: where(({ isAmounts }) => isAmounts),
+    doubts: () => [],
+    respelt: (member) => columns.get(member)?.respelt,
+    placesIn: () => new Map(),
   };
-  const guesses =
-    spelled.size > 0 ? { members: [], spelled, amounts: [], doubts: () => [], placesIn: () => new Map() } : undefined;
-  return set.bind({ description: describeOperator(node.site), schema, expectedFields, guesses, rows });
+  return { guesses, inferredText: where(({ isText }) => isText) };
+}
+
+export function bindCache(node: LogicalNode): JobSource {
+  const { set, inferred, ...known } = caches.get(node) as Filled;
+  return set.bind({
+    description: describeOperator(node.site),
+    ...known,
+    ...(inferred.length > 0 && guessesOf(inferred)),
+  });
 }
 
 export async function uncache(node: LogicalNode): Promise<void> {

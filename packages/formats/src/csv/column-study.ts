@@ -183,8 +183,10 @@ export class ColumnStudy {
   #kindOf(text: string): number {
     const kind = kindOfText(text);
     if (kind !== CELL.code) return kind;
-    const among = this.tallies[0].fractions ? 'fractions' : 'integers';
-    return readNumber(text, { ...this.#style, among }) === undefined ? kind : CELL.fraction;
+    if (readNumber(text, { ...this.#style, among: 'fractions' }) === undefined) return kind;
+    // Among integers, `1e3` may be an id or a number, so it stays text that has no order.
+    const isPlain = this.tallies[0].fractions || readNumber(text, { ...this.#style, among: 'integers' }) !== undefined;
+    return isPlain ? CELL.fraction : CELL.amount;
   }
 
   /** Gives false unless every cell is ISO 8601. */

@@ -6,7 +6,7 @@ import { CSV_RULES, type CsvOptions, checkTogether } from './csv-options.ts';
 import { CsvParser } from './csv-parser.ts';
 import type { CsvColumn, CsvLayout, CsvSettings } from './csv-settings.ts';
 import { type Dialect, delimiterInPlaceOf, settleDialect } from './dialect.ts';
-import { doubtsOf, forScan, identityOf, memberAt, skipsBadRows } from './guesses.ts';
+import { doubtsOf, forScan, identityOf, mayBeRespelt, memberAt, skipsBadRows } from './guesses.ts';
 import { Inference, type Specimen, type WantedColumn } from './inference.ts';
 import { laterDialect, layoutOf, namesOf, preambleOf, unknownColumn } from './layouts.ts';
 
@@ -111,6 +111,7 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
   const types = columns.map(typeOf);
   const passesText = evidence.writesCells && options.keepText === true;
   const settings = { options, columns, arrays, first, maySurvey: !survey?.isLast, passesText };
+  const isStrict = options.strict !== false;
   const texts = columns.flatMap(({ guess }, i) =>
     guess && guess.kind !== 'numbers' ? [[memberAt(settings, i), guess.spelled] as const] : [],
   );
@@ -120,8 +121,17 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
     guesses: {
       members: columns.flatMap(({ guess }, i) => (guess ? memberAt(settings, i) : [])),
       spelled: new Map(texts.flatMap(([member, spelled]) => (spelled ? [[member, spelled]] : []))),
-      amounts: columns.flatMap(({ guess }, i) => (guess?.kind === 'amounts' ? memberAt(settings, i) : [])),
+      amounts: columns.flatMap(({ guess }, i) => (guess?.kind === 'amounts' && isStrict ? memberAt(settings, i) : [])),
       doubts: (read, uses) => doubtsOf(settings, read, uses),
+      respelt(member) {
+        const [i] = indexesOf([member]);
+        const guess = columns[i]?.guess;
+        if (guess?.kind !== 'numbers' || !isStrict || !mayBeRespelt(guess.forms)) return undefined;
+        const again = sampled([member]);
+        again.close();
+        const found = again.columns(() => false)[i].guess;
+        return found?.kind === 'numbers' ? found.respelt : undefined;
+      },
       placesIn(member) {
         const [i] = indexesOf([member]);
         const guess = columns[i]?.guess;

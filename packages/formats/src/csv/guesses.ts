@@ -26,7 +26,7 @@ function usesOf(settings: CsvSettings, members: readonly Member[] | null, uses: 
 }
 
 /** Fractions of these forms may be one number in two spellings. */
-function mayBeRespelt(forms: number): boolean {
+export function mayBeRespelt(forms: number): boolean {
   const places = forms & ~PADDED;
   return (forms & PADDED) !== 0 && (places & (places - 1)) !== 0;
 }
@@ -81,7 +81,8 @@ function inScan(settings: CsvSettings, column: CsvColumn, use: Use): CsvColumn {
   const isOrdered = use.ordered && guess.kind === 'amounts';
   if (use.summed || isOrdered) {
     // The sum would fail where nobody knows a cell's line any more, so the reader is the one to say which is no number.
-    const numbers = { type: TYPES.float64, typeName: 'number', style: { ...style, among: 'fractions' } } as const;
+    const among = use.summed ? 'fractions' : style.among;
+    const numbers = { type: TYPES.float64, typeName: 'number', style: { ...style, among } } as const;
     return { ...column, ...numbers, late, forced: true, needed: use.summed ? 'sum' : 'order' };
   }
   if (guess.kind !== 'empty' || guess.isWhole || !typeMatters(settings, use)) return column;

@@ -36,6 +36,7 @@ export const jsonLinesSyntax: Syntax<JsonSettings, null> = {
     return {
       settings: { maxDepth, dates: { dateFormat, timeZone }, declared, checksAll: onBadRow !== 'fail' },
       schema: null,
+      declaredFields: Object.keys(types),
       fieldOrder: orderOfFields(head.bytes),
     };
   },

@@ -84,7 +84,7 @@ export interface Evidence {
 }
 
 export interface Settled<Settings>
-  extends Pick<SourceFacts, 'schema' | 'dialect' | 'inferredText' | 'guesses' | 'fieldOrder'> {
+  extends Pick<SourceFacts, 'schema' | 'dialect' | 'inferredText' | 'guesses' | 'fieldOrder' | 'declaredFields'> {
   readonly settings: Settings;
 }
 

@@ -12,6 +12,7 @@ import {
   type SourceFacts,
   TYPES,
   typeOfValue,
+  WHOLE_RECORD,
 } from '@millrace/core';
 
 export interface ColumnType {
@@ -22,6 +23,12 @@ export interface ColumnType {
   readonly hasGaps?: boolean;
   /** The columns of different types whose values it holds, as after a union. */
   readonly mixes?: readonly ColumnType[];
+  /** Only of likely types: a function has copied it, and may have put null or a number in place of some values. */
+  readonly isCopy?: boolean;
+  /** Only of likely types: that function has looked at it, and so may have left out any of its origin's values. */
+  readonly isScreened?: boolean;
+  /** Only of likely types: its values lie at this path inside those of its origin. */
+  readonly path?: readonly Member[];
 }
 
 /** What is known about the records of a set. */
@@ -29,8 +36,8 @@ export interface RowType {
   /** The shape that every record has. */
   readonly shape: Shape | null;
   readonly columns: ReadonlyMap<Member, ColumnType>;
-  /** The type of records that have no members. */
-  readonly value?: DataType;
+  /** The records themselves, if they have no members. */
+  readonly value?: ColumnType;
   /** No record has a member that is not among the columns. */
   readonly closed: boolean;
   /** Members that are not among the columns come from this source, which has no schema. */
@@ -58,13 +65,13 @@ export function rowsOfSource(source: SourceFacts): RowType {
     return { ...UNKNOWN_ROWS, source };
   }
   if (schema.shape.kind === 'value')
-    return { shape: schema.shape, columns: new Map(), closed: true, value: schema.types[0] };
+    return { shape: schema.shape, columns: new Map(), closed: true, value: { type: schema.types[0] } };
   return rowsOfShape(schema.shape, (member, at) => ({ type: schema.types[at], origin: { source, member } }));
 }
 
 export function schemaOf({ shape, columns, value }: RowType): Schema {
   if (shape === null) return ANY_SCHEMA;
-  if (shape.kind === 'value') return { shape, types: [value ?? TYPES.any] };
+  if (shape.kind === 'value') return { shape, types: [value?.type ?? TYPES.any] };
   return { shape, types: membersOf(shape).map((member) => columns.get(member)?.type ?? TYPES.any) };
 }
 
@@ -74,10 +81,18 @@ export function columnOf(rows: RowType, member: Member | undefined): ColumnType 
   return columns.get(member) ?? (source ? { type: TYPES.any, origin: { source, member } } : UNKNOWN_COLUMN);
 }
 
+/** A column's values in its source's sample. */
+export function cellsOf({ origin, path = [] }: ColumnType): unknown[] {
+  if (!origin) return [];
+  const members = origin.member === WHOLE_RECORD ? path : [origin.member, ...path];
+  return origin.source.sample().map((record) => members.reduce(fieldOf, record));
+}
+
 /** A type that was inferred from nothing but empty cells proves nothing. */
-export function hasValues({ origin }: ColumnType): boolean {
+export function hasValues(column: ColumnType): boolean {
+  const { origin } = column;
   if (!origin || origin.source.guesses?.spelled.has(origin.member)) return true;
-  return origin.source.sample().some((record) => fieldOf(record, origin.member) !== null);
+  return cellsOf(column).some((cell) => cell !== null);
 }
 
 /** Its type was inferred from a CSV file's cells, and is not one that the job or the file declares. */

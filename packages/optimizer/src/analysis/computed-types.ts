@@ -38,12 +38,18 @@ export function computedColumn(types: ExpressionTypes, expression: Expression): 
 }
 
 /** The results of a `map`, with what its expression adds to what is `known` of them. */
-export function computedRows(expression: Expression, input: RowType, known: RowType): RowType {
+export function computedRows(
+  expression: Expression,
+  input: RowType,
+  known: RowType,
+  columnFor: typeof computedColumn,
+): RowType {
   const types = new ExpressionTypes(input);
   const result = resultOf(expression);
   if (result.kind !== 'object') {
-    const { type } = computedColumn(types, result);
-    return kindSeen(type) === 'unknown' ? known : { shape: VALUE_SHAPE, columns: new Map(), closed: true, value: type };
+    const value = columnFor(types, result);
+    if (kindSeen(value.type) !== 'unknown') return { shape: VALUE_SHAPE, columns: new Map(), closed: true, value };
+    return known;
   }
   // A real object settles the order of the fields, and which of two with one name counts.
   const columns: Record<string, ColumnType> = Object.create(null);
@@ -51,7 +57,7 @@ export function computedRows(expression: Expression, input: RowType, known: RowT
     const spread = value.kind === 'rest' ? value.of : value;
     if (name !== undefined) {
       const forwarded = known.columns.get(name) ?? UNKNOWN_COLUMN;
-      columns[name] = forwarded === UNKNOWN_COLUMN ? computedColumn(types, value) : forwarded;
+      columns[name] = forwarded === UNKNOWN_COLUMN ? columnFor(types, value) : forwarded;
     } else if (spread.kind !== 'parameter' || !fieldsOf(input)) return known;
     else {
       for (const [field, column] of input.columns)

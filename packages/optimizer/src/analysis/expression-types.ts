@@ -1,3 +1,4 @@
+import { SECOND_RECORD } from '@millrace/compiler';
 import { type DataType, type Expression, eitherType, TYPES, typeOfValue } from '@millrace/core';
 import { type ColumnType, columnOf, type RowType } from './columns.ts';
 import { isAlwaysNumber } from './result-types.ts';
@@ -69,25 +70,29 @@ export function fieldRead(part: Expression): string | undefined {
 /** The types of the parts of a function of `rows`. Any value may be null, but what may be undefined is `any`. */
 export class ExpressionTypes {
   readonly rows: RowType;
-  readonly #side: number | undefined;
+  readonly #second: RowType | undefined;
   readonly #known = new Map<Expression, DataType>();
 
-  /** A join's function is one of pairs, in which `side` is where `rows` are. */
-  constructor(rows: RowType, side?: number) {
+  /** A sketch may also read the records of a `second` input. */
+  constructor(rows: RowType, second?: RowType) {
     this.rows = rows;
-    this.#side = side;
+    this.#second = second;
   }
 
-  /** The name of the field of `rows` that an expression reads, if that is all that it does. */
-  field(part: Expression): string | undefined {
-    if (this.#side === undefined) return fieldRead(part);
-    return part.kind === 'member' && fieldRead(part.of) === String(this.#side) ? String(part.name) : undefined;
+  /** The records that an expression stands for, if it is a parameter that holds one. */
+  rowsAt(part: Expression): RowType | undefined {
+    if (part.kind !== 'parameter') return undefined;
+    return part.index === 0 ? this.rows : part.index === SECOND_RECORD ? this.#second : undefined;
   }
 
   /** The column that an expression reads, if that is all that it does. */
   column(part: Expression): ColumnType | undefined {
-    const field = this.field(part);
-    return field === undefined ? undefined : columnOf(this.rows, field);
+    if (part.kind !== 'member' && part.kind !== 'element') return this.rowsAt(part)?.value;
+    const rows = this.rowsAt(part.of);
+    if (!rows || rows.value) return undefined;
+    const name = String(part.kind === 'member' ? part.name : part.index);
+    if (rows.shape?.kind === 'array' && /^\d+$/.test(name)) return columnOf(rows, Number(name));
+    return part.kind === 'member' ? columnOf(rows, name) : undefined;
   }
 
   kind(part: Expression): Kind {
@@ -105,7 +110,8 @@ export class ExpressionTypes {
       case 'constant':
         return part.value === undefined ? TYPES.any : typeOfValue(part.value);
       case 'parameter':
-        return (part.index === 0 && this.#side === undefined && this.rows.value) || TYPES.any;
+      case 'element':
+        return this.column(part)?.type ?? TYPES.any;
       case 'captured':
         return part.type === 'date' ? TYPES.instant : TYPES.any;
       case 'member': {

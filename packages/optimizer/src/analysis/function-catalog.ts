@@ -2,8 +2,9 @@ import {
   aggregatorCopiesOf,
   Closures,
   describeFunction,
+  type Flow,
+  flowOf,
   functionOf,
-  meaningOf,
   type NestedReads,
   nestedReads,
 } from '@millrace/compiler';
@@ -41,12 +42,20 @@ export interface Caller {
   readonly fn: UserFunction;
 }
 
+/** The function of a set verb is the engine's, and only says what the verb means. */
+export function isCaller(operator: Operator): operator is Operator & Caller {
+  return 'fn' in operator && operator.fn !== undefined && !('verb' in operator && operator.verb);
+}
+
+export const roleOf = ({ kind }: Caller): FunctionRole => ROLES[kind];
+
 /** Reads each of a plan's functions once for each role that it plays. */
 export class FunctionCatalog {
   readonly #ids: Table<UserFunction, number>;
   readonly #closures: Closures;
   readonly #compile: boolean;
   readonly #facts = new Map<string, FunctionFacts>();
+  readonly #flows = new Map<string, Flow>();
   readonly #derived = new Map<UserFunction, FunctionFacts>();
   /** The value that an expression's `captured` stands for. */
   readonly captured: (index: number) => unknown;
@@ -73,11 +82,12 @@ export class FunctionCatalog {
     return facts;
   }
 
-  /** A function's expression, if it leaves its record as it is, even where it cannot run in the function's place. */
-  meaning(fn: UserFunction, role: FunctionRole): Expression | undefined {
-    const { compiled, reads } = this.facts(fn, role);
-    if ('expression' in compiled) return compiled.expression;
-    return reads[0] ? meaningOf(this.#closures.of(fn)) : undefined;
+  /** Where a function copies the fields of its records, and what it does with them. */
+  flow(fn: UserFunction, role: FunctionRole, init?: UserFunction): Flow | undefined {
+    if (this.#derived.has(fn)) return undefined;
+    const name = `${role} ${this.#ids.of(fn)}`;
+    if (!this.#flows.has(name)) this.#flows.set(name, flowOf(fn, role, this.#closures, init));
+    return this.#flows.get(name);
   }
 
   isPure(fn: UserFunction): boolean {

@@ -38,6 +38,7 @@ import {
 import { computedColumn, computedRows } from './computed-types.ts';
 import { ExpressionTypes } from './expression-types.ts';
 import type { FunctionCatalog } from './function-catalog.ts';
+import { likelyColumn, likelyResult, likelyRows } from './likely-types.ts';
 import { typeOfAggregate } from './result-types.ts';
 
 /** Follows what is known of the records from the sources through the operators. When unsure, it assumes nothing. */
@@ -45,13 +46,25 @@ export class RowTypes {
   readonly #functions: FunctionCatalog;
   readonly #known = new Table<Operator, RowType>();
 
-  constructor(functions: FunctionCatalog) {
+  /**
+   * The same, but it also follows the columns that functions appear to copy. Checks and orders go by it, and nothing
+   * that has to be sure.
+   */
+  readonly likely: RowTypes;
+  readonly #computed: typeof computedColumn;
+
+  constructor(functions: FunctionCatalog, isLikely = false) {
     this.#functions = functions;
+    this.#computed = isLikely ? likelyColumn : computedColumn;
+    this.likely = isLikely ? this : new RowTypes(functions, true);
   }
 
   of(operator: Operator): RowType {
     for (const next of inputsFirst([operator], (node) => (this.#known.has(node) ? [] : node.inputs))) {
-      if (!this.#known.has(next)) this.#known.set(next, this.#infer(next));
+      if (this.#known.has(next)) continue;
+      const inputs = next.inputs.map((input) => this.#known.of(input));
+      const rows = this.#infer(next, inputs);
+      this.#known.set(next, this.likely === this ? likelyRows(next, rows, inputs, this.#functions) : rows);
     }
     return this.#known.of(operator);
   }
@@ -59,21 +72,23 @@ export class RowTypes {
   /** The member that a selector gives. A function counts only where every record is known to have that member. */
   memberSelected(rows: RowType, selector: Selector): Member | undefined {
     if (selector.kind !== 'function') return memberAt(selector);
-    const place = rows.shape && placeRead(this.#functions.facts(selector.fn, 'selector'), rows.shape);
+    const place =
+      rows.shape && !selector.parsed && placeRead(this.#functions.facts(selector.fn, 'selector'), rows.shape);
     return place ? memberAt(place) : undefined;
   }
 
   selected(rows: RowType, selector: Selector): ColumnType {
     if (selector.kind === 'parsed') return { type: selector.type };
-    if (selector.kind === 'record' && rows.value) return { type: rows.value };
+    if (selector.kind === 'function' && selector.parsed) return UNKNOWN_COLUMN;
+    if ((selector.kind === 'record' || selector.kind === 'cells') && rows.value) return rows.value;
     const member = this.memberSelected(rows, selector);
     if (member !== undefined || selector.kind !== 'function') return columnOf(rows, member);
     const { compiled } = this.#functions.facts(selector.fn, 'selector');
-    return 'expression' in compiled ? computedColumn(new ExpressionTypes(rows), compiled.expression) : UNKNOWN_COLUMN;
+    if ('expression' in compiled) return this.#computed(new ExpressionTypes(rows), compiled.expression);
+    return (this.likely === this && likelyResult(selector.fn, rows, this.#functions)) || UNKNOWN_COLUMN;
   }
 
-  #infer(operator: Operator): RowType {
-    const inputs = operator.inputs.map((input) => this.#known.of(input));
+  #infer(operator: Operator, inputs: readonly RowType[]): RowType {
     const [input = UNKNOWN_ROWS, second = UNKNOWN_ROWS] = inputs;
     switch (operator.kind) {
       case 'scan':
@@ -81,7 +96,9 @@ export class RowTypes {
       case 'map': {
         const facts = this.#functions.facts(operator.fn, 'map');
         const returned = returnedRows(facts, inputs);
-        return 'expression' in facts.compiled ? computedRows(facts.compiled.expression, input, returned) : returned;
+        return 'expression' in facts.compiled
+          ? computedRows(facts.compiled.expression, input, returned, this.#computed)
+          : returned;
       }
       case 'flatMap':
       case 'mapPartition':
@@ -184,8 +201,8 @@ export class RowTypes {
 const CHOOSING = ['min', 'max', 'first', 'last'];
 
 /** One of a column's values, or null where there is none to take. */
-function oneOf({ type, origin }: ColumnType): ColumnType {
-  return origin ? { type, origin, hasGaps: true } : { type };
+function oneOf(column: ColumnType): ColumnType {
+  return column.origin ? { ...column, hasGaps: true } : { type: column.type };
 }
 
 type Columns = readonly (readonly [Member, ColumnType])[];

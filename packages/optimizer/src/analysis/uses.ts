@@ -22,7 +22,8 @@ function aggregated(operator: Operator, kinds: readonly string[]): Selector[] {
 
 /** The columns of sources whose values reach these selectors unchanged. */
 function originsOf(operator: Operator, selectors: readonly Selector[], types: RowTypes, input = 0): Origin[] {
-  return selectors.flatMap((selector) => types.selected(types.of(inputOf(operator, input)), selector).origin ?? []);
+  const columns = selectors.map((selector) => types.selected(types.of(inputOf(operator, input)), selector));
+  return columns.flatMap(({ origin, path }) => (origin && !path ? origin : []));
 }
 
 /** For each part of an operator's key, the columns whose values it takes as equal or not. */
@@ -39,7 +40,8 @@ export function keyColumns(operator: Operator, types: RowTypes): Origin[][] {
 function allOriginsOf(operator: Operator, selectors: readonly Selector[], types: RowTypes, input = 0): Origin[] {
   if (!selectors.some(({ kind }) => kind === 'cells' || kind === 'record'))
     return originsOf(operator, selectors, types, input);
-  return [...types.of(inputOf(operator, input)).columns.values()].flatMap(({ origin }) => origin ?? []);
+  const { columns, value } = types.of(inputOf(operator, input));
+  return (value ? [value] : [...columns.values()]).flatMap(({ origin }) => origin ?? []);
 }
 
 /** A write sorts its rows only to bring each partition's together. */
@@ -63,7 +65,7 @@ export function orderColumns(operator: Operator, types: RowTypes): Origin[] {
 }
 
 /** The columns in which equal values count as one. */
-function equatedColumns(operator: Operator, types: RowTypes): Origin[] {
+export function equatedColumns(operator: Operator, types: RowTypes): Origin[] {
   if ('left' in operator)
     return [0, 1].flatMap((side) => allOriginsOf(operator, selectorsOf(operator, side), types, side));
   if (isPartitioning(operator)) return originsOf(operator, selectorsOf(operator), types);
@@ -73,7 +75,10 @@ function equatedColumns(operator: Operator, types: RowTypes): Origin[] {
 
 function parsedColumns(operator: Operator, types: RowTypes): Origin[] {
   const ranked = aggregatorsOf(operator).flatMap((each) => ('rankedAs' in each && each.rankedAs ? each.of : []));
-  const parsed = selectorsOf(operator).flatMap((part) => (part.kind === 'parsed' ? placeOf(part.member) : []));
+  const parsed = selectorsOf(operator).flatMap((part): Selector | [] => {
+    if (part.kind === 'parsed') return placeOf(part.member);
+    return part.kind === 'function' && part.parsed ? { kind: 'function', fn: part.fn } : [];
+  });
   return originsOf(operator, [...ranked, ...parsed], types);
 }
 

@@ -1,8 +1,9 @@
 import { describeOperator, type FunctionRole, inputsFirst, nodesOf, type UserFunction } from '@millrace/core';
+import type { RowType } from '../analysis/columns.ts';
 import { ExpressionTypes } from '../analysis/expression-types.ts';
-import type { FunctionCatalog } from '../analysis/function-catalog.ts';
+import { type FunctionCatalog, isCaller, roleOf } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
-import { keyedInputs, type Operator, selectorsOf } from '../operators.ts';
+import { aggregatorsOf, keyedInputs, type Operator, selectorsOf } from '../operators.ts';
 import { checkComparisons } from './comparisons.ts';
 import { checkReads } from './reads.ts';
 import { checkTextUses } from './text-uses.ts';
@@ -15,9 +16,11 @@ export interface CheckedFunction {
   readonly name: string;
   readonly fn: UserFunction;
   readonly role: FunctionRole;
-  /** Where its records come from. */
-  readonly input: Operator;
+  /** Where its records come from. A join's function has two. */
+  readonly inputs: readonly Operator[];
   readonly usage: Usage;
+  /** It does not compile, so its usage does not show which tests guard what. */
+  readonly isSketch: boolean;
   readonly types: ExpressionTypes;
   readonly plan: { readonly functions: FunctionCatalog; readonly types: RowTypes };
 }
@@ -29,41 +32,48 @@ export interface CheckedFunction {
 export function checkFunctions(roots: readonly Operator[], functions: FunctionCatalog, types: RowTypes): void {
   const changed = changedInPlace(roots, functions);
   for (const operator of nodesOf(roots)) {
-    for (const [at, input] of keyedInputs(operator).entries()) {
-      for (const [fn, role] of changed.has(input) ? [] : functionsOf(operator, at, functions)) {
-        const meaning = functions.meaning(fn, role);
-        if (!meaning) continue;
-        const checked: CheckedFunction = {
-          operator,
-          name: describeOperator(operator.site),
-          fn,
-          role,
-          input,
-          usage: new Usage(meaning, role === 'filter'),
-          types: new ExpressionTypes(types.of(input), role === 'join' ? at : undefined),
-          plan: { functions, types },
-        };
-        checkReads(checked);
-        checkComparisons(checked);
-        checkTextUses(checked);
-      }
+    for (const { fn, role, inputs, init } of callsOf(operator)) {
+      const rows = inputs.map((input) => types.of(input));
+      if (inputs.some((input) => changed.has(input)) || rows.every(isUnknown)) continue;
+      const { compiled } = functions.facts(fn, role);
+      const isSketch = role === 'join' || !('expression' in compiled);
+      const meaning = isSketch ? functions.flow(fn, role, init)?.sketch() : compiled.expression;
+      if (!meaning) continue;
+      const checked: CheckedFunction = {
+        operator,
+        name: describeOperator(operator.site),
+        fn,
+        role,
+        inputs,
+        usage: new Usage(meaning, role === 'filter'),
+        isSketch,
+        types: new ExpressionTypes(rows[0], rows[1]),
+        plan: { functions, types },
+      };
+      checkReads(checked);
+      checkComparisons(checked);
+      checkTextUses(checked);
     }
   }
 }
 
-type InRole = readonly [UserFunction, FunctionRole];
+const isUnknown = ({ columns, value, source }: RowType) => columns.size === 0 && !value && !source?.sampleIsAll;
 
-function functionsOf(operator: Operator, input: number, functions: FunctionCatalog): InRole[] {
-  if (operator.kind === 'map' || operator.kind === 'filter' || operator.kind === 'flatMap')
-    return [[operator.fn, operator.kind]];
-  // A function that the engine made from a field's name has had that name checked.
-  const own = selectorsOf(operator, input).flatMap((part) => (part.kind === 'function' && !part.field ? part.fn : []));
-  const selectors = own.map((fn): InRole => [fn, 'selector']);
-  // A function of two records has an expression only if it compiles.
-  const pairing = operator.kind === 'join' ? operator.fn : undefined;
-  return pairing && 'expression' in functions.facts(pairing, 'join').compiled
-    ? [...selectors, [pairing, 'join']]
-    : selectors;
+/** How an operator calls one function. `init` makes the state that a custom aggregator adds to. */
+type Call = Pick<CheckedFunction, 'fn' | 'role' | 'inputs'> & { readonly init?: UserFunction };
+
+function callsOf(operator: Operator): Call[] {
+  const inputs = operator.kind === 'cross' ? operator.inputs : keyedInputs(operator);
+  const calls = inputs.flatMap((input, at) =>
+    selectorsOf(operator, at).flatMap((part): Call | [] =>
+      // A function that the engine made from a field's name has had that name checked.
+      part.kind === 'function' && !part.field ? { fn: part.fn, role: 'selector', inputs: [input] } : [],
+    ),
+  );
+  for (const each of aggregatorsOf(operator))
+    if (each.kind === 'custom') calls.push({ fn: each.add, role: 'add', inputs, init: each.init });
+  if (isCaller(operator)) calls.push({ fn: operator.fn, role: roleOf(operator), inputs });
+  return calls;
 }
 
 /** The operators after a filter that may change its records, of which the types then say nothing. */

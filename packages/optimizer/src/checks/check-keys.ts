@@ -12,7 +12,15 @@ import {
   type Selector,
   TYPES,
 } from '@millrace/core';
-import { type ColumnType, columnOf, hasValues, isGuessed, learnFromSample, type RowType } from '../analysis/columns.ts';
+import {
+  type ColumnType,
+  cellsOf,
+  columnOf,
+  hasValues,
+  isGuessed,
+  learnFromSample,
+  type RowType,
+} from '../analysis/columns.ts';
 import { describeOrigin } from '../analysis/origins.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import {
@@ -24,7 +32,7 @@ import {
   type OperatorOf,
   selectorsOf,
 } from '../operators.ts';
-import { cellsOf, DATE_TEXT, typesOption } from './columns-in-words.ts';
+import { DATE_TEXT, typesOption } from './columns-in-words.ts';
 
 /** Aggregators to which it does not matter whether two values are equal, or which is greater. */
 const INDIFFERENT = ['count', 'first', 'last', 'list'];
@@ -127,7 +135,7 @@ function comparedBy(operator: Operator, input: number): readonly Selector[] {
 /** The columns of a whole record by name, or else the one that is selected. */
 function columnsSelected(rows: RowType, selector: Selector, types: RowTypes): ReadonlyMap<Member | null, ColumnType> {
   const isWhole = selector.kind !== 'function' && memberAt(selector) === undefined;
-  if (!isWhole) return new Map([[null, types.selected(rows, selector)]]);
+  if (!isWhole || rows.value) return new Map([[null, types.selected(rows, selector)]]);
   const { columns } = learnFromSample(rows);
   const sampled = columns.size === 0 && rows.source?.isText ? rows.source.sample()[0] : undefined;
   return isPlainObject(sampled) ? new Map(Object.keys(sampled).map((name) => [name, columnOf(rows, name)])) : columns;

@@ -1,15 +1,18 @@
-// Keys of a join whose spelling would decide what matches. It goes by the samples.
-import { describeOperator, fieldOf, MillraceError, nodesOf } from '@millrace/core';
+// Keys and orders in which the spelling of a number would decide the result.
+import { describeOperator, MillraceError, nodesOf, TYPES } from '@millrace/core';
+import { cellsOf } from '../analysis/columns.ts';
 import { sortedAsText } from '../analysis/remarks.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
-import { keyColumns, type Origin } from '../analysis/uses.ts';
+import { equatedColumns, keyColumns, type Origin, orderColumns } from '../analysis/uses.ts';
 import type { Operator } from '../operators.ts';
 
 const PLAIN_NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?$/;
 
 /** Throws where a join would match `3.1` with `3.10`, or would not match `1` with `1.0` because of a stray cell. */
 export function checkSpellings(roots: readonly Operator[], types: RowTypes): void {
-  for (const operator of nodesOf(roots).filter((each) => 'left' in each)) {
+  for (const operator of nodesOf(roots)) {
+    if (operator.inputs.length > 0) checkCached(operator, types);
+    if (!('left' in operator)) continue;
     const keys = keyColumns(operator, types);
     if (operator.kind === 'asOfJoin') checkTimes(operator, keys[keys.length - 1]);
     for (const sides of keys) {
@@ -24,6 +27,29 @@ export function checkSpellings(roots: readonly Operator[], types: RowTypes): voi
     }
   }
 }
+
+/** A file's reader refuses these, and names the line. Behind a cache there is no reader. */
+function checkCached(operator: Operator, types: RowTypes): void {
+  const name = describeOperator(operator.site);
+  const cached = (columns: readonly Origin[]) => columns.filter(({ source }) => source.guesses && !source.isText);
+  for (const { source, member } of cached(equatedColumns(operator, types))) {
+    const problem = source.guesses?.respelt(member);
+    if (problem) throw new MillraceError('AMBIGUOUS_INPUT', problem, { operator: name, column: String(member) });
+  }
+  for (const origin of cached(orderColumns(operator, types))) {
+    if (!origin.source.guesses?.amounts.includes(origin.member)) continue;
+    const odd = textsOf(origin).find((cell) => !PLAIN_NUMBER.test(cell));
+    const message =
+      `${name} puts '${origin.member}' in order, whose numbers are text because of ${describeCell(odd)}. ` +
+      "To read numbers, set `nulls` or `thousands` for such cells. To order it as text, declare the column as 'string' in `types`.";
+    throw new MillraceError('TYPE_MISMATCH', message, { operator: name, column: String(origin.member) });
+  }
+}
+
+const textsOf = (origin: Origin) => cellsOf({ type: TYPES.string, origin }).filter((cell) => typeof cell === 'string');
+
+const describeCell = (cell: string | undefined) =>
+  cell === undefined ? 'a cell that is no number' : `the cell ${JSON.stringify(cell.slice(0, 60))}`;
 
 /** In the order of text, `10/1/2024` is before `9/1/2024`, and would be given an older row. */
 function checkTimes({ site }: Operator, times: readonly Origin[]): void {
@@ -56,21 +82,34 @@ function respeltFraction(sides: readonly Origin[]): string | undefined {
   return undefined;
 }
 
-function strayCell(sides: readonly Origin[]): string | undefined {
-  const guessed = sides.filter(({ source, member }) => source.inferredText?.includes(member));
-  if (guessed.length === 0) return undefined;
-  const texts = ({ source, member }: Origin) =>
-    source
-      .sample()
-      .map((record) => fieldOf(record, member))
-      .filter((cell) => typeof cell === 'string');
-  const [left, right] = sides.map((side) => new Set(texts(side).filter((cell) => PLAIN_NUMBER.test(cell))));
+const isPadded = (cell: string) => /\.\d*0$/.test(cell);
+
+/** A key of each side, which would match if both were written alike. */
+function spelledApart(left: ReadonlySet<string>, right: ReadonlySet<string>): [string, string] | undefined {
   const byValue = new Map([...right].map((cell) => [Number(cell), cell]));
   const unmatched = [...left].filter((cell) => !right.has(cell));
   const twins = unmatched.filter((cell) => byValue.has(Number(cell)));
-  if (twins.length <= left.size - unmatched.length) return undefined;
-  const stray = guessed.flatMap(texts).find((cell) => !PLAIN_NUMBER.test(cell));
-  const cause = stray === undefined ? 'a cell that is no number' : `the cell ${JSON.stringify(stray.slice(0, 60))}`;
+  if (twins.length > left.size - unmatched.length) return [twins[0], byValue.get(Number(twins[0])) as string];
+  // The samples may have no key in common, but a program writes all of a column in one way.
+  const [padded, others] = [left, right].map((cells) => [...cells].filter(isPadded));
+  const isApart = (
+    some: readonly string[],
+    of: ReadonlySet<string>,
+    none: readonly string[],
+    plain: ReadonlySet<string>,
+  ) => some.length * 2 > of.size && none.length === 0 && [...plain].some((cell) => !cell.includes('.'));
+  const isWhole = (cell: string) => !cell.includes('.');
+  if (isApart(padded, left, others, right)) return [padded[0], [...right].find(isWhole) as string];
+  return isApart(others, right, padded, left) ? [[...left].find(isWhole) as string, others[0]] : undefined;
+}
+
+function strayCell(sides: readonly Origin[]): string | undefined {
+  const guessed = sides.filter(({ source, member }) => source.inferredText?.includes(member));
+  if (guessed.length === 0) return undefined;
+  const [left, right] = sides.map((side) => new Set(textsOf(side).filter((cell) => PLAIN_NUMBER.test(cell))));
+  const pair = spelledApart(left, right);
+  if (!pair) return undefined;
+  const cause = describeCell(guessed.flatMap(textsOf).find((cell) => !PLAIN_NUMBER.test(cell)));
   const cure = `If that means null, set \`nulls\`. To compare text, set ${typesOption(sides, 'string')}.`;
-  return `${inBoth(sides, twins[0], byValue.get(Number(twins[0])) as string)}, which differ as text, and ${cause} has made it text. ${cure}`;
+  return `${inBoth(sides, ...pair)}. Numbers that are written in two ways differ as text, and ${cause} has made it text. ${cure}`;
 }

@@ -1,4 +1,4 @@
-import { fieldOf, isDate } from '@millrace/core';
+import { type Expression, isDate, WHOLE_RECORD } from '@millrace/core';
 import type { ColumnType } from '../analysis/columns.ts';
 import { kindSeen } from '../analysis/expression-types.ts';
 
@@ -19,14 +19,15 @@ const HOLDS = {
   unknown: 'values',
 };
 
-/** A column's values in its source's sample. */
-export function cellsOf({ origin }: ColumnType): unknown[] {
-  return origin?.source.sample().map((record) => fieldOf(record, origin.member)) ?? [];
+/** What a function calls the column that it reads. Whole records go by their source's name for them. */
+export function nameOf(read: Expression, { origin }: ColumnType): string {
+  return String(read.kind === 'member' ? read.name : (origin?.member ?? WHOLE_RECORD));
 }
 
 /** Such as `'zip' (numbers in people.csv)`. */
-export function columnInWords(field: string, { type, origin }: ColumnType): string {
-  return `'${field}' (${HOLDS[kindSeen(type)]}${origin?.source.description ? ` in ${origin.source.description}` : ''})`;
+export function columnInWords(read: Expression, column: ColumnType): string {
+  const { type, origin } = column;
+  return `'${nameOf(read, column)}' (${HOLDS[kindSeen(type)]}${origin?.source.description ? ` in ${origin.source.description}` : ''})`;
 }
 
 /** A value as code. */

@@ -1,10 +1,10 @@
 import { type Expression, MillraceError, operandsOf, resultOf, typeOfValue } from '@millrace/core';
 import { looksUp } from '../analysis/cannot-throw.ts';
-import { type ColumnType, hasValues, isGuessed } from '../analysis/columns.ts';
+import { type ColumnType, cellsOf, hasValues, isGuessed } from '../analysis/columns.ts';
 import { COMPARISONS, type Kind, kindSeen } from '../analysis/expression-types.ts';
 import type { CheckedFunction } from './check-functions.ts';
 import { refuseMixture } from './check-keys.ts';
-import { cellsOf, columnInWords, DATE_TEXT, NUMBER_TEXT, shown, TRUTH_TEXT, typesOption } from './columns-in-words.ts';
+import { columnInWords, DATE_TEXT, NUMBER_TEXT, nameOf, shown, TRUTH_TEXT, typesOption } from './columns-in-words.ts';
 import { asksKind, equatedWith } from './usage.ts';
 
 /** One side of a comparison. */
@@ -72,10 +72,13 @@ function check(part: Expression, others: readonly Side[], comparison: Comparison
   if (comparison !== 'order' && equated.some(fits)) return;
 
   const [other] = others;
-  const subject = own.column ? columnInWords(checked.types.field(part) as string, own.column) : KIND_WORDS[own.kind];
+  const subject = own.column ? columnInWords(part, own.column) : KIND_WORDS[own.kind];
   const object = other.value === undefined ? KIND_WORDS[other.kind] : shown(other.value);
   const message = `The function of ${checked.name} compares ${subject} with ${object}, so the types alone decide the outcome. ${cures[0]}`;
-  throw new MillraceError('TYPE_MISMATCH', message, { operator: checked.name, column: checked.types.field(part) });
+  throw new MillraceError('TYPE_MISMATCH', message, {
+    operator: checked.name,
+    column: own.column && nameOf(part, own.column),
+  });
 }
 
 function hasUnprovenType({ column }: Side): boolean {
@@ -116,6 +119,11 @@ function cureFor(own: Side, other: Side, comparison: Comparison, isOnlyUse: bool
   const declaring = (type: string) =>
     column && isGuessed(column) ? `, or read the column with ${typesOption(column, type)}` : '';
 
+  if (
+    (column?.isCopy && isNumeric(other.kind) && !isNumeric(kind)) ||
+    (other.column?.isCopy && isNumeric(kind) && !isNumeric(other.kind))
+  )
+    return undefined;
   if (kind === 'date' && other.kind === 'date') {
     return comparison === 'order' || own.isChosen || other.isChosen
       ? undefined

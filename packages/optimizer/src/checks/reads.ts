@@ -28,11 +28,12 @@ export function checkReads(checked: CheckedFunction): void {
 }
 
 function fieldsOfHolder(part: Expression & { kind: 'member' }, { types }: CheckedFunction) {
-  if (types.field(part) === undefined) {
+  const rows = types.rowsAt(part.of);
+  if (!rows) {
     const holder = types.of(part.of);
     return holder.kind === 'struct' ? { fields: holder.fields.map(({ name }) => name), areDeclared: true } : undefined;
   }
-  const { shape, columns, closed } = learnFromSample(types.rows);
+  const { shape, columns, closed } = learnFromSample(rows);
   const fields = [...columns.keys()];
   const areObjects = shape ? shape.kind === 'object' : fields.every((field) => typeof field === 'string');
   return closed && areObjects ? { fields: fields.map(String), areDeclared: shape !== null } : undefined;

@@ -78,6 +78,14 @@ export function equatedWith({ user, position }: Use): Expression | undefined {
   return resultOf(position === 0 ? user.right : user.left);
 }
 
+/** It asks only whether a value is null or undefined. */
+export function isNullTest(given: Expression | undefined): boolean {
+  const test = given && resultOf(given);
+  if (test?.kind === 'unary') return test.op === '!' && isNullTest(test.of);
+  const isNull = (part: Expression) => part.kind === 'constant' && (part.value === null || part.value === undefined);
+  return test?.kind === 'binary' && /^[=!]==?$/.test(test.op) && operandsOf(test).some(isNull);
+}
+
 /** The function asks what kind of value it is, and so is written for several. */
 export function asksKind({ user }: Use): boolean {
   if (user?.kind === 'call') return user.callee.kind === 'builtIn' && /^(Array|Number)\.is/.test(user.callee.name);

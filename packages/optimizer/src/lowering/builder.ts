@@ -130,21 +130,28 @@ export class Builder {
   select(input: Stream, selectors: readonly Selector[], rows: RowType) {
     const { functions, types, settings } = this.plan;
     const fns: PlannedFunction[] = [];
-    const calls = new Map<UserFunction, Part>();
+    const calls = new Map<UserFunction, Part & { ref: { kind: 'slot' } }>();
+    const call = (given: UserFunction) => {
+      let made = calls.get(given);
+      if (!made) {
+        const fn = functions.planned(given, 'selector');
+        const term = fn.pure ? `function ${fn.id}` : `call ${this.plan.newId()}`;
+        made = { term, ref: { kind: 'slot', slot: fns.push(fn) - 1 } };
+        calls.set(given, made);
+      }
+      return made;
+    };
     const part = (selector: Selector): Part => {
+      if (selector.kind === 'function' && selector.parsed) {
+        const { term, ref } = call(selector.fn);
+        return { term: `parsed ${term}`, ref: { ...ref, parsed: selector.parsed } };
+      }
       const readsField = selector.kind !== 'function' || (settings.optimize && settings.compile);
       const member = readsField ? types.memberSelected(rows, selector) : undefined;
       if (member !== undefined) return { term: termOf(member), ref: placeOf(member) };
-      if (selector.kind === 'parsed') return { term: `parsed ${termOf(selector.member)}`, ref: selector };
-      if (selector.kind !== 'function') return { term: selector.kind, ref: selector };
-      let call = calls.get(selector.fn);
-      if (!call) {
-        const fn = functions.planned(selector.fn, 'selector');
-        const term = fn.pure ? `function ${fn.id}` : `call ${this.plan.newId()}`;
-        call = { term, ref: { kind: 'slot', slot: fns.push(fn) - 1 } };
-        calls.set(selector.fn, call);
-      }
-      return call;
+      if (selector.kind === 'parsed')
+        return { term: `parsed ${selector.member === null ? 'record' : termOf(selector.member)}`, ref: selector };
+      return selector.kind === 'function' ? call(selector.fn) : { term: selector.kind, ref: selector };
     };
     for (const selector of selectors) part(selector);
     return { part, stream: fns.length > 0 ? this.add(input, { kind: 'evaluate', fns }, { slots: fns.length }) : input };

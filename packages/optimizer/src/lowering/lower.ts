@@ -1,8 +1,8 @@
 import { inputOf, nodesOf, type PhysicalPlan, Table } from '@millrace/core';
 import { fieldsOf, schemaOf } from '../analysis/columns.ts';
 import { expectedFields } from '../analysis/expected-fields.ts';
+import { inferredIn } from '../analysis/spellings.ts';
 import type { Operator } from '../operators.ts';
-import { spelledIn } from '../rules/parse-spelled.ts';
 import { neededMembers } from '../rules/prune-columns.ts';
 import { lowerArrangement, lowerLimit } from './arrangements.ts';
 import { Builder, type Planning, type Stream } from './builder.ts';
@@ -56,7 +56,7 @@ export function lower(
     fields: fieldsOf(types.of(root)),
     expectedFields: expectedFields(root, types),
     schema: schemaOf(types.of(root)),
-    spelled: spelledIn(types.of(root)),
+    ...(settings.fillsCache && { inferred: inferredIn(types.likely.of(root)) }),
   }));
   return { ...planning, plan: { sinks } };
 }

@@ -8,7 +8,7 @@ import type { Builder, Stream } from './builder.ts';
 export function lowerScan(builder: Builder, operator: OperatorOf<'scan'>): Stream {
   const { plan } = builder;
   const { source, facts, check } = operator;
-  const uses = facts.guesses && columnUses(facts, [...plan.readers.keys()], plan.types, plan.functions);
+  const uses = facts.guesses && columnUses(facts, [...plan.readers.keys()], plan.types.likely, plan.functions);
   const unseen = plan.unseen.get(facts);
   // What the job needs is in terms of the check's results, and says nothing about the records that are read.
   const request = check

@@ -1,5 +1,5 @@
 // A test is an expression of which only the truth matters.
-import { type Expression, inputsFirst, operandsOf } from '@millrace/core';
+import { type Expression, inputsFirst, operandsOf, resultOf } from '@millrace/core';
 import { fieldRead } from '../analysis/expression-types.ts';
 
 /** What stands for a field of the record. */
@@ -67,14 +67,20 @@ export function implied(
  * An expression with other values for the record's fields. There is none if one lacks a value, or if the expression
  * uses the record whole, or has code that is run as it is written, which may cost any amount.
  */
-export function substituted(root: Expression, fieldValue: FieldValue): Expression | undefined {
+export function substituted(root: Expression, fieldValue: FieldValue, keepsLocals = true): Expression | undefined {
   const fields = new Map<string, Expression | undefined>();
   const made = new Map<Expression, Expression>();
   const next = (part: Expression) => made.get(part) as Expression;
-  for (const part of inputsFirst([root], (each) => (fieldRead(each) === undefined ? operandsOf(each) : []))) {
+  const isDropped = (part: Expression) => part.kind === 'after' && !keepsLocals;
+  const operands = (part: Expression) => (isDropped(part) ? [resultOf(part)] : operandsOf(part));
+  for (const part of inputsFirst([root], (each) => (fieldRead(each) === undefined ? operands(each) : []))) {
     const field = fieldRead(part);
     if (field !== undefined && !fields.has(field)) fields.set(field, fieldValue(field));
-    const value = field === undefined ? rebuilt(part, next) : fields.get(field);
+    const value = isDropped(part)
+      ? next(resultOf(part))
+      : field === undefined
+        ? rebuilt(part, next)
+        : fields.get(field);
     if (!value) return undefined;
     made.set(part, value);
   }

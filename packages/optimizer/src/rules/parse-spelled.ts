@@ -1,7 +1,5 @@
 import {
   type Aggregator,
-  type DataType,
-  fieldOf,
   inputOf,
   keyKindOf,
   type Member,
@@ -10,11 +8,11 @@ import {
   type Order,
   placeOf,
   type Selector,
-  TYPES,
   type UserFunction,
 } from '@millrace/core';
-import { type ColumnType, columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
+import { columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
+import { orderedAs, ordersUnlikeText, spelledBy } from '../analysis/spellings.ts';
 import { ARITHMETIC, isPartitioning } from '../analysis/uses.ts';
 import { rewrite } from '../graph.ts';
 import type { Operator, OperatorOf } from '../operators.ts';
@@ -22,7 +20,7 @@ import type { Operator, OperatorOf } from '../operators.ts';
 type AnyAggregator = Aggregator<Selector, UserFunction>;
 
 /**
- * A CSV column of long integers, ISO dates or `true` and `false` is text to functions. This has it ordered and summed as
+ * A CSV column of long integers, ISO dates or `true` and `false` is text to functions, as are JSON's times. This has it ordered and summed as
  * what it spells, and converts it where it is compared with a column of that type.
  */
 export function parseSpelled(roots: readonly Operator[], types: RowTypes): Operator[] {
@@ -30,49 +28,38 @@ export function parseSpelled(roots: readonly Operator[], types: RowTypes): Opera
     if (operator.inputs.length === 0 || isPartitioning(operator)) return operator;
     if (operator.kind === 'asOfJoin')
       return withTimesParsed(withInputsAlike(operator, types) as typeof operator, types);
-    if (operator.kind === 'window') return withValuesParsed(withRangeParsed(operator, types), types);
     const isPairing = operator.kind === 'union' || 'left' in operator;
     return isPairing ? withInputsAlike(operator, types) : withValuesParsed(operator, types);
   });
 }
 
-function spelledBy({ type, origin }: ColumnType): DataType | undefined {
-  return type.kind === 'string' ? origin?.source.guesses?.spelled.get(origin.member) : undefined;
-}
-
-/** The members of some records that spell a type, with that type. */
-export function spelledIn({ columns }: RowType): [Member, DataType][] {
-  return [...columns].flatMap(([member, column]): [Member, DataType][] => {
-    const type = spelledBy(column);
-    return type ? [[member, type]] : [];
-  });
-}
-
-/** Days, times with no zone and booleans have the order of their text. */
-function ordersUnlikeText(type: DataType | undefined): type is DataType {
-  return type?.kind === 'integer' || (type?.kind === 'timestamp' && type.zoned);
-}
-
 function withValuesParsed(operator: Operator, types: RowTypes): Operator {
   const rows = types.of(inputOf(operator));
-  if (![...rows.columns.values()].some((column) => ordersUnlikeText(spelledBy(column)))) return operator;
-
+  const spellingFor = (selector: Selector) => {
+    const column = types.selected(rows, selector);
+    const type = orderedAs(column);
+    return type && column.origin && { type, column: column.path?.at(-1) ?? column.origin.member };
+  };
   const parsed = (selector: Selector): Selector => {
+    const spelling = spellingFor(selector);
+    if (!spelling) return selector;
     const member = types.memberSelected(rows, selector);
-    const type = spelledBy(columnOf(rows, member));
-    return member !== undefined && ordersUnlikeText(type) ? { kind: 'parsed', member, type } : selector;
+    if (member === undefined && selector.kind === 'function') return { ...selector, parsed: spelling };
+    return { kind: 'parsed', member: member ?? null, ...spelling };
   };
   const inOrder = (order: Order<Selector>): Order<Selector> =>
     order.flatMap(({ by, descending }) => {
-      const parts = by.kind === 'cells' && rows.shape ? membersOf(rows.shape).map(placeOf) : [by];
-      return parts.map((part) => ({ by: parsed(part), descending }));
+      const cells = by.kind === 'cells' && rows.shape ? membersOf(rows.shape).map(placeOf) : [];
+      return (cells.some(spellingFor) ? cells : [by]).map((part) => ({ by: parsed(part), descending }));
     });
   const inAggregator = (aggregator: AnyAggregator): AnyAggregator => {
-    const of = 'of' in aggregator ? aggregator.of && parsed(aggregator.of) : undefined;
-    if (of?.kind !== 'parsed') return aggregator;
-    if (aggregator.kind === 'min' || aggregator.kind === 'max') return { ...aggregator, rankedAs: of };
-    return ARITHMETIC.includes(aggregator.kind) && of.type.kind === 'integer'
-      ? ({ ...aggregator, of } as AnyAggregator)
+    if (aggregator.kind === 'min' || aggregator.kind === 'max') {
+      const rankedAs = spellingFor(aggregator.of);
+      return rankedAs ? { ...aggregator, rankedAs } : aggregator;
+    }
+    const of = 'of' in aggregator && ARITHMETIC.includes(aggregator.kind) ? aggregator.of : undefined;
+    return of && spelledBy(types.selected(rows, of))?.kind === 'integer'
+      ? ({ ...aggregator, of: parsed(of) } as AnyAggregator)
       : aggregator;
   };
 
@@ -92,40 +79,22 @@ function withValuesParsed(operator: Operator, types: RowTypes): Operator {
   return { ...next, functions };
 }
 
-const INSTANT = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/;
-
-/** JSON has no other way to hold them. */
-function hasInstantsAsText({ origin }: ColumnType): boolean {
-  const cells = origin?.source.sample().flatMap((record) => fieldOf(record, origin.member) ?? []) ?? [];
-  return cells.length > 0 && cells.every((cell) => typeof cell === 'string' && INSTANT.test(cell));
-}
-
-/** A range is measured in time, so the rows must be in the order of time. */
-function withRangeParsed(window: OperatorOf<'window'>, types: RowTypes): Operator {
-  if (!window.functions.some(({ fn }) => fn.kind === 'running' && fn.frame && 'range' in fn.frame)) return window;
-  const rows = types.of(inputOf(window));
-  const order = window.grouped.order.map((term) => {
-    const member = types.memberSelected(rows, term.by);
-    const column = columnOf(rows, member);
-    if (member === undefined || spelledBy(column) || !hasInstantsAsText(column)) return term;
-    return { ...term, by: { kind: 'parsed', member, type: TYPES.instant } as const };
-  });
-  return { ...window, grouped: { ...window.grouped, order } };
-}
-
 /** Both sides' times are ordered as what they spell, if either's would otherwise be in the wrong order. */
 function withTimesParsed(join: OperatorOf<'asOfJoin'>, types: RowTypes): Operator {
   const times = [join.left, join.right].map(({ parts }, side) => {
     const rows = types.of(inputOf(join, side));
     const member = types.memberSelected(rows, parts[parts.length - 1]);
     const column = columnOf(rows, member);
-    return { member, type: spelledBy(column) ?? (hasInstantsAsText(column) ? TYPES.instant : undefined) };
+    return { member, type: spelledBy(column) ?? orderedAs(column) };
   });
   const wanted = times.map(({ type }) => type).find(ordersUnlikeText);
   if (!wanted || times.some(({ member }) => member === undefined)) return join;
   const [left, right] = [join.left, join.right].map((key, side) => {
     const { member, type = wanted } = times[side];
-    return { ...key, parts: key.parts.with(-1, { kind: 'parsed', member: member as Member, type }) };
+    return {
+      ...key,
+      parts: key.parts.with(-1, { kind: 'parsed', member: member as Member, column: member as Member, type }),
+    };
   });
   return { ...join, left, right };
 }
@@ -151,7 +120,7 @@ function withInputsAlike(operator: Operator, types: RowTypes): Operator {
     for (const [at, member] of members.entries()) {
       const type = spelledBy(columns[at]);
       if (type && typeof member === 'string' && kinds.has(keyKindOf(type.kind)))
-        derived[at].set(member, { kind: 'parsed', member, type });
+        derived[at].set(member, { kind: 'parsed', member, column: member, type });
     }
   }
   if (derived.every(({ size }) => size === 0)) return operator;

@@ -58,7 +58,7 @@ interface Placed {
 }
 
 /** No column holds it as it is. */
-const isComputed = ({ kind }: Ref) => kind === 'cells' || kind === 'parsed';
+const isComputed = (ref: Ref) => ref.kind === 'cells' || ref.kind === 'parsed' || 'parsed' in ref;
 const rowsOf = ({ node }: Spot) => node.estimate?.rows ?? Infinity;
 const hopedFor = ({ node }: Spot) => (node.estimate ? hopedRows(node.estimate) : Infinity);
 

@@ -101,7 +101,9 @@ export class CachedSet {
   bind({
     rows,
     ...known
-  }: Pick<SourceFacts, 'description' | 'schema' | 'expectedFields' | 'guesses'> & { rows: number }): JobSource {
+  }: Pick<SourceFacts, 'description' | 'schema' | 'expectedFields' | 'guesses' | 'inferredText'> & {
+    rows: number;
+  }): JobSource {
     this.#holders++;
     const sample = () => {
       const arena = new Arena(this.#heap);

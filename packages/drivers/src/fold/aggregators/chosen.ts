@@ -7,8 +7,8 @@ import {
   commonType,
   type DataType,
   type FlatColumn,
-  type ParsedPlace,
   type Spans,
+  type Spelling,
   sameType,
   TYPES,
   VALUE_SHAPE,
@@ -21,7 +21,7 @@ import type { Accumulator } from './accumulator.ts';
 
 export interface Choice {
   readonly kind: 'min' | 'max' | 'first' | 'last';
-  readonly rankedAs?: ParsedPlace;
+  readonly rankedAs?: Spelling;
 }
 
 // A group's numbers: its value, and whether it has one.
@@ -31,7 +31,7 @@ const HAS_VALUE = 1;
 /** Gives each value bytes, of which the least win. A null loses to every value. */
 export class Ranker {
   readonly #encoder: KeyEncoder | undefined;
-  readonly #as: ParsedPlace | undefined;
+  readonly #as: Spelling | undefined;
 
   constructor(arena: Arena, { kind: choice, rankedAs }: Choice) {
     this.#as = rankedAs;

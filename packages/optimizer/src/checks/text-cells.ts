@@ -1,0 +1,66 @@
+// What the sample of a column of text says that it holds.
+import { type ColumnType, cellsOf } from '../analysis/columns.ts';
+import { orderedAs, spelledBy } from '../analysis/spellings.ts';
+import type { Origin } from '../analysis/uses.ts';
+import { NUMBER_TEXT, TRUTH_TEXT } from './columns-in-words.ts';
+
+const SAYS_YES = /^(true|t|yes|y)$/i;
+const SAYS_NO = /^(false|f|no|n)$/i;
+/** A number as people write one: perhaps with a currency or a percent sign, and with any marks between its digits. */
+export const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
+
+export const textsOf = (column: ColumnType): string[] => cellsOf(column).filter((cell) => typeof cell === 'string');
+
+export const isNoNumber = (cell: unknown): cell is string => typeof cell === 'string' && Number.isNaN(Number(cell));
+
+/** It is numbers but for markers or formatting. A survey may have found those past the sample. */
+function isAmounts({ origin }: ColumnType): boolean {
+  return origin?.source.guesses?.amounts.includes(origin.member) ?? false;
+}
+
+/** It would be a column of numbers but for their length, or for some of its cells. */
+function isMostly(column: ColumnType, isNumber: (cell: string) => boolean): boolean {
+  if (spelledBy(column)?.kind === 'integer' || isAmounts(column)) return true;
+  const cells = textsOf(column);
+  return cells.length > 0 && cells.filter(isNumber).length * 2 >= cells.length;
+}
+
+/** It is mostly numbers, or digits such as `007`. */
+export function hasNumbers(column: ColumnType): boolean {
+  return isMostly(column, (cell) => cell !== '' && !isNoNumber(cell));
+}
+
+/** It is mostly numbers, and has no codes with zeros in front. */
+export function isNumbersAsText(column: ColumnType): boolean {
+  return isMostly(column, (cell) => NUMBER_TEXT.test(cell)) && !textsOf(column).some((cell) => /^0\d/.test(cell));
+}
+
+/** It holds numbers or times whose order is not that of their text. */
+export function isMisordered(column: ColumnType): boolean {
+  const type = orderedAs(column);
+  if (!type) return isAmounts(column);
+  // Integers of one length have the order of their text, as times with one offset have.
+  const formOf = (cell: string) =>
+    type.kind === 'integer' ? cell.length : /(Z|[+-][\d:]+)?$/.exec(cell.slice(10))?.[0];
+  const forms = new Set(textsOf(column).filter(Boolean).map(formOf));
+  return (
+    forms.size > 1 || (type.kind === 'integer' && textsOf(column).some((cell) => cell.length < 16 || cell[0] === '-'))
+  );
+}
+
+/** How a column says yes and no, if it says nothing else. With only a mark or nothing in it, its truth is what is meant. */
+export function truthWords(column: ColumnType): { yes: string; no: string } | undefined {
+  const { source, member } = column.origin as Origin;
+  // A Parquet file has no sample, but where its text runs from `false` to `true` it will hardly hold anything else.
+  const bounds = source.statistics?.(member)?.texts ?? [];
+  const cells =
+    bounds.length > 0 && bounds.every((text) => TRUTH_TEXT.test(text))
+      ? bounds.filter((text) => SAYS_NO.test(text))
+      : cellsOf(column);
+  const words = [...new Set(cells)].filter((cell) => typeof cell === 'string').filter((word) => word !== '');
+  if (words.length === 0 && spelledBy(column)?.kind === 'boolean') return { yes: 'true', no: 'false' };
+  const [yes, no] = [SAYS_YES, SAYS_NO].map((pattern) => words.find((word) => pattern.test(word)));
+  if (!words.every((word) => SAYS_YES.test(word) || SAYS_NO.test(word))) return undefined;
+  const isPlain = /^false$/i.test(no ?? '') || (/^true$/i.test(yes ?? '') && cells.every(Boolean));
+  return (yes && no) || isPlain ? { yes: yes ?? 'true', no: no ?? 'false' } : undefined;
+}

@@ -87,6 +87,9 @@ importers:
       '@millrace/sorter':
         specifier: workspace:*
         version: link:../../packages/sorter
+      '@millrace/testkit':
+        specifier: workspace:*
+        version: link:../../packages/testkit
       commander:
         specifier: ^14.0.0
         version: 14.0.3
@@ -105,6 +108,9 @@ importers:
       '@millrace/engine':
         specifier: workspace:*
         version: link:../../packages/engine
+      '@millrace/testkit':
+        specifier: workspace:*
+        version: link:../../packages/testkit
       acorn:
         specifier: ^8.19.2
         version: 8.19.2
@@ -490,6 +496,9 @@ importers:
 
   packages/state:
     dependencies:
+      '@millrace/codec':
+        specifier: workspace:*
+        version: link:../codec
       '@millrace/core':
         specifier: workspace:*
         version: link:../core

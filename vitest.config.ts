@@ -11,7 +11,10 @@ const resolve = {
     { find: 'millrace/testkit', replacement: path('packages/testkit/src/index.ts') },
     { find: '@millrace/engine/internal', replacement: path('packages/engine/dist/internal.js') },
     { find: /^@millrace\/([a-z-]+)$/, replacement: path('packages/$1/src/index.ts') },
-    { find: /^@millrace\/([a-z-]+)\/(errors|exit|internal|platform)$/, replacement: path('packages/$1/src/$2.ts') },
+    {
+      find: /^@millrace\/([a-z-]+)\/(errors|exit|internal|measuring|platform)$/,
+      replacement: path('packages/$1/src/$2.ts'),
+    },
   ],
 };
 

@@ -36,13 +36,13 @@ const PARTS = {
   s3: ['core', 'columns', 'codec', 'files'],
   kafka: ['core', 'api', 'columns', 'codec'],
   spark: ['core', 'columns', 'codec', 'runtime', 'files'],
-  state: ['core', 'runtime', 'files'],
+  state: ['core', 'codec', 'runtime', 'files'],
 };
 const MAY_IMPORT = {
   ...PARTS,
   testkit: ['core', 'api', 'files'],
   engine: Object.keys(PARTS),
-  cli: ['engine'],
+  cli: ['engine', 'testkit'],
   bench: [...Object.keys(PARTS), 'testkit', 'engine'],
 };
 

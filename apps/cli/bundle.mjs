@@ -11,6 +11,7 @@ async function bundle(entry, options) {
     bundle: true,
     platform: 'node',
     target: 'node20',
+    conditions: ['millrace-source'],
     external: ['@millrace/engine'],
     write: false,
     logLevel: 'warning',

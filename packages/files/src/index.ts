@@ -6,4 +6,5 @@ export { codeOf, doing, ioFailed } from './io-failed.ts';
 export * from './listing/glob.ts';
 export * from './listing/markers.ts';
 export { localFileSystem } from './local-file-system.ts';
+export { hasEnded, newOwner } from './owner.ts';
 export { listCurrentFiles } from './table-formats/current-files.ts';

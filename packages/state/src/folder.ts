@@ -2,17 +2,14 @@
 //
 //   work-v1/KEY.task     one task's output. It can be made again, so it may be evicted
 //   work-v1/KEY.note     what a run has settled for the next: estimates, split sizes, range bounds
-//   work-v1/run-OWNER-N/ the files that a running job is writing, and hard links to those that it reads
+//   work-v1/run-OWNER/   the files that a running job is writing, and hard links to those that it reads
 //   calls-v1/NAME/       the results of `mapAsync`'s calls. They cost money, and are never deleted
 import { mkdirSync, statSync } from 'node:fs';
-import { hostname } from 'node:os';
 import { MillraceError, messageOf } from '@millrace/core';
-import { isPrivate, isRunning, pidNamespace } from '@millrace/files/platform';
+import { isPrivate } from '@millrace/files/platform';
 
 export const WORK = 'work-v1';
 export const CALLS = 'calls-v1';
-
-export const codeOf = (error: unknown) => (error as NodeJS.ErrnoException | undefined)?.code;
 
 /** Runs a step that writes, so that a full or missing disk is an error that says what to do. */
 export function writing<T>(path: string, step: () => T): T {
@@ -33,18 +30,4 @@ export function makePrivateFolder(path: string): void {
     const message = `Other users can change ${path}, so it is not used as state. Make it yours alone (chmod 700), or set \`state\` to another folder.`;
     throw new MillraceError('IO_FAILED', message, { file: path });
   });
-}
-
-let machine: string | undefined;
-
-/** Names this process. An id means something only on one host and in one container. */
-export function thisProcess(): string {
-  machine ??= `${hostname().replace(/\W/g, '_').slice(0, 64)}_${pidNamespace()}`;
-  return `${machine}-${process.pid}`;
-}
-
-/** Whether a process is known to have ended. It is false for one on another machine. */
-export function hasEnded(owner: string): boolean {
-  const [where, pid] = owner.split('-');
-  return where === thisProcess().split('-')[0] && !isRunning(Number(pid));
 }

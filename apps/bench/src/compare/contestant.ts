@@ -2,8 +2,8 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { join } from 'node:path';
+import type { Footprint } from '@millrace/testkit/measuring';
 import type { Answer, Assignment, Unfinished } from './measure.ts';
-import type { Footprint } from './suite.ts';
 
 /** The process of one implementation. */
 export class Contestant {
@@ -28,9 +28,9 @@ export class Contestant {
     return Promise.race([answered, this.#ended]);
   }
 
-  async footprintIn(cell: string): Promise<Footprint> {
+  async footprintIn(cell: string): Promise<Partial<Footprint>> {
     const child = fork(join(import.meta.dirname, 'footprint.js'), [this.#assignment, cell]);
-    let footprint: Footprint = {};
+    let footprint: Partial<Footprint> = {};
     child.once('message', (message: Footprint) => {
       footprint = message;
     });

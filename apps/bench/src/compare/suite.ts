@@ -1,4 +1,5 @@
 import type { Plugin, Soon } from '@millrace/core';
+import type { Footprint } from '@millrace/testkit/measuring';
 
 /** One setting in which all implementations are compared, such as `{ keys: 'zipf', partitions: 200 }`. */
 export type Cell = Readonly<Record<string, string | number>>;
@@ -27,13 +28,7 @@ export interface Trial {
   run(): Soon<unknown>;
 }
 
-/** What the operating system counted of a fresh process that ran a trial once. Only Linux counts bytes written. */
-export interface Footprint {
-  readonly residentBytes?: number;
-  readonly diskBytes?: number;
-}
-
-export interface Measurement extends Findings, Footprint {
+export interface Measurement extends Findings, Partial<Footprint> {
   readonly implementation: string;
   readonly cell: Cell;
   readonly rowsPerSecond: number;

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { text } from 'node:stream/consumers';
+import { mix, ResultDigest } from '@millrace/testkit/measuring';
 import type { Workload } from './workload.ts';
 
 interface Rules {
@@ -8,21 +9,8 @@ interface Rules {
   readonly inexact: readonly number[];
 }
 
-const BUCKETS = 2 ** 16;
-const TOLERANCE = 1e-9;
 const FRACTION = /^-?\d+(\.\d+(e[-+]?\d+)?|e[-+]?\d+)$/;
 const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(?:Z|\+00)?)?$/;
-
-/**
- * A result in constant space. A row falls into a bucket by the hash of its exact cells, and adds to it that hash and
- * its inexact numbers, each with a weight that depends on the row and the column.
- */
-interface Digest {
-  rows: number;
-  readonly hashes: Int32Array;
-  readonly sums: Float64Array;
-  readonly sizes: Float64Array;
-}
 
 /** Whether two files hold the same rows, however each spells its numbers and times and quotes its cells. */
 export async function sameResult(
@@ -32,12 +20,7 @@ export async function sameResult(
 ): Promise<boolean> {
   if (ordered && (await checksum(left)) === (await checksum(right))) return true;
   const rules = { ordered, inexact: inexact === 'fractions' ? await columnsWithFractions([left, right]) : inexact };
-  const [a, b] = [await digest(left, rules), await digest(right, rules)];
-  return (
-    a.rows === b.rows &&
-    a.hashes.every((hash, i) => hash === b.hashes[i]) &&
-    a.sums.every((sum, i) => Math.abs(sum - b.sums[i]) <= TOLERANCE * a.sizes[i])
-  );
+  return (await digest(left, rules)).agreesWith(await digest(right, rules));
 }
 
 /** The columns in which the first lines of any of these files have a number with a fraction. */
@@ -53,13 +36,8 @@ async function checksum(path: string): Promise<string> {
   return hash.digest('hex');
 }
 
-async function digest(path: string, rules: Rules): Promise<Digest> {
-  const result = {
-    rows: 0,
-    hashes: new Int32Array(BUCKETS),
-    sums: new Float64Array(BUCKETS),
-    sizes: new Float64Array(BUCKETS),
-  };
+async function digest(path: string, rules: Rules): Promise<ResultDigest> {
+  const result = new ResultDigest(1);
   const cellsOf = path.endsWith('.jsonl') ? jsonCells : csvCells;
   let rest = '';
   for await (const chunk of createReadStream(path, 'utf8')) {
@@ -71,24 +49,16 @@ async function digest(path: string, rules: Rules): Promise<Digest> {
   return result;
 }
 
-function addRow(digest: Digest, cells: readonly string[], { ordered, inexact }: Rules): void {
+function addRow(digest: ResultDigest, cells: readonly string[], { ordered, inexact }: Rules): void {
   let hash = mix(ordered ? digest.rows : 0, cells.length);
   for (let column = 0; column < cells.length; column++) {
     if (!inexact.includes(column)) hash = mixCell(hash, cells[column]);
   }
-  const bucket = hash >>> 16;
-  digest.rows++;
-  digest.hashes[bucket] += hash;
-  for (const column of inexact) {
-    // Engines differ on whether a statistic of too few values is null or NaN.
-    const value = Number.parseFloat(cells[column]);
-    const weight = 1 + (mix(hash, column) >>> 0) / 2 ** 32;
-    if (Number.isNaN(value)) digest.hashes[bucket] += mix(hash, column);
-    else {
-      digest.sums[bucket] += weight * value;
-      digest.sizes[bucket] += weight * Math.max(1, Math.abs(value));
-    }
-  }
+  // Engines differ on whether a statistic of too few values is null or NaN. Both parse as NaN.
+  digest.add(
+    hash,
+    inexact.map((column) => Number.parseFloat(cells[column])),
+  );
 }
 
 function plainly(cell: string): string {
@@ -102,11 +72,6 @@ function mixCell(seed: number, cell: string): number {
   let hash = seed;
   for (let i = 0; i < plain.length; i++) hash = mix(hash, plain.charCodeAt(i));
   return mix(hash, -1);
-}
-
-function mix(hash: number, value: number): number {
-  const product = Math.imul(hash ^ value, 0x9e3779b1);
-  return (product ^ (product >>> 15)) + 1;
 }
 
 function jsonCells(line: string): string[] {

@@ -2,8 +2,9 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { MillraceError, type Row, type RunOptions } from '@millrace/engine';
+import type { ResultDigest } from '@millrace/testkit/measuring';
 import { interrupted } from '../interrupt.ts';
-import { agree, type Digest, digestOf } from './digest.ts';
+import { digestOf } from './digest.ts';
 import { type Assignment, runTrial, type Trial } from './trial.ts';
 
 export interface Combination {
@@ -38,7 +39,7 @@ export async function compare(
   runs: number,
 ): Promise<Row[]> {
   const trials = combinations.map((): Trial[] => []);
-  let first: Digest | undefined;
+  let first: ResultDigest | undefined;
   for (let run = 0; run < runs; run++) {
     for (const [i, combination] of combinations.entries()) {
       const folder = mkdtempSync(join(options.tempDir ?? tmpdir(), 'millrace-bench-'));
@@ -50,7 +51,7 @@ export async function compare(
         trials[i].push(trial);
         const digest = await digestOf(trial.results);
         first ??= digest;
-        if (agree(first, digest)) continue;
+        if (first.agreesWith(digest)) continue;
         const message =
           `The results differ: ${first.rows} rows with ${nameOf(combinations[0])}, and ${digest.rows} with ${nameOf(combination)}. ` +
           'Either one of them is faulty, or the job depends on the time, on chance or on the order of a group.';

@@ -5,6 +5,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type DataSet, type JobResult, loadJob, type Row, type RunOptions, writeAll } from '@millrace/engine';
 import { isDataSet, planOf } from '@millrace/engine/internal';
+import { watchFootprint } from '@millrace/testkit/measuring';
 import { interrupted } from '../interrupt.ts';
 
 export interface Assignment {
@@ -23,7 +24,6 @@ export interface Trial {
   readonly results: readonly { readonly path: string; readonly ordered: boolean }[];
 }
 
-const BLOCK_BYTES = 512;
 const KEEP_ORDER = ['map', 'filter', 'flatMap', 'project', 'limit'];
 
 function isSorted(set: DataSet<Row>): boolean {
@@ -35,7 +35,7 @@ function isSorted(set: DataSet<Row>): boolean {
 /** What the trial's own process does. */
 export async function serveTrial(): Promise<void> {
   const [{ job, args, options, folder }] = (await once(process, 'message')) as [Assignment];
-  const [began, before] = [performance.now(), process.resourceUsage()];
+  const [began, footprint] = [performance.now(), watchFootprint()];
   const loaded = await loadJob<JobResult>(job, args, options);
   const sets: DataSet<Row>[] = isDataSet(loaded) ? [loaded] : Object.values(loaded);
   const results = sets.map((set, i) => ({ path: join(folder, `${i}.jsonl`), ordered: isSorted(set) }));
@@ -45,13 +45,10 @@ export async function serveTrial(): Promise<void> {
     onReport() {},
   });
   const seconds = (performance.now() - began) / 1000;
-  const { maxRSS, fsWrite } = process.resourceUsage();
-  const written = results.reduce(
-    (bytes, { path }) => bytes - statSync(path).size,
-    (fsWrite - before.fsWrite) * BLOCK_BYTES,
-  );
-  const diskBytes = process.platform === 'linux' ? Math.max(0, written) : null;
-  const trial: Trial = { seconds, residentBytes: maxRSS * 1024, diskBytes, results };
+  const { residentBytes, diskBytes: written } = footprint();
+  const resultBytes = results.reduce((bytes, { path }) => bytes + statSync(path).size, 0);
+  const diskBytes = written === undefined ? null : Math.max(0, written - resultBytes);
+  const trial: Trial = { seconds, residentBytes, diskBytes, results };
   await new Promise((resolve) => process.send?.(trial, resolve));
 }
 

@@ -90,6 +90,14 @@ export function mayRepeat(type: JoinType, side: 'left' | 'right'): boolean {
   return type === 'inner' || (side === 'left' ? type === 'right' : type !== 'right' && type !== 'full');
 }
 
+/**
+ * Whether a row of this side is joined as it would be without the side's other rows, so that the side may be filtered or
+ * split among tasks. An as-of join chooses among all the right rows of a key.
+ */
+export function joinsRowByRow({ asOf }: NodeOf<'join'>, side: 'left' | 'right'): boolean {
+  return asOf === undefined || side === 'left';
+}
+
 function functionsOfAggregator(aggregator: Aggregator<unknown, PlannedFunction>): PlannedFunction[] {
   if (aggregator.kind !== 'custom') return [];
   return [aggregator.init, aggregator.add, aggregator.merge, ...(aggregator.finish ? [aggregator.finish] : [])];

@@ -16,9 +16,9 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MillraceError, pace } from '@millrace/core';
 import { codeOf, ioFailed } from '../io-failed.ts';
+import { hasEnded, newOwner } from '../owner.ts';
 import { renamePatiently, syncFolder } from '../platform.ts';
 import { plainFile } from './output-files.ts';
-import { hasEnded, newOwner } from './staging.ts';
 
 // A commit changes a folder by renames alone, between it and a staging folder, and holds a lock meanwhile:
 //

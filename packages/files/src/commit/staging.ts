@@ -1,30 +1,12 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { onExit } from '../exit.ts';
-import { isRunning, pidNamespace, renamePatiently } from '../platform.ts';
+import { hasEnded, newOwner } from '../owner.ts';
+import { renamePatiently } from '../platform.ts';
 
 // Output is made under a hidden name beside its path, so that renames can put it in place:
 //
 //   .NAME.millrace-MACHINE-PID-RANDOM.new     and, while a file's replacement can be undone, ….old
-
-/** A process id means something only on one host and in one container. */
-function machine(name: string): string {
-  let hash = 0;
-  for (const byte of Buffer.from(hostname() + pidNamespace() + name)) hash = (Math.imul(hash, 31) + byte) >>> 0;
-  return hash.toString(36);
-}
-
-/** `MACHINE-PID-RANDOM`, for something that this process holds under `name`. */
-export function newOwner(name = ''): string {
-  return `${machine(name)}-${process.pid}-${Math.random().toString(36).slice(2)}`;
-}
-
-/** Whether an owner's process is known to be gone. One on another machine never is. */
-export function hasEnded(owner: string, name = ''): boolean {
-  const [, where, pid] = /^([a-z\d]+)-(\d+)-[a-z\d]+$/.exec(owner) ?? [];
-  return where === machine(name) && !isRunning(Number(pid));
-}
 
 const prefixOf = (path: string) => `.${basename(path).slice(0, 40)}.millrace-`;
 

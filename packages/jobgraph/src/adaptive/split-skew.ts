@@ -1,4 +1,4 @@
-import { type AdaptiveDecision, formatSize, MiB, mayRepeat } from '@millrace/core';
+import { type AdaptiveDecision, formatSize, joinsRowByRow, MiB, mayRepeat } from '@millrace/core';
 import type { PartitionedInput, Range } from '../partitioned-input.ts';
 import type { Reads } from '../plan-tasks.ts';
 import { coalesce } from './coalesce.ts';
@@ -23,8 +23,7 @@ export function splitSkew(join: MeasuredJoin, target: number, memory: number): M
     const bytes = (side: Side) => join[side].partitionBytes[partition] ?? 0;
     const pieces = (side: Side): Range[] => {
       const skewed = bytes(side) > Math.max(floor, SKEW_FACTOR * usual[side]);
-      // An as-of join chooses among all the right rows of a key.
-      const maySplit = mayRepeat(join.node.type, otherSide(side)) && !(join.node.asOf && side === 'right');
+      const maySplit = mayRepeat(join.node.type, otherSide(side)) && joinsRowByRow(join.node, side);
       if (!skewed || !maySplit) return [[0, join[side].sizes.maps.length]];
       return coalesce(join[side].bytesByMap(partition), Math.max(target, usual[side], bytes(otherSide(side)) / 4));
     };

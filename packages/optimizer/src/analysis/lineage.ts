@@ -2,6 +2,7 @@ import {
   type Edit,
   functionsOf,
   inputOf,
+  joinsRowByRow,
   type Member,
   memberAt,
   membersOf,
@@ -95,8 +96,7 @@ function beforeJoin(join: NodeOf<'join'>, ref: Ref): Origin[] {
   const isOpen = 'merge' in output && output.merge.open.length > 0;
   if (type === 'full' || isOpen || ref.kind === 'slot') return [];
   const origins = type === 'semi' || type === 'anti' ? ofInput(ref) : beforePairing(join, ref);
-  // Without one of its right rows, an as-of join would give another.
-  if (join.asOf || (type !== 'inner' && type !== 'semi'))
+  if (!joinsRowByRow(join, 'right') || (type !== 'inner' && type !== 'semi'))
     return origins.filter(({ input }) => input === (type === 'right' ? 1 : 0));
   // Every row has a match, so a part of the key was on the other side too.
   const keys = [join.left, join.right];

@@ -8,8 +8,9 @@ import { closeSync, constants, fdatasync, openSync, readFileSync, statSync, writ
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { KiB } from '@millrace/core';
+import { codeOf } from '@millrace/files';
 import { hashOf } from '../digest.ts';
-import { codeOf, writing } from '../folder.ts';
+import { writing } from '../folder.ts';
 
 const FULL = 32 * KiB;
 const LONG_LINE = 8 * KiB;

@@ -1,12 +1,15 @@
 import { readFileSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, hasEnded, thisProcess, writing } from '../folder.ts';
+import { codeOf, hasEnded, newOwner } from '@millrace/files';
+import { writing } from '../folder.ts';
 
 const HEARTBEAT_MS = 2000;
 /** After this long without a heartbeat, a claim's thread is taken to be gone, though its process may not be. */
 const SILENCE_MS = 30_000;
 /** A claim is empty only between two system calls, unless its owner was killed there. */
 const EMPTY_MS = 1000;
+
+const OWNER = newOwner();
 
 function isAbandoned(path: string): boolean {
   try {
@@ -44,7 +47,7 @@ export class Claims {
   #create(path: string): boolean {
     for (;;) {
       try {
-        writeFileSync(path, thisProcess(), { flag: 'wx', mode: 0o600 });
+        writeFileSync(path, OWNER, { flag: 'wx', mode: 0o600 });
         return true;
       } catch (error) {
         if (codeOf(error) !== 'EEXIST') throw error;

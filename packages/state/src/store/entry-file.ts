@@ -3,8 +3,9 @@
 //   [ blocks ][ their index ][ the value, in V8's format ][ where the index starts ][ where the value starts ][ check ]
 //
 // Both positions are f64. The check is the hash of the entry's key and of everything from the index on.
-import { closeSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, writeFileSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
+import { readWhole } from '@millrace/codec';
 import { hashOf } from '../digest.ts';
 
 const POSITIONS = 16;
@@ -12,11 +13,7 @@ const CHECK = 32;
 
 function readRange(fd: number, from: number, to: number): Buffer {
   const bytes = Buffer.allocUnsafe(to - from);
-  for (let done = 0; done < bytes.length; ) {
-    const read = readSync(fd, bytes, done, bytes.length - done, from + done);
-    if (read === 0) throw new RangeError('The entry was cut short.');
-    done += read;
-  }
+  if (!readWhole(fd, bytes, 0, bytes.length, from)) throw new RangeError('The entry was cut short.');
   return bytes;
 }
 

@@ -1,10 +1,10 @@
 // Everything that is deleted from a state folder is deleted here, and only if it has a name that millrace gives.
 import { lstatSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { hasEnded } from '../folder.ts';
+import { hasEnded } from '@millrace/files';
 
 const ENTRY = /^[\da-f]{32}\.(task|note)$/;
-const RUN = /^run-(\w+-\d+)-[\da-f]{16}$/;
+const RUN = /^run-([a-z\d]+-\d+-[a-z\d]+)$/;
 const RUN_FILE = /^[\da-f]{32}\.tmp$/;
 /** The run of a process elsewhere, as in a container that is gone, is abandoned once it has been idle this long. */
 const ABANDONED_MS = 7 * 24 * 3600_000;

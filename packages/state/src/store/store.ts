@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
+import { newOwner } from '@millrace/files';
 import { renamePatiently } from '@millrace/files/platform';
-import { makePrivateFolder, thisProcess, WORK, writing } from '../folder.ts';
+import { makePrivateFolder, WORK, writing } from '../folder.ts';
 import { readEntry, sealEntry } from './entry-file.ts';
 import { evict, removeAbandonedRuns, removeRun } from './eviction.ts';
 
@@ -36,7 +37,7 @@ export class Store {
   constructor(state: string, options: StoreOptions) {
     this.#work = join(state, WORK);
     this.#options = options;
-    this.run = join(this.#work, `run-${thisProcess()}-${randomBytes(8).toString('hex')}`);
+    this.run = join(this.#work, `run-${newOwner()}`);
     if (options.readOnly) return;
     makePrivateFolder(this.#work);
     removeAbandonedRuns(this.#work);

@@ -1,4 +1,4 @@
-import type { Heap } from './heap.ts';
+import { type Heap, roomFor } from './heap.ts';
 import type { Kernels } from './module.generated.ts';
 
 /** A set of allocations that are counted together and freed together, with those of its children. @unstable */
@@ -27,14 +27,13 @@ export class Arena {
   allocate(bytes: number): number {
     const address = this.heap.allocate(bytes);
     this.#addresses.add(address);
-    this.#count(this.heap.sizeOf(address));
+    this.#count(roomFor(bytes));
     return address;
   }
 
   free(address: number): void {
     if (!this.#addresses.delete(address)) throw new RangeError(`This arena holds nothing at ${address}.`);
-    this.#count(-this.heap.sizeOf(address));
-    this.heap.free(address);
+    this.#count(-this.heap.free(address));
   }
 
   u8(length: number): Uint8Array {
@@ -71,7 +70,9 @@ export class Arena {
   /** Frees everything. It must not be used afterwards, but it may be closed again. */
   close(): void {
     for (const child of this.#children) child.close();
-    for (const address of this.#addresses) this.free(address);
+    for (const address of this.#addresses) this.heap.free(address);
+    this.#addresses.clear();
+    this.#count(-this.bytes);
     if (this.#parent) this.#parent.#children.delete(this);
   }
 

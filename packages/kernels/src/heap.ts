@@ -9,7 +9,8 @@ const FIRST_ADDRESS = PAGE;
 /** Kernels work in whole vectors, and may touch this much past the end of what they were given. */
 const SLACK = 64;
 
-const roomFor = (bytes: number) => Math.ceil(bytes / 64) * 64 + SLACK;
+/** What an allocation of so many bytes takes. */
+export const roomFor = (bytes: number) => Math.ceil(bytes / 64) * 64 + SLACK;
 
 /** Compiles the kernels. Threads that are sent one module share its optimized code. */
 export function compileKernels(): object {
@@ -38,7 +39,7 @@ export class Heap {
   used = 0;
   /** Free ranges by address, as start, end, start, end, … */
   readonly #free: number[];
-  /** For each power of two, an address below which no free range is that long. */
+  /** For each power of two, an address below which no free range is that long. They never fall from one to the next. */
   readonly #noneBelow = new Int32Array(32);
   readonly #sizes = new Map<number, number>();
   #transit: number | undefined;
@@ -58,8 +59,13 @@ export class Heap {
     const free = this.#free;
     const power = 31 - Math.clz32(size);
     let first = this.#placeOf(this.#noneBelow[power]);
-    while (first < free.length && free[first + 1] - free[first] < 2 ** power) first += 2;
-    if (first < free.length) this.#noneBelow[power] = free[first];
+    const least = (1 << power) >>> 0;
+    while (first < free.length && free[first + 1] - free[first] < least) first += 2;
+    if (first < free.length) {
+      const noneBelow = this.#noneBelow;
+      for (let larger = power; larger < 32 && noneBelow[larger] < free[first]; larger++)
+        noneBelow[larger] = free[first];
+    }
     for (let i = first; i < free.length; i += 2) {
       const address = free[i];
       if (free[i + 1] - address < size) continue;
@@ -95,28 +101,35 @@ export class Heap {
     return this.#transit;
   }
 
-  free(address: number): void {
+  /** Returns the size of what it has freed. */
+  free(address: number): number {
     const size = this.sizeOf(address);
     this.#sizes.delete(address);
     this.used -= size;
     const free = this.#free;
+    const end = address + size;
     let i = this.#placeOf(address);
-    free.splice(i, 0, address, address + size);
-    if (free[i + 1] === free[i + 2]) free.splice(i + 1, 2);
-    if (free[i - 1] === free[i]) {
-      free.splice(i - 1, 2);
+    if (i > 0 && free[i - 1] === address) {
       i -= 2;
-    }
-    for (let power = 31 - Math.clz32(free[i + 1] - free[i]); power >= 0; power--)
-      this.#noneBelow[power] = Math.min(this.#noneBelow[power], free[i]);
+      if (i + 2 < free.length && free[i + 2] === end) free.splice(i + 1, 2);
+      else free[i + 1] = end;
+    } else if (i < free.length && free[i] === end) free[i] = address;
+    else free.splice(i, 0, address, end);
+    const start = free[i];
+    const noneBelow = this.#noneBelow;
+    for (let power = 31 - Math.clz32(free[i + 1] - start); power >= 0 && noneBelow[power] > start; power--)
+      noneBelow[power] = start;
+    return size;
   }
 
   /** The place in `#free` of the first range that starts at or after an address. */
   #placeOf(address: number): number {
-    let [low, high] = [0, this.#free.length >> 1];
+    const free = this.#free;
+    let low = 0;
+    let high = free.length >> 1;
     while (low < high) {
       const middle = (low + high) >> 1;
-      if (this.#free[middle * 2] < address) low = middle + 1;
+      if (free[middle * 2] < address) low = middle + 1;
       else high = middle;
     }
     return low * 2;

@@ -153,5 +153,5 @@ export function fixedColumn(
   if (type.kind === 'time')
     return { kind: 'utf8', type, values: timeTexts(scratch, integers, count, type, nulls), nulls };
   if (type.kind === 'date' || type.kind === 'timestamp') checkDates(scratch, integers, count, type, nulls);
-  return { ...integers, nulls };
+  return nulls ? { nulls, ...integers } : integers;
 }

@@ -15,7 +15,7 @@ interface Entries extends Piece {
 }
 
 function joinPieces(scratch: Scratch, reader: LeafReader, pieces: readonly Piece[]): Entries {
-  if (pieces.length === 1) return { ...pieces[0], reader };
+  if (pieces.length === 1) return { reader, ...pieces[0] };
   const { defined, depth, layout } = reader.reading.leaf;
   const entries = pieces.reduce((sum, piece) => sum + piece.entries, 0);
   const values = pieces.reduce((sum, piece) => sum + piece.values, 0);
@@ -49,7 +49,8 @@ function leafOf(
 ): Assembled {
   const { kernels } = scratch.arena;
   const { slot, defined, layout } = reader.reading.leaf;
-  let [length, indexes] = [picks?.length ?? entries, picks];
+  let length = picks?.length ?? entries;
+  let indexes = picks;
   let nulls: Uint8Array | undefined;
   if (values < entries) {
     const [states, places] = [scratch.u8(entries), scratch.i32(entries)];

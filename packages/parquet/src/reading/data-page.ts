@@ -146,7 +146,9 @@ export class DataPage {
   /** In a list, only entries that have been looked ahead at can be taken. */
   async take(scratch: Scratch, entries: number): Promise<Piece> {
     const { defined, depth } = this.#leaf;
-    let [definitions, repetitions, values] = [0, 0, entries];
+    let definitions = 0;
+    let repetitions = 0;
+    let values = entries;
     if (depth > 0) {
       repetitions = scratch.allocate(entries);
       this.arena.heap.move(repetitions, this.#ahead.byteOffset, entries);

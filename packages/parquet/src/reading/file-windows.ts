@@ -30,7 +30,8 @@ export class FileWindow {
 
   /** The address of these bytes of the file. They stay there until the next call. */
   async load(start: number, length: number, reader: RangeReader = this.#reader): Promise<number> {
-    const [held, old] = [this.#held, this.#address];
+    const held = this.#held;
+    const old = this.#address;
     const heldEnd = held.start + held.length;
     if (old !== undefined && start >= held.start && start + length <= heldEnd) return old + start - held.start;
     const extentEnd = this.#extent.start + this.#extent.length;

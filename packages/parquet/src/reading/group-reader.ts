@@ -140,7 +140,7 @@ export class GroupReader {
         const pages = new ChunkPages(arena, chunk, windows.get(chunk) as FileWindow, longestWhole);
         return new LeafReader(group, { leaf, firstSafeDate: firstSafeDate(leaf, spark) }, chunk, pages);
       });
-      this.#fields.push({ ...field, readers, rowTest: field.test && new RowTest(arena, field.test), consulted: 0 });
+      this.#fields.push({ readers, rowTest: field.test && new RowTest(arena, field.test), consulted: 0, ...field });
     }
     this.#tested = this.#fields.filter(({ test }) => test).sort((a, b) => a.rank - b.rank);
     // A declared type could make other keys of the values.

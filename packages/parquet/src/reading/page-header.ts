@@ -37,18 +37,27 @@ export interface PageHeader {
   readonly statistics?: Statistics | undefined;
 }
 
+const KINDS = { [DATA]: 'v1', [DICTIONARY]: 'dictionary', [DATA_V2]: 'v2' } as const;
+
 export function pageHeaderOf(struct: Struct, start: number): PageHeader {
-  const [length, size] = [natural(struct[PAGE.length]), natural(struct[PAGE.size])];
-  const common = { start, length, size, checksum: struct[PAGE.checksum], isCompressed: true, levels: [0, 0] as const };
   const type = natural(struct[PAGE.type]);
-  if (type !== DATA && type !== DICTIONARY && type !== DATA_V2)
-    return { ...common, kind: 'other', entries: 0, encoding: 0 };
-  const own = members(struct[type === DATA ? PAGE.data : type === DATA_V2 ? PAGE.dataV2 : PAGE.dictionary]);
-  const ids = type === DATA_V2 ? V2 : V1;
-  const [entries, encoding] = [natural(own[ids.entries]), natural(own[ids.encoding])];
-  if (type === DICTIONARY) return { ...common, kind: 'dictionary', entries, encoding };
-  const levels = [natural(own[ids.repetitions]), natural(own[ids.definitions])] as const;
-  const data = { ...common, entries, encoding, levels, statistics: statisticsOf(own[ids.statistics], entries) };
-  if (type === DATA) return { ...data, kind: 'v1' };
-  return { ...data, kind: 'v2', rows: natural(own[V2.rows]), isCompressed: own[V2.isCompressed] !== false };
+  const kind = type in KINDS ? KINDS[type as keyof typeof KINDS] : 'other';
+  const isData = kind === 'v1' || kind === 'v2';
+  const ids = kind === 'v2' ? V2 : V1;
+  const own =
+    kind === 'other' ? [] : members(struct[kind === 'v1' ? PAGE.data : kind === 'v2' ? PAGE.dataV2 : PAGE.dictionary]);
+  const entries = kind === 'other' ? 0 : natural(own[ids.entries]);
+  return {
+    kind,
+    start,
+    length: natural(struct[PAGE.length]),
+    size: natural(struct[PAGE.size]),
+    checksum: struct[PAGE.checksum],
+    entries,
+    rows: kind === 'v2' ? natural(own[V2.rows]) : undefined,
+    encoding: kind === 'other' ? 0 : natural(own[ids.encoding]),
+    levels: isData ? [natural(own[ids.repetitions]), natural(own[ids.definitions])] : [0, 0],
+    isCompressed: kind !== 'v2' || own[V2.isCompressed] !== false,
+    statistics: isData ? statisticsOf(own[ids.statistics], entries) : undefined,
+  };
 }

@@ -52,7 +52,8 @@ export class RunDecoder {
   }
 
   #run(count: number, out: number): number {
-    const [bytes, state] = [this.#bytes, this.#state];
+    const bytes = this.#bytes;
+    const state = this.#state;
     state[AT] = bytes.at;
     state[END] = bytes.end;
     const done = bytes.arena.kernels.decodeRuns(state.byteOffset, this.#width, count, this.#limit, out);

@@ -18,10 +18,14 @@ const MOST_PLACES = 22;
 /** `addends`, after values of this type too. */
 export function withType(addends: Addends, type: DataType): Addends {
   if (type.kind === 'integer') return type.bigint ? { ...addends, hasBigints: true } : addends;
-  if (type.kind === 'decimal') return { ...addends, hasDecimals: true, places: Math.max(addends.places, type.scale) };
-  if (type.kind !== 'float') return addends;
+  if (type.kind !== 'decimal' && type.kind !== 'float') return addends;
   const places = Math.max(addends.places, type.scale ?? Infinity);
-  return { ...addends, places, hasFloats: addends.hasFloats || places > 0 };
+  return {
+    places,
+    hasFloats: addends.hasFloats || (type.kind === 'float' && places > 0),
+    hasDecimals: addends.hasDecimals || type.kind === 'decimal',
+    hasBigints: addends.hasBigints,
+  };
 }
 
 /** One small number for `Addends`, so that a combiner can pass them on beside each sum. */

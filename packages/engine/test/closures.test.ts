@@ -123,12 +123,47 @@ describe('a job module', () => {
     ['Row', 'class Row { static made = 0; id = Row.made++; } const id = () => new Row().id;'],
     ['ids', 'const ids = (function* () { for (let n = 0; ; ) yield n++; })(); const id = () => ids.next().value;'],
     ['n', 'let n = 0; const clock = { get tick() { return n++; } }; const id = () => clock.tick;'],
+    ['id', 'class Ids { n = 0; take() { return this.n++; } } const ids = new Ids(); const id = ids.take.bind(ids);'],
+    ['add', 'const seen = []; const add = seen.push.bind(seen); const id = () => add(1) - 1;'],
+    ['n', 'let n = 0; const id = ((step) => (n += step) - 1).bind(null, 1);'],
+    ['n', 'let n = 0; const ids = new Proxy({}, { get: () => n++ }); const id = () => ids.next;'],
   ])("gives one thread's result if it changes %s: %s", async (name, source) => {
     const { rows, notes } = await run(
       await job(`${source} export default () => range(40).rebalance(4).map(() => id());`),
     );
     expect(rows).toEqual(numbers(40));
-    expect(notes).toEqual([expect.stringMatching(`map at job.mjs:2.* changes '${name}'.*perThread`)]);
+    expect(notes).toEqual([expect.stringMatching(`map at job.mjs:2.* (changes|uses) '${name}'.*perThread`)]);
+  });
+
+  const onFour = (source) => job(`${source} export default () => range(8).rebalance(4).map(() => get()).distinct();`);
+
+  it.each([
+    'class Salt { parts = [Math.random()]; get() { return this.parts[0]; } } const salt = new Salt(); const get = () => salt.get();',
+    'const known = new Set([2]); const has = known.has.bind(known); const get = () => has(2);',
+    "class Late extends Error {} const late = new Late('late'); const get = () => late.message;",
+    'class Salt { static value = Math.random(); } const get = () => Salt.value;',
+    "const url = new URL(Math.random(), 'file:///'); const get = () => url.href;",
+    'class Rate { #n = [2]; get() { return this.#n[0]; } } const rate = new Rate(); const get = rate.get.bind(rate);',
+    "import { find } from 'words'; const has = find.bind(null, ['a']); const ones = new Proxy({}, { get: () => 1 }); const get = () => has('a') + ones.x;",
+  ])("gives each thread's own value the members of the coordinator's: %s", async (source) => {
+    const set = await onFour(source);
+    expect(await run(set)).toMatchObject({ rows: await set.collect({ executor: 'inline' }), notes: [] });
+  });
+
+  it.each([
+    'class Salt { #n = Math.random(); get() { return this.#n; } } const salt = new Salt(); const get = () => salt.get();',
+    'const N = Math.random(); class salt { get() { return N; } } const get = () => new salt().get();',
+    'const salt = ((n) => n).bind(null, Math.random()); const get = () => salt();',
+  ])('fails where it cannot: %s', async (source) => {
+    const message = expect.stringMatching(/'salt' cannot be copied, and came out different/);
+    expect(await failure(run(await onFour(source)))).toMatchObject({ code: 'BAD_JOB', message });
+  });
+
+  it('lets a value differ that holds what a package has made', async () => {
+    const set = await onFour(`import { Tokenizer } from 'words';
+      class Words { #since = Math.random(); tokenizer = new Tokenizer(); first() { return this.tokenizer.cut('a b')[0]; } }
+      const words = new Words(); const get = () => words.first();`);
+    expect((await run(set)).rows).toEqual(['a']);
   });
 
   it('fails if a package changes what each thread has a copy of', async () => {

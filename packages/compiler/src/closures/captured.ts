@@ -89,6 +89,8 @@ export interface Opaque extends Vertex {
   readonly foreign: boolean;
   /** The parts that are getters. */
   readonly getters: Set<string>;
+  /** Set if its parts are all that it holds: those of them that can be assigned. */
+  assignable?: readonly string[];
 }
 
 /** `roots` and all that they lead to, nearest first. It does not look inside what fails `enters`. */

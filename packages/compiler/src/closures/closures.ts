@@ -6,6 +6,7 @@ import { type Obstacle, obstacleTo, stateObstacle } from './obstacles.ts';
 import { ClosureReader } from './reader.ts';
 import { originalFrames } from './stack-frames.ts';
 import { State } from './state.ts';
+import { TRAPS } from './uncopied.ts';
 
 export interface ClosureOptions {
   /** The code of the job module that made a function, if one did. Workers can then run that module too. */
@@ -54,6 +55,8 @@ export class Closures {
       for (const { effects, inJob } of read) state.note(effects, inJob ? 'checked' : 'suspected');
       for (const { kind, parts } of this.graph) {
         if (kind === 'per-thread') state.note(effectsOf(...parts.values()), 'checked');
+        const traps = kind === 'opaque' && parts.get(TRAPS);
+        if (traps) state.note(effectsOf(traps), 'checked');
       }
       for (const run of runs) {
         const steps = run.flatMap((fn) => read.filter((each) => each.fn === fn));

@@ -24,6 +24,7 @@ import {
 } from './named.ts';
 import { type Paths, pathsOf, WHOLE } from './paths.ts';
 import { contentsOf, isObject, survey } from './plain-data.ts';
+import { CALLED, hiddenMembersOf, standInFor, TRAPS } from './uncopied.ts';
 
 const { types } = process.getBuiltinModule('node:util');
 
@@ -199,15 +200,14 @@ export class ClosureReader {
       return captured;
     }
     const foreign = this.#isForeign(fn);
-    if (foreign && this.#inJob) return this.#unread(fn, name, 'a function of a package');
+    if (foreign && this.#inJob) return this.#wrapper(fn, name) ?? this.#unread(fn, name, 'a function of a package');
     if (++this.#helpers > MOST_HELPERS) return this.#unread(fn, name, 'one of too many functions to read');
     const text = FunctionText.of(fn);
     if (text && !text.isClass && !hasMembers(fn)) return this.#helper(fn, name, text);
     return this.#opaque(fn, name);
   }
 
-  #helper(fn: UserFunction, name: string, text: FunctionText): Helper {
-    const foreign = this.#isForeign(fn);
+  #helper(fn: UserFunction, name: string, text: FunctionText, foreign = this.#isForeign(fn)): Helper {
     const helper: Helper = this.#add({ kind: 'function', value: fn, name, text, foreign });
     helper.stuck = text.tie;
     const realm = realmOf(fn);
@@ -292,15 +292,22 @@ export class ClosureReader {
   /** Its members and methods are read, though they will not be copied, because using it may change shared state. */
   #opaque(value: unknown, name: string): Opaque {
     const what = describe(value);
-    if (!isObject(value) || types.isProxy(value)) return this.#unread(value, name, what);
+    if (!isObject(value)) return this.#unread(value, name, what);
+    const wrapper = this.#wrapper(value, name);
+    if (wrapper || types.isProxy(value)) return wrapper ?? this.#unread(value, name, what);
     const holders = [value];
+    let [hasPrivate, extendsPackage] = [typeof value === 'function' && textOf(value).includes('#'), false];
     for (let next = Object.getPrototypeOf(value); next && !types.isProxy(next); next = Object.getPrototypeOf(next)) {
       const maker = Object.getOwnPropertyDescriptor(next, 'constructor')?.value;
-      if (typeof maker === 'function' && (isNative(maker) || this.#isForeign(maker))) break;
+      if (typeof maker === 'function' && (isNative(maker) || this.#isForeign(maker))) {
+        extendsPackage = !isNative(maker);
+        break;
+      }
+      hasPrivate ||= typeof maker === 'function' && textOf(maker).includes('#');
       holders.push(next);
     }
     const properties = holders.flatMap((holder) =>
-      ArrayBuffer.isView(holder) || Array.isArray(holder)
+      ArrayBuffer.isView(holder) || Array.isArray(holder) || holder instanceof URL
         ? []
         : Object.entries(Object.getOwnPropertyDescriptors(holder)),
     );
@@ -308,13 +315,21 @@ export class ClosureReader {
     const isBuiltIn =
       isRegExp(value) ||
       [Array, Map, Set, WeakMap, WeakSet, Object].some((type) => prototypeOf(value) === type.prototype);
-    const hasLocalCode = isLocal(value) || properties.some(([, { value, get }]) => isLocal(get ?? value));
+    const hasLocalCode = isLocal(value) || hasPrivate || properties.some(([, { value, get }]) => isLocal(get ?? value));
     const hasForeignCode = properties.some(([, { value }]) => typeof value === 'function' && this.#isForeign(value));
     const foreign = !hasLocalCode && (hasForeignCode || !isBuiltIn) && !ArrayBuffer.isView(value);
     const opaque = this.#unread(value, name, what, foreign);
-    if (foreign) return opaque;
+    const isUrl = value instanceof URL;
+    if (foreign && !isUrl) return opaque;
 
     this.#exploring++;
+    for (const [key, member] of hiddenMembersOf(value, hasPrivate, this.#inspector))
+      opaque.parts.set(key, this.#capture(member, name, WHOLE));
+    if (isUrl) opaque.assignable = ['href'];
+    else if (!extendsPackage)
+      opaque.assignable = Object.getOwnPropertyNames(value).filter(
+        (key) => Object.getOwnPropertyDescriptor(value, key)?.writable,
+      );
     const code = isLocal(value) && FunctionText.of(value as UserFunction);
     if (code) opaque.parts.set(CALLED, this.#helper(value as UserFunction, name, code));
     this.#seen.set(value, opaque);
@@ -327,10 +342,24 @@ export class ClosureReader {
     this.#exploring--;
     return opaque;
   }
-}
 
-/** The part of a class, or of a function with members, that is its code. */
-export const CALLED = '()';
+  /** A bound function or a proxy, unless the code that it runs is a package's. */
+  #wrapper(value: object, name: string): Opaque | undefined {
+    const standIn = standInFor(value, this.#inspector);
+    const text = standIn && FunctionText.of(standIn.fn);
+    if (!text || standIn.calls.some((fn) => !isNative(fn as UserFunction) && this.#isForeign(fn))) return undefined;
+    const opaque = this.#unread(value, name, describe(value), false);
+    opaque.assignable = [];
+    this.#exploring++;
+    opaque.parts.set(types.isProxy(value) ? TRAPS : CALLED, this.#helper(standIn.fn, name, text, false));
+    this.#exploring--;
+    // Messages are to name the program's variable, and not the stand-in's.
+    for (const part of this.#graph.slice(opaque.index)) {
+      if (text.scopes.free.has(part.name.split('.')[0])) Object.assign(part, { name });
+    }
+    return opaque;
+  }
+}
 
 /** A container's contents under the keys of its parts. */
 export function entriesOf(value: object): [string, unknown][] {

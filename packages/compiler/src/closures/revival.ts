@@ -6,6 +6,7 @@ import { isObject } from './plain-data.ts';
 import { entriesOf } from './reader.ts';
 import type { PlainData, Shipment, Shipped, ShippedFunction } from './shipment.ts';
 import { fileOfCopy } from './stack-frames.ts';
+import { membersOf } from './uncopied.ts';
 
 type Of<Kind extends Shipped['kind']> = Shipped & { kind: Kind };
 
@@ -176,7 +177,10 @@ export class Revival {
     const inspector = new Inspector();
     for (const [index, value] of own) {
       const shipped = this.#shipped(index);
-      const parts = isObject(value) ? partsOf(value, shipped, inspector) : undefined;
+      const parts =
+        isObject(value) && (shipped.kind !== 'own' || shipped.parts.length > 0)
+          ? partsOf(value, shipped, inspector)
+          : undefined;
       const found = shipped.parts.map(([key, part]) => {
         if (parts?.has(key) && !own.has(part)) own.set(part, parts.get(key));
         const { kind, partial } = this.#shipped(part) as Of<'container'>;
@@ -190,13 +194,31 @@ export class Revival {
       if (!isSame) differing.add(index);
     }
     inspector.close();
+    const isOwn = (at: number) => this.#shipped(at).kind === 'own';
     const copied = leadingTo(differing, this.#reachedFrom(root), (at) =>
-      this.#shipped(at).parts.map(([, part]) => part),
+      isOwn(at) ? [] : this.#shipped(at).parts.map(([, part]) => part),
     );
+    const unchecked = [...own.keys()].filter((index) => isOwn(index) && !this.#values.has(index));
     for (const [index, value] of own) {
       if (!copied.has(index) && this.#shipped(index).kind !== 'named') this.#values.set(index, value);
     }
     this.#file = file;
+    for (const index of unchecked) this.#align(index, (part) => copied.has(part) || !own.has(part));
+  }
+
+  /** Gives this thread's own value the coordinator's members where they differ, or else throws. */
+  #align(index: number, differs: (part: number) => boolean): void {
+    const { name, parts, assignable } = this.#shipped(index) as Of<'own'>;
+    const value = this.#values.get(index);
+    for (const [key, part] of parts.filter(([, part]) => differs(part))) {
+      if (assignable?.includes(key) && isObject(value) && Reflect.set(value, key, this.value(part))) continue;
+      this.#values.delete(index);
+      const message =
+        `'${name}' cannot be copied, and came out different when a worker ran the job module again, as it does with ` +
+        `Math.random() or the clock. Pass such a value to it from a constant on each call, or use executor: 'inline'. ` +
+        `If it is meant to differ, make '${name}' with perThread().`;
+      throw new MillraceError('BAD_JOB', message);
+    }
   }
 }
 
@@ -211,8 +233,10 @@ function partsOf(value: object, shipped: Shipped, inspector: Inspector): Map<str
     const entries = entriesOf(value);
     return entries.length === keys.length ? new Map(entries) : undefined;
   }
-  if (shipped.kind !== 'function' || typeof value !== 'function') return undefined;
-  if (!shipped.source.includes(Function.prototype.toString.call(value))) return undefined;
+  if (shipped.kind === 'own' && shipped.assignable) return membersOf(value, keys, inspector);
+  if ((shipped.kind !== 'function' && shipped.kind !== 'own') || typeof value !== 'function') return undefined;
+  if (shipped.kind === 'function' && !shipped.source.includes(Function.prototype.toString.call(value)))
+    return undefined;
   const surroundings = keys.length === 0 ? [] : inspector.surroundingsOf(value as UserFunction);
   return surroundings && new Map(keys.map((key) => [key, Reflect.get(scopeOf(surroundings, key) ?? globalThis, key)]));
 }

@@ -1,6 +1,7 @@
 import type { UserFunction } from '@millrace/core';
 import { type Captured, type Container, reachedFrom } from './captured.ts';
 import type { Closures } from './closures.ts';
+import { objectsIn } from './plain-data.ts';
 
 /** Functions and their environments as cloneable data, from which any thread can make ones that behave the same. */
 export interface Shipment {
@@ -23,8 +24,11 @@ export type Shipped = { readonly name: string; readonly parts: readonly (readonl
     }
   | { readonly kind: 'named'; readonly path: readonly string[] }
   | { readonly kind: 'per-thread'; readonly id: string }
-  /** Each thread takes it from its own run of the job module. */
-  | { readonly kind: 'own' }
+  /**
+   * Each thread takes it from its own run of the job module. Its parts are only there to be compared: members, some of
+   * which are `assignable`, or without that the variables of a function.
+   */
+  | { readonly kind: 'own'; readonly assignable?: readonly string[] | undefined }
 );
 
 /** One function of a shipment. */
@@ -46,15 +50,38 @@ function isOwn(captured: Captured): boolean {
   return captured.kind === 'opaque' || (captured.kind === 'function' && captured.stuck !== undefined);
 }
 
+/** A thread compares no more than so many members or bytes of one value that it has made itself. */
+const MOST_COMPARED = 100_000;
+
+function sizeOf(captured: Captured): number {
+  if (captured.kind !== 'data') return 1;
+  const { size, bytes } = captured.survey;
+  const objects = bytes ? [...objectsIn(captured.value as object)] : [];
+  return objects.reduce((sum: number, each) => sum + (ArrayBuffer.isView(each) ? each.byteLength : 0), size);
+}
+
+/** Whether it ought to be the same on every thread. What holds a connection, a file or the like is meant to differ. */
+function isComparable(own: Captured): boolean {
+  let size = 0;
+  for (const part of reachedFrom([own], ({ kind }) => kind !== 'per-thread')) {
+    if (part.kind === 'named' && part.nature === 'thread') return false;
+    if (part.kind === 'opaque' && !part.assignable && (part === own || typeof part.value !== 'function')) return false;
+    if (part.kind === 'function' && part.foreign) return false;
+    size += sizeOf(part);
+  }
+  return size <= MOST_COMPARED;
+}
+
 function needsModule(captured: Captured): boolean {
   if (captured.kind === 'function' && (captured.patched || captured.text.imports)) return true;
   return isOwn(captured) || (captured.kind === 'named' && captured.configurable === true);
 }
 
-function shipped(captured: Captured, own: boolean): Shipped {
-  const { name } = captured;
-  if (own || captured.kind === 'opaque') return { kind: 'own', name, parts: [] };
-  const common = { name, parts: [...captured.parts].map(([key, { index }]) => [key, index] as const) };
+function shipped(captured: Captured, own: boolean, withParts: boolean): Shipped {
+  const parts = withParts ? [...captured.parts].map(([key, { index }]) => [key, index] as const) : [];
+  const common = { name: captured.name, parts };
+  if (captured.kind === 'opaque') return { ...common, kind: 'own', assignable: captured.assignable };
+  if (own) return { ...common, kind: 'own' };
   switch (captured.kind) {
     case 'primitive':
       return { ...common, kind: 'primitive', value: captured.value };
@@ -99,9 +126,10 @@ export function ship(closures: Closures, functions: readonly UserFunction[]) {
     // With no obstacle, what it changes is a package's own state, which must stay together on each thread.
     const keepsState = effects.changes.size > 0 || effects.assigns.size > 0;
     const own = (captured: Captured) => isOwn(captured) || (keepsState && captured === root);
-    const reached = [...reachedFrom([root], (captured) => !own(captured))];
+    const withParts = (captured: Captured) => !own(captured) || isComparable(captured);
+    const reached = [...reachedFrom([root], withParts)];
     for (const captured of reached) {
-      values.set(captured.index, shipped(captured, own(captured)));
+      values.set(captured.index, shipped(captured, own(captured), withParts(captured)));
       sent.add(captured);
     }
     const lent = reachedFrom(keepsState ? [] : effects.lends, ({ kind }) => kind === 'container');

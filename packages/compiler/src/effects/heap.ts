@@ -1,6 +1,6 @@
 import { isMap } from '@millrace/core';
 import type { Captured, Helper } from '../closures/captured.ts';
-import { CALLED } from '../closures/reader.ts';
+import { CALLED } from '../closures/uncopied.ts';
 import type { Node } from '../reading/syntax.ts';
 import { ANY, type Code, ITEM, NONE, Obj, type Objects, setAt, union } from './objects.ts';
 

@@ -60,7 +60,10 @@ export class KeyTable {
     return this.#header[SIZE];
   }
 
-  /** `updates` is the address of a list for `applyUpdates`, whose states must be ready for every row to begin a group. */
+  /**
+   * `updates` is the address of a list for `applyUpdates`. Its states must have room for every row to start a new
+   * group.
+   */
   add(keys: Keys, updates = 0): Lookup {
     this.reserve(this.size + keys.length);
     const room = totalLength(this.#arena, keys.bytes, keys.length);

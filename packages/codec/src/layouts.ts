@@ -16,7 +16,7 @@ export interface RowLayout {
   readonly shape: Shape;
   readonly slots: number;
   readonly texts: readonly number[];
-  /** For each slot and column, a type that all its rows so far have. Their values say the rest themselves. */
+  /** For each slot and column, a type that covers all rows so far. Each value's own tag gives any finer detail. */
   readonly types: readonly DataType[];
 }
 

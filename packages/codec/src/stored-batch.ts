@@ -15,8 +15,8 @@ function widthOf(shape: Shape): number {
 }
 
 /**
- * A batch that is still rows of one layout, and is decoded only as far as somebody looks. So a row that is only sorted
- * or sent on is decoded up to its key, and is then moved as the bytes that it already is.
+ * A batch that is decoded lazily from rows of one layout. A row that is only sorted or sent on is decoded up to its
+ * key, and is then moved as bytes.
  */
 export class StoredBatch implements Batch {
   readonly length: number;

@@ -42,7 +42,7 @@ function compiledReduce(text: FunctionText): FunctionFacts['compiled'] {
   }
 }
 
-/** Says what a function's text and environment prove about it when it is called in `role`. It is never called. */
+/** Analyses a function's text and captured values, for its use in `role`. The function is never called. */
 export function describeFunction(fn: UserFunction, role: FunctionRole, closures = new Closures([fn])): FunctionFacts {
   const inputs = INPUTS[role];
   const { root, pure } = closures.of(fn);

@@ -57,7 +57,10 @@ export const planTasks: TaskPlanner = (stage, sizes, settings) => {
   return { root: planning.builds.size > 0 ? rebuild(root) : root, tasks, decisions };
 };
 
-/** Beside any broadcasts, the operators from `top` down draw on one scan, one union, or exchanges partitioned alike. */
+/**
+ * Plans the tasks for the operators from `top` down. Apart from broadcasts, they read one scan, one union, or
+ * co-partitioned exchanges.
+ */
 function tasksOf(top: PhysicalNode, planning: Planning): TaskTemplate[] {
   const operators = [top];
   for (const node of operators) if (node.kind !== 'union') operators.push(...node.inputs);

@@ -5,7 +5,7 @@ import type { Kernels } from './module.generated.ts';
 export class Arena {
   readonly heap: Heap;
   readonly kernels: Kernels;
-  /** What it and its children hold. This is the figure to charge to a reservation. */
+  /** The bytes that this arena and its children hold, which is the figure to charge to a reservation. */
   bytes = 0;
   readonly #parent: Arena | undefined;
   readonly #addresses = new Set<number>();

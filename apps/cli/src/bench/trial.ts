@@ -19,7 +19,7 @@ export interface Assignment {
 export interface Trial {
   readonly seconds: number;
   readonly residentBytes: number;
-  /** What it wrote, other than its results. Only Linux counts that in bytes. */
+  /** The bytes that it wrote, other than its results. Only Linux reports them. */
   readonly diskBytes: number | null;
   readonly results: readonly { readonly path: string; readonly ordered: boolean }[];
 }

@@ -14,7 +14,7 @@ interface Vertex {
   readonly name: string;
   /** The values that it holds or uses, by key or by variable. A `Map` has its keys and values in turn. */
   readonly parts: Map<string, Captured>;
-  /** It is the same on every thread, and nothing in the action changes it or anything that it leads to. */
+  /** Whether it is the same on every thread, and nothing in the action changes it or anything that it leads to. */
   constant: boolean;
 }
 
@@ -35,7 +35,7 @@ export interface Data extends Vertex {
 export interface Container extends Vertex {
   readonly kind: 'container';
   readonly type: 'object' | 'dictionary' | 'array' | 'map' | 'set' | 'process';
-  /** It has only the members that are read. */
+  /** Whether it has only the members that are read. */
   readonly partial: boolean;
 }
 
@@ -44,7 +44,7 @@ export interface Helper extends Vertex {
   readonly kind: 'function';
   readonly value: UserFunction;
   readonly text: FunctionText;
-  /** It is not part of the job module that uses it. */
+  /** Whether it is not part of the job module that uses it. */
   readonly foreign: boolean;
   /** Why its text and variables are not enough to make it again, in words that follow "it". */
   stuck?: string;
@@ -85,7 +85,7 @@ export interface Opaque extends Vertex {
   readonly kind: 'opaque';
   /** What it is, such as "an instance of Tokenizer". */
   readonly what: string;
-  /** It comes from a package, whose state is its own affair. */
+  /** Whether it comes from a package, whose internal state is not tracked. */
   readonly foreign: boolean;
   /** The parts that are getters. */
   readonly getters: Set<string>;

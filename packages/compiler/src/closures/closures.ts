@@ -19,7 +19,7 @@ export interface ClosureOptions {
 export interface Closure {
   readonly root: Captured;
   readonly effects: Effects;
-  /** It has no effects, and its result depends on nothing but its arguments and constants. */
+  /** Whether it has no effects, and its result depends on nothing but its arguments and constants. */
   readonly pure: boolean;
   /** What keeps it on the calling thread, if anything does. */
   readonly obstacle: Obstacle | undefined;

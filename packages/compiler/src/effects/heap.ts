@@ -13,9 +13,9 @@ export interface Acts {
   /** The captured objects that it gives to code that cannot be read. */
   readonly lends: Set<Captured>;
   changesArguments: boolean;
-  /** Its results may differ for the same arguments. */
+  /** Whether its results may differ for the same arguments. */
   varies: boolean;
-  /** It calls code that cannot be read, or that is known to have effects. */
+  /** Whether it calls code that cannot be read, or that is known to have effects. */
   callsOut: boolean;
 }
 
@@ -29,7 +29,7 @@ const MOST_STEPS = 3_000_000;
 /** Thrown when the code is too tangled to follow in reasonable time. */
 export class OutOfSteps extends Error {}
 
-/** What may hold what, and what has been changed. It only grows. */
+/** The points-to graph: which objects may hold which, and which have been changed. It only grows. */
 export class Heap {
   readonly effects: Acts = {
     changes: new Map(),
@@ -40,7 +40,7 @@ export class Heap {
     callsOut: false,
   };
   readonly unknown: Objects = new Set([new Obj({ kind: 'unknown' }).nested()]);
-  /** Some set has grown since this was last cleared. */
+  /** Whether some set has grown since this was last cleared. */
   grew = false;
   /** The function whose text is being followed. */
   current!: Helper;

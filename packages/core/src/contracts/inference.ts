@@ -5,26 +5,26 @@ import type { DataType } from '../data-type.ts';
 
 /** What a job does with a source's columns. */
 export interface ColumnUses {
-  /** They are summed, or the like. */
+  /** The columns that the job sums, or does other arithmetic on. */
   readonly summed: readonly Member[];
-  /** They are put in order as they are. */
+  /** The columns that the job orders without converting them. */
   readonly ordered: readonly Member[];
-  /** They are read as the type that they spell. */
+  /** The text columns that the job converts to the type that they spell, such as dates. */
   readonly parsed: readonly Member[];
   readonly keys: readonly Member[];
-  /** All that may be looked at, or null for any. The others only pass through. */
+  /** The columns whose values the job may look at, or null for all. The others only pass through. */
   readonly inspected: readonly Member[] | null;
 }
 
 /** What binding is to read beyond its sample. */
 export interface Survey {
-  /** Null for every column. */
+  /** The columns to survey, or null for all. */
   readonly members: readonly Member[] | null;
-  /** Those of them that are keys. */
+  /** The surveyed columns that are used as keys. */
   readonly keys: readonly Member[];
   /** How much to read, at most. */
   readonly bytes: number;
-  /** The source will not be bound again, whatever shows later. */
+  /** Set if the source will not be bound again, whatever later cells hold. */
   readonly isLast: boolean;
 }
 
@@ -39,7 +39,7 @@ export interface Guesses {
   readonly spelled: ReadonlyMap<Member, DataType>;
   /** The text columns that are numbers but for markers or formatting, which the sample may not show. They have no order. */
   readonly amounts: readonly Member[];
-  /** The columns that a survey could change in a way that matters to a scan of `members`. */
+  /** The columns whose inferred type could still be wrong in a way that matters to a scan of `members`. */
   doubts(members: readonly Member[] | null, uses: ColumnUses): readonly Member[];
   /** If the sample of a column has one number in two spellings: the error for a job that takes it as a key. */
   respelt(member: Member): string | undefined;

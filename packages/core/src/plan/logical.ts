@@ -17,7 +17,7 @@ export function describeOperator({ call, at, label }: Site): string {
   return `${call}${label === undefined ? '' : ` '${label}'`}${at === '' ? '' : ` at ${at}`}`;
 }
 
-/** Judges a record as it is read. It gives the record to pass on, or in whole sentences why this is a bad row. */
+/** Validates a record as it is read. It gives the record to pass on, or in whole sentences why this is a bad row. */
 export type RecordCheck = (record: unknown) => { readonly value: unknown } | { readonly reason: string };
 
 /** A file's bytes: all at once, or as a Node stream, a web stream or another async iterable, which is read only once. */
@@ -32,7 +32,7 @@ export type Source =
       readonly paths: readonly string[];
       readonly options: object;
       readonly check?: RecordCheck;
-      /** By the names that stand for them in `paths`, the inputs that the program holds. */
+      /** The streams and buffers that the program passed in, by the placeholder names that they have in `paths`. */
       readonly contents?: ReadonlyMap<string, Contents>;
     }
   | ({ readonly kind: 'connector' } & ConnectorUse)
@@ -150,7 +150,9 @@ export interface PipeOptions {
   readonly fingerprint?: string;
 }
 
-/** A number made from a row's place in its set: a random draw, or that of the run of `count` rows that it is in. */
+/**
+ * A sort key made from a row's index in its set: a random draw, or the number of the run of `count` rows that holds it.
+ */
 export type PlaceKey =
   { readonly kind: 'draw'; readonly seed: number } | { readonly kind: 'run'; readonly count: number };
 
@@ -227,7 +229,7 @@ export type LogicalOperator =
       readonly left: Key<Selector>;
       readonly right: Key<Selector>;
       readonly fn: UserFunction;
-      /** The verb that `fn` is the meaning of, which can be done on columns. */
+      /** The set operation that `fn` implements, so that it can run on columns instead. */
       readonly verb?: SetVerb;
     }
   | { readonly kind: 'cross'; readonly fn?: UserFunction }

@@ -5,17 +5,17 @@ import type { NodeOf, PhysicalNode, PhysicalOperator, RecordStep } from './physi
 
 /** What may be assumed of an operator without knowing what it is. A trait that is absent is false. */
 export interface OperatorTraits {
-  /** The order of its output can depend on how much memory it got. */
+  /** Whether the order of its output can depend on how much memory it got. */
   readonly reorders?: boolean;
   /** Given the same rows in another order, it can give other rows. */
   readonly orderSensitive?: boolean;
-  /** It gives a wrong result unless all the rows of a key are in one task. */
+  /** Whether it gives a wrong result unless all the rows of a key are in one task. */
   readonly needsClusters?: boolean;
-  /** It folds many rows into few ahead of an exchange, and so gains from long tasks. */
+  /** Set if it folds many rows into few ahead of an exchange, and so gains from long tasks. */
   readonly combines?: boolean;
-  /** It may have effects, whatever its functions are. */
+  /** Whether it may have effects, whatever its functions are. */
   readonly effects?: boolean;
-  /** It gives each row of its input once, and only reorders, narrows or annotates them. */
+  /** Whether it gives each row of its input once, and only reorders, narrows or annotates them. */
   readonly keepsRows?: boolean;
 }
 

@@ -2,9 +2,9 @@ import { KeyEncoder } from '@millrace/codec';
 import { type Arena, columnAt, flatten, gatherColumn, ownColumn, Scratch } from '@millrace/columns';
 import { ascending, type Batch, type Column, type ColumnOf, type Keys, type Ref } from '@millrace/core';
 
-/** The most different values that the parts of a key may have between them, for a row's key to be a small number. */
+/** The most combinations that a key's parts may have, for the key to be coded as one small number. */
 const MOST_CODES = 2 ** 14;
-/** After a batch whose keys hardly repeat, this many are not looked at. */
+/** After a batch whose keys hardly repeat, this many batches are not checked for classes. */
 const REST = 16;
 
 /** The rows of a batch, by key. The rows of a class have equal keys, and two classes may too. */
@@ -13,7 +13,7 @@ export interface Classes {
   readonly numbers: Int32Array;
   readonly firstRows: Int32Array;
   readonly count: number;
-  /** The batch is in the order of its key, which is one number. */
+  /** Whether the batch is in the order of its key, which is one number. */
   readonly ascend: boolean;
 }
 
@@ -57,7 +57,7 @@ export class GroupKeys {
     return flatten(scratch, picked, classes?.count ?? batch.length) as ColumnOf<'f64'>;
   }
 
-  /** Gives nothing where they would save little. */
+  /** Divides a batch's rows into classes of equal keys, or returns nothing if that would save little. */
   classes(batch: Batch): Classes | undefined {
     const isWhole = (ref: Ref) => ref.kind === 'cells' || (ref.kind === 'record' && batch.shape.kind !== 'value');
     if (this.#rest-- > 0 || this.#key.some(isWhole)) return undefined;

@@ -34,7 +34,10 @@ export class GroupTable {
     return this.#numbers.size;
   }
 
-  /** Arrays double as they fill, so half as much again is claimed: a refusal must come before the doubling does. */
+  /**
+   * The memory to claim. Arrays double as they fill, so it is half more than they hold, to be refused before they
+   * double.
+   */
   get bytes(): number {
     return this.#arena.bytes * 1.5 + this.#folder.heapBytes;
   }

@@ -15,9 +15,12 @@ export interface Folding {
   readonly context: Context;
 }
 
-/** After this many rows, a combiner knows whether keys repeat. */
+/** After this many rows, a combiner decides whether keys repeat enough. */
 const TRIAL_ROWS = 2 ** 18;
-/** It gives up if it has more groups than this for each row by then, or the second figure when its memory is full. */
+/**
+ * A combiner gives up if it then has more than this many groups a row, or more than the second figure when its memory
+ * is full.
+ */
 const HOPELESS = 0.95;
 const NOT_WORTH_FLUSHING = 0.8;
 /** With fewer runs in a batch, a table costs next to nothing, and may fold them further. */
@@ -34,7 +37,7 @@ export async function* combineByHash(input: Batches, { key, createFolder, contex
   const passing = createFolder(new Entries(arena));
   for await (const batch of input) {
     const classes = keys.classes(batch);
-    // In key order, a key's rows have all come by the end of its run, so a table would only be in the way.
+    // In sorted input a key is complete at the end of its run, so no table is needed.
     if (classes?.ascend && classes.count > MANY_RUNS && passing.runs) {
       // What the table holds came earlier, and has to reach the final fold first.
       if (table && table.rows > 0) {
@@ -65,8 +68,8 @@ function rowsFound(scratch: Scratch, { numbers, newCount }: Lookup, length: numb
 }
 
 /**
- * Gives each key once. A full table takes no new keys: its own groups go on folding, and all other rows go to a sorter,
- * which can spill, and are folded afterwards. So no group is ever split, and no hash function can defeat it.
+ * A hash aggregation that gives each key once. A full table takes no new keys. Its own groups go on folding, and all
+ * other rows go to a sorter, which can spill, and are folded afterwards. So no group is split, however keys collide.
  */
 export async function* foldByHash(input: Batches, folding: Folding): Batches {
   const { key, createFolder, context } = folding;

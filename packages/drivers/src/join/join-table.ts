@@ -20,9 +20,9 @@ export interface Table extends BuildRows {
 }
 
 /**
- * The build side of a hash join, in memory. Keys are taken to be dense whole numbers until they prove otherwise, and
- * then go to a hash table. `seal` gives the rows places in the order of their keys' numbers, so that the matches of a
- * key lie side by side and no chain has to be followed.
+ * The build side of a hash join, in memory. Keys are assumed to be dense integers until they prove otherwise, and then
+ * go to a hash table. `seal` orders the rows by key number, so a key's matches lie side by side and there are no chains
+ * to follow.
  */
 export class JoinTable implements Table {
   bounds: Int32Array | undefined;
@@ -33,7 +33,7 @@ export class JoinTable implements Table {
   readonly #scratch: Scratch;
   readonly #keysOnly: boolean;
   #index: DenseKeys | KeyTable;
-  /** Each row's key, as its number; but until dense keys are numbered, as itself. */
+  /** Each row's key number. For dense keys, it holds the key itself until they are numbered. */
   #keyOf: Int32Array;
   /** The row at each place, unless those are the same. */
   #rows: Int32Array | undefined;
@@ -58,7 +58,7 @@ export class JoinTable implements Table {
     return this.#index.size;
   }
 
-  /** Claims memory for another batch. An empty table always has room, so a join always gets on. */
+  /** Claims memory for another batch. An empty table always has room, so a join always makes progress. */
   hasRoom(): boolean {
     const { length } = this.#store;
     const claim = this.#arena.bytes + length * GROWTH_FOR_ROW;

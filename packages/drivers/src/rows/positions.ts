@@ -13,8 +13,8 @@ import {
 const MILLION = 1e6;
 
 /**
- * Numbers or times as places on a line. A time is in milliseconds. What a float cannot hold beside `whole`, such as
- * nanoseconds or a decimal's places, is in `millionths`, so that equal distances compare as equal.
+ * Numbers or times as exact positions on a line, with times in milliseconds. What a float cannot hold in `whole`, such
+ * as nanoseconds or a decimal's places, goes in `millionths`, so that equal distances compare as equal.
  */
 export interface Positions {
   /** NaN for null. */

@@ -12,7 +12,7 @@ export interface StudiedCells {
   numbers(decimal: string): NumberCells;
 }
 
-/** A cell, for a message. */
+/** An example cell, for an error message. */
 export interface Witness {
   readonly text: string;
   readonly path: string;
@@ -27,15 +27,15 @@ const AMOUNTS = NUMBERS | CELL.marker | CELL.amount | CELL.spaced;
 const textAt = ({ heap }: Arena, { start, end }: Spans, row: number) =>
   heap.bytes.toString('utf8', start[row], end[row]);
 
-/** What the cells of one column say, if they are read as numbers in one style. */
+/** Evidence for reading one column's cells as numbers in one style. */
 export class Tally {
   hasValues = false;
-  /** Some cell is no number. */
+  /** Whether some cell is no number. */
   ruledOut = false;
-  /** Some cell is a number only where `1e3` is. */
+  /** Whether some cell is a number only where `1e3` is. */
   bareExponents = false;
   fractions = false;
-  /** A cell with the mark that can only be a decimal, as in `19,99`. */
+  /** Whether some cell's mark can only be a decimal mark, as in `19,99`. */
   settled = false;
   /** A cell whose mark could also group thousands. */
   doubtful: Witness | undefined;
@@ -50,7 +50,7 @@ export class Tally {
   readonly #mayGroup: boolean;
   readonly #tracksPlaces: boolean;
 
-  /** With `mayGroup`, it is open whether the style's decimal mark is one. */
+  /** With `mayGroup`, the style's decimal mark might really be a thousands separator. */
   constructor(style: NumberStyle, mayGroup: boolean, tracksPlaces: boolean) {
     this.style = style;
     this.#mayGroup = mayGroup;
@@ -133,7 +133,7 @@ export class ColumnStudy {
     this.#style = styles[0];
   }
 
-  /** No cell can change what it is. */
+  /** Whether the column is certainly text, so that no further cell can change its type. */
   get isCodes(): boolean {
     return this.#areCodes && this.tallies.every(({ ruledOut }) => ruledOut);
   }

@@ -141,7 +141,7 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
         return again.placesIn(i);
       },
     },
-    // An empty file has no columns to hold a job's field names against.
+    // An empty file has no columns to check a job's field names against.
     schema: columns.length === 0 ? null : { shape, types },
     dialect: {
       delimiter: dialect.grammar.delimiter,

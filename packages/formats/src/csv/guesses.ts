@@ -31,7 +31,10 @@ export function mayBeRespelt(forms: number): boolean {
   return (forms & PADDED) !== 0 && (places & (places - 1)) !== 0;
 }
 
-/** Tasks do not see each other's cells, so each keeps to what makes the sample safe: one length, or no padding. */
+/**
+ * Tasks do not see each other's cells, so each checks the property that made the sample safe: one length, or no
+ * padding.
+ */
 export function breaksForms(known: number, found: number): boolean {
   return known & PADDED ? (found & ~known) !== 0 : (found & PADDED) !== 0;
 }
@@ -54,7 +57,7 @@ export function doubtsOf(settings: CsvSettings, members: readonly Member[] | nul
   );
 }
 
-/** Throws if the job needs what the cells leave open. With `guessed`, a survey may yet settle it. */
+/** Throws if the job needs a column whose cells are ambiguous. With `guessed`, a survey may still resolve it. */
 function refuseAmbiguity(settings: CsvSettings, column: CsvColumn, use: Use, guessed: boolean): void {
   const { guess, unsettled, member } = column;
   const refuse = (message: string) =>
@@ -80,7 +83,7 @@ function inScan(settings: CsvSettings, column: CsvColumn, use: Use): CsvColumn {
     };
   const isOrdered = use.ordered && guess.kind === 'amounts';
   if (use.summed || isOrdered) {
-    // The sum would fail where nobody knows a cell's line any more, so the reader is the one to say which is no number.
+    // Parse the column as numbers here. The sum would fail later, where the bad cell's line is no longer known.
     const among = use.summed ? 'fractions' : style.among;
     const numbers = { type: TYPES.float64, typeName: 'number', style: { ...style, among } } as const;
     return { ...column, ...numbers, late, forced: true, needed: use.summed ? 'sum' : 'order' };
@@ -90,8 +93,8 @@ function inScan(settings: CsvSettings, column: CsvColumn, use: Use): CsvColumn {
 }
 
 /**
- * What the rows of a task that succeeds depend on. That is not how sure a guess was, nor which file it came from: a
- * cell that contradicts it fails the task either way, unless it becomes text or its row is skipped.
+ * The settings that a successful task's rows depend on, for its cache key. How certain a guess was does not count, nor
+ * its file: a cell that contradicts it fails the task either way, unless it becomes text or its row is skipped.
  */
 export function identityOf(settings: CsvSettings): unknown {
   const { first, columns, maySurvey: _, ...rest } = settings;

@@ -2,7 +2,9 @@ import { type AdaptiveSettings, inputOf, keptTableFits, MiB, type PhysicalNode }
 import { type PartitionedInput, type Range, total } from '../partitioned-input.ts';
 import { coalesce } from './coalesce.ts';
 
-/** Each table is a task in every round, however little it is asked, so they are fewer and larger than usual. */
+/**
+ * Each kept table costs a task in every round, however little it is probed, so they are fewer and larger than usual.
+ */
 const TABLE_BYTES = 8 * MiB;
 /** Each task of a stage that combines sends most keys once, so it gains from having still fewer. */
 const COMBINING_TABLE_BYTES = 64 * MiB;

@@ -19,7 +19,7 @@ export interface ColumnType {
   readonly type: DataType;
   /** The column of a source that its values come from, unchanged. */
   readonly origin?: { readonly source: SourceFacts; readonly member: Member };
-  /** It may be null where its origin is not, as after an outer join. */
+  /** Whether it may be null where its origin is not, as after an outer join. */
   readonly hasGaps?: boolean;
   /** The columns of different types whose values it holds, as after a union. */
   readonly mixes?: readonly ColumnType[];
@@ -38,7 +38,7 @@ export interface RowType {
   readonly columns: ReadonlyMap<Member, ColumnType>;
   /** The records themselves, if they have no members. */
   readonly value?: ColumnType;
-  /** No record has a member that is not among the columns. */
+  /** Whether no record has a member that is not among the columns. */
   readonly closed: boolean;
   /** Members that are not among the columns come from this source, which has no schema. */
   readonly source?: SourceFacts;
@@ -47,7 +47,7 @@ export interface RowType {
 export const UNKNOWN_COLUMN: ColumnType = { type: TYPES.any };
 export const UNKNOWN_ROWS: RowType = { shape: null, columns: new Map(), closed: false };
 
-/** What estimates go by. Whatever a result or an error depends on must go by the source itself. */
+/** The figures that estimates use. Anything that a result or an error depends on must use the source itself. */
 export const assumed = (source: SourceFacts): SourceEstimates => source.assumed ?? source;
 
 export function fieldsOf({ shape }: RowType): readonly string[] | null {
@@ -95,7 +95,7 @@ export function hasValues(column: ColumnType): boolean {
   return cellsOf(column).some((cell) => cell !== null);
 }
 
-/** Its type was inferred from a CSV file's cells, and is not one that the job or the file declares. */
+/** Whether a column's type was inferred from a CSV file's cells, and not declared by the job or the file. */
 export function isGuessed({ origin }: ColumnType): boolean {
   return origin?.source.guesses?.members.includes(origin.member) ?? false;
 }

@@ -51,7 +51,7 @@ export function computedRows(
     if (kindSeen(value.type) !== 'unknown') return { shape: VALUE_SHAPE, columns: new Map(), closed: true, value };
     return known;
   }
-  // A real object settles the order of the fields, and which of two with one name counts.
+  // Build a real object, so that JavaScript decides the order of fields and which duplicate wins.
   const columns: Record<string, ColumnType> = Object.create(null);
   for (const { name, value } of result.entries) {
     const spread = value.kind === 'rest' ? value.of : value;

@@ -147,7 +147,7 @@ export class ExpressionTypes {
     }
   }
 
-  /** It converts to a number and to text without an error. */
+  /** Whether a value converts to a number and to text without an error. */
   isPlain(part: Expression): boolean {
     return !['integer', 'bigint', 'unknown'].includes(this.kind(part));
   }

@@ -11,7 +11,7 @@ const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
 const YEAR_LAST_DATE = /^\d\d?([-/.]\d\d?[-/.]|[- ][a-z]{3}[- ])(\d\d){1,2}( |$)/i;
 const DOTTED_DATE_OR_VERSION = /^\d+\.\d{1,2}\.\d+/;
 
-/** What is legal, but is likely not what the user means. None of it changes the result. */
+/** Notes on what is legal but probably a mistake. None of them changes the result. */
 export function remarksOn(roots: readonly Operator[], types: RowTypes, unseen: UnseenFields): string[] {
   const remarks = nodesOf(roots).flatMap((operator) => [
     ...keyColumns(operator, types).flatMap(nearlyEqualKeys),

@@ -104,7 +104,7 @@ function namesRead(operator: Operator, functions: FunctionCatalog): readonly (Me
   return names;
 }
 
-/** It goes by name alone, since a column's origin is not always known. A join may have given it a suffix. */
+/** Matches columns by name alone, since their origin is not always known. A join may have added a suffix. */
 function inspectedNames(operators: readonly Operator[], functions: FunctionCatalog): Member[] | null {
   const names = new Set(operators.flatMap((operator) => namesRead(operator, functions)));
   if (names.has(null)) return null;

@@ -76,7 +76,7 @@ function callsOf(operator: Operator): Call[] {
   return calls;
 }
 
-/** The operators after a filter that may change its records, of which the types then say nothing. */
+/** The operators after a filter that may mutate its records. Their inputs' types cannot be trusted. */
 function changedInPlace(roots: readonly Operator[], functions: FunctionCatalog): Set<Operator> {
   const changed = new Set<Operator>();
   for (const operator of inputsFirst(roots, ({ inputs }) => inputs)) {

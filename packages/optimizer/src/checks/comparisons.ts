@@ -13,7 +13,7 @@ interface Side {
   readonly column?: ColumnType;
   /** Of a constant. */
   readonly value?: unknown;
-  /** It is one of several values, and so may be the very object that it is compared with. */
+  /** Set if it is one of several values, and so may be the very object that it is compared with. */
   readonly isChosen?: boolean;
 }
 

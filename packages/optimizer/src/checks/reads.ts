@@ -67,7 +67,7 @@ function isLooseNullTest(use: Use): boolean {
   return use.user?.kind === 'binary' && use.user.op.length === 2 && other?.kind === 'constant' && other.value === null;
 }
 
-/** It differs from a field only in its spelling, or by one letter of several. */
+/** Whether a name looks like a typo: it differs from a field only in spelling, or by one letter of several. */
 function isSlipFor(name: string, fields: readonly string[]): boolean {
   return (
     matchColumn(name, fields) !== undefined ||

@@ -86,7 +86,7 @@ export function isNullTest(given: Expression | undefined): boolean {
   return test?.kind === 'binary' && /^[=!]==?$/.test(test.op) && operandsOf(test).some(isNull);
 }
 
-/** The function asks what kind of value it is, and so is written for several. */
+/** Set if the function asks what kind of value it is, and so is written for several. */
 export function asksKind({ user }: Use): boolean {
   if (user?.kind === 'call') return user.callee.kind === 'builtIn' && /^(Array|Number)\.is/.test(user.callee.name);
   return (user?.kind === 'unary' && user.op === 'typeof') || (user?.kind === 'binary' && user.op === 'instanceof');

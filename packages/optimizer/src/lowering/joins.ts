@@ -128,7 +128,7 @@ function isWorthMeasuring(join: Join, sides: Pair<KeyedInput>, { stays }: Pairin
   return mayDrop && own.size.guessed === true && hopedRows(own.size) * 3 <= other.size.rows;
 }
 
-/** The input is a delta loop's solution, is joined on its key, and only its matches come out. */
+/** Whether the input is a delta loop's solution, is joined on its key, and only its matches come out. */
 function canLookUp(join: Join, { log }: Stream, side: Side): boolean {
   const { parts } = side === 0 ? join.left : join.right;
   const same = (a: Selector, b: Selector) => Object.entries(a).every(([name, value]) => Reflect.get(b, name) === value);

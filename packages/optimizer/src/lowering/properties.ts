@@ -1,8 +1,8 @@
 import type { Key, Member, Order, Ref } from '@millrace/core';
 
 /**
- * Names a value of a record in a way that outlasts slots: `.city`, `[0]`, `record`, `cells`, or `function 3` for the
- * result of a pure function. Equal terms mean equal values.
+ * Names a value of a record independently of slots: `.city`, `[0]`, `record`, `cells`, or `function 3` for the result
+ * of a pure function. Equal terms mean equal values.
  */
 export type Term = string;
 
@@ -20,13 +20,16 @@ export type Partitioning =
   | { readonly kind: 'custom'; readonly key: readonly Term[] }
   | { readonly kind: 'range'; readonly order: Order<Term>; readonly spreadTies: boolean };
 
-/** What a stream delivers. An operator states what it needs, and an exchange or sort goes in only if that differs. */
+/**
+ * How a stream is partitioned and ordered. An operator states what it requires, and an exchange or sort is added only
+ * if these fall short.
+ */
 export interface PhysicalProperties {
   /** All of these hold; after a join there may be several. */
   readonly partitionings: readonly Partitioning[];
   /** The order within each task. */
   readonly order: Order<Term>;
-  /** The user arranged the partitions, so their bounds must stay as they are. */
+  /** Set if the user arranged the partitions, so their bounds must stay as they are. */
   readonly arranged: boolean;
 }
 
@@ -76,7 +79,7 @@ export function isSingle(properties: PhysicalProperties): boolean {
   return properties.partitionings.some(({ kind }) => kind === 'single');
 }
 
-/** Rows with equal keys are in one task, since they agree on all that the partitioning looks at. */
+/** Whether rows with equal keys are in one task, because the key includes all that the stream is partitioned by. */
 export function isClustered(properties: PhysicalProperties, key: readonly Term[]): boolean {
   const follows = (term: Term) => key.includes(term) || (key.includes('record') && namesMember(term));
   return properties.partitionings.some((partitioning) => {
@@ -88,7 +91,7 @@ export function isClustered(properties: PhysicalProperties, key: readonly Term[]
   });
 }
 
-/** Once each task has sorted its rows, the tasks in turn give them all in order. */
+/** Whether sorting within each task would sort the whole stream. */
 export function isRanged(properties: PhysicalProperties, order: Order<Term>): boolean {
   return properties.partitionings.some((held) => {
     if (held.kind !== 'range') return held.kind === 'single';
@@ -96,7 +99,7 @@ export function isRanged(properties: PhysicalProperties, order: Order<Term>): bo
   });
 }
 
-/** Within a task, rows with equal keys follow each other, and do so in the order `within`. */
+/** Whether, within a task, rows with equal keys are adjacent and in the order `within`. */
 export function isGrouped({ order }: PhysicalProperties, key: readonly Term[], within: Order<Term>): boolean {
   const terms = new Set(key);
   const leading = new Set(order.slice(0, terms.size).map(({ by }) => by));

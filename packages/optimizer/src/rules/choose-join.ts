@@ -21,7 +21,7 @@ export interface JoinInputs {
   readonly bothSorted: boolean;
   /** In a loop, the side that is the same in every round, if just one is. */
   readonly invariant?: Side;
-  /** One task may then see only keys that cannot match, and only hash exchanges gather the types of all. */
+  /** Whether the key may hold several types. One task could then miss a mismatch, which only hash exchanges detect. */
   typesAreMixed(): boolean;
 }
 
@@ -75,7 +75,10 @@ export function chooseJoin(join: OperatorOf<'join'>, inputs: JoinInputs, setting
   return best;
 }
 
-/** A table of the side that no round changes is built once, whichever side is the smaller. A round then costs only its probes. */
+/**
+ * Picks the loop-invariant side as the build side, even if it is larger. Its table is built once, so a round costs only
+ * its probes.
+ */
 function keptSide(
   join: OperatorOf<'join'>,
   build: Side,

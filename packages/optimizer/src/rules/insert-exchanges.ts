@@ -33,8 +33,8 @@ import {
 // Each `require…` function states what an operator needs, and adds an exchange or a sort only if that is not delivered.
 
 /**
- * Past the most partitions, each grows with the input, and so does a task's memory, up to the budget. The coordinator
- * keeps a size for each map task and partition, and threads bring map tasks, so with few threads there may be more.
+ * The most partitions for an exchange. Beyond it, partitions grow with the input. The coordinator keeps a size for each
+ * map task and partition, and more threads mean more map tasks, so fewer threads allow more partitions.
  */
 const mostPartitions = (threads: number) => Math.max(1024, Math.floor(8192 / Math.max(2, threads)));
 const PARTITIONS_A_THREAD = 4;
@@ -105,11 +105,11 @@ export function byRange(builder: Builder, stream: Stream, order: Order<Part>, sp
   return exchange(builder, input, routing, { kind: 'range', order: orderTerms(order), spreadTies }, shipping);
 }
 
-/** Its stage can run on pieces of its input, cheaply and without anybody noticing. */
+/** Whether a stream's stage can run on a sample of its input, cheaply and with no visible effects. */
 export function canBeSampled({ plan }: Builder, { node: top }: Stream): boolean {
   for (let node = top; ; node = inputOf(node)) {
     if (isStored(node) || plan.seekable.has(node.id)) return true;
-    // A `pick` gives on rows as they are, so it makes a fair sample of a sample, as an aggregate would not.
+    // A `pick` passes rows on unchanged, so its output on a sample is a fair sample. An aggregate's would not be.
     const picks = node.kind === 'fold' && node.fold.kind === 'pick' && node.strategy === 'hash';
     const rowByRow = isRecordStep(node) || node.kind === 'project' || node.kind === 'prune' || picks;
     if (!rowByRow || node.inputs.length > 1 || !functionsOf(node).every((fn) => fn.pure)) return false;

@@ -39,7 +39,7 @@ interface Spot {
 }
 
 interface Target extends Spot {
-  /** It is in an earlier stage than the operator that the filter is for. */
+  /** Whether the spot is in an earlier stage than the operator that the filter is for. */
   readonly crossed: boolean;
 }
 
@@ -53,19 +53,19 @@ interface Candidate {
 interface Placed {
   readonly ref: Ref;
   readonly owner: PhysicalNode;
-  /** A top-k's bound has none. */
+  /** The exchange that collects the keys. It is absent for a top-k's bound. */
   readonly source?: Spot;
 }
 
-/** No column holds it as it is. */
+/** Whether a ref's value has to be computed, and is in no column. */
 const isComputed = (ref: Ref) => ref.kind === 'cells' || ref.kind === 'parsed' || 'parsed' in ref;
 const rowsOf = ({ node }: Spot) => node.estimate?.rows ?? Infinity;
 const hopedFor = ({ node }: Spot) => (node.estimate ? hopedRows(node.estimate) : Infinity);
 
 /**
- * Lets what one part of a job finds out spare another part work. The keys that one side of a join has stored become a
- * filter on the other side, as near to its scan as is right, and so does the bound that a top-k has reached. Each stored
- * side becomes an input of its filter, so it is written first. Where two sides could filter each other, the smaller does.
+ * Adds runtime filters, also known as sideways information passing. The keys of one side of a join become a filter near
+ * the other side's scan, and so does a top-k's cut-off. The side with the keys becomes an input of its filter, so it is
+ * written first. If either side could filter the other, the smaller does.
  */
 export function addRuntimeFilters(plan: PhysicalPlan, planning: Planning): PhysicalPlan {
   const roots = rootsOf(plan);
@@ -104,7 +104,8 @@ export function addRuntimeFilters(plan: PhysicalPlan, planning: Planning): Physi
 function candidatesOf(join: NodeOf<'join'>, shared: ReadonlySet<PhysicalNode>): Candidate[] {
   const keys = [join.left, join.right];
   return ([0, 1] as const).flatMap((side) => {
-    // Rows without a match may go from a side that is not kept, unless the fields that they have name the result's.
+    // Unmatched rows may be dropped from a side that the join does not preserve, unless their fields decide the
+    // result's names.
     const mayDrop = mayRepeat(join.type, side === 0 ? 'left' : 'right') || join.type === 'semi';
     if (!mayDrop || ('merge' in join.output && join.output.merge.open.includes(side))) return [];
     return keys[side].flatMap((ref, part) => {
@@ -162,7 +163,10 @@ function scanInTask({ node, ref }: Spot, depth = 0): Spot | undefined {
   return scans.find((scan) => scan !== undefined);
 }
 
-/** If a block of it is lost and made again, it has the same keys. Rows that were dropped for the old ones are gone. */
+/**
+ * Whether a source would give the same keys if a lost block were recomputed. It must, since rows have been dropped by
+ * the old keys.
+ */
 function isRepeatable(source: PhysicalNode): boolean {
   const nodes = nodesOf([source]);
   const traits = nodes.map(traitsOf);

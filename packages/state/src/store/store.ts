@@ -15,7 +15,7 @@ export interface StoreOptions {
   readonly limit: number;
   /** Whether to ignore all that earlier runs have kept. */
   readonly fresh: boolean;
-  /** Nothing is written, not even the time at which an entry was used. */
+  /** Whether nothing is written, not even the time at which an entry was used. */
   readonly readOnly: boolean;
 }
 
@@ -49,7 +49,7 @@ export class Store {
     return path === undefined ? undefined : this.#use<T>(path, key);
   }
 
-  /** The note is there, but cannot be read. */
+  /** Whether the note is there, but cannot be read. */
   isDamaged(key: string): boolean {
     const path = this.#pathOf(`${key}.note`);
     return path !== undefined && existsSync(path) && readEntry(path, key) === undefined;

@@ -28,7 +28,7 @@ export interface Choice {
 const VALUE = 0;
 const HAS_VALUE = 1;
 
-/** Gives each value bytes, of which the least win. A null loses to every value. */
+/** Encodes each value as bytes, such that the least bytes win. A null loses to every value. */
 export class Ranker {
   readonly #encoder: KeyEncoder | undefined;
   readonly #as: Spelling | undefined;
@@ -42,7 +42,7 @@ export class Ranker {
   ranks(scratch: Scratch, values: Batch): Spans {
     const columns = this.#as && [parseText(scratch, values.columns[0], values.length, this.#as)];
     if (this.#encoder) return this.#encoder.bytes(columns ? { ...values, columns } : values);
-    // A value has no bytes and a null has one, always the same.
+    // The rank is empty for a value, and one fixed byte for a null.
     const ranks = scratch.spans(values.length);
     const [{ nulls }] = values.columns;
     const { byteOffset } = scratch.u8(1).fill(0);

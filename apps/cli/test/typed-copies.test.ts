@@ -33,6 +33,16 @@ const CONDITIONS = [
   ['id === 1034504343000000002', '2'],
   ["id === '5'", '3'],
   ['id > 1034504343000000001', '2'],
+  ["id > '6'", '12'],
+  ['id > n * 3', '12'],
+  ['id + 1 === 1034504343000000002', '1'],
+  ['(id - n) % 10 === 0', '12'],
+  ['(id ?? 0) >> 22 === 246645055532', '12'],
+  ['-id < -6 && id / 2 > 2.5', '12'],
+  ["'#' + id + 1 === '#51'", '3'],
+  ["id + String(n) === '53'", '3'],
+  ['[true].includes(paid)', '1'],
+  ["[false, 'true'].includes(paid)", '12'],
 ];
 
 test('an expression keeps the same rows of a CSV file and of its typed copy', async () => {
@@ -83,4 +93,23 @@ test('two aggregators in one --agg are refused, and a parenthesis in quotes is n
   const { status, stderr } = await shell.run("millrace group in.csv --agg 'a=count(),b=sum(n)'");
   expect([status, stderr]).toEqual([2, expect.stringContaining('Give an --agg for each')]);
   expect((await shell.run(`millrace group in.csv --agg 'a=max(n + ")")'`)).stdout).toBe('a\n3)\n');
+});
+
+test('a column that is empty in the sample is read as its use demands', async () => {
+  const filler = `0,,,,7,${'x'.repeat(40)}\n`.repeat(5000);
+  const late = '1,true,2024-03-01T00:30+01:00,5,02134,x\n2,False,2024-03-01T00:30Z,6,8,x\n';
+  const shell = shellWith({ 'in.csv': `n,paid,at,size,zip,pad\n${filler}${late}${filler.repeat(3)}` });
+  const conditions = [
+    'paid',
+    'paid === false',
+    '[true].includes(paid)',
+    "at >= '2024-03-01'",
+    'size === 6',
+    'zip === 8',
+  ];
+  const derived = conditions.map((code, i) => `--derive "c${i}=(${code}) ? 1 : 0"`).join(' ');
+  const { stdout, stderr } = await shell.run(
+    `millrace convert --where 'n > 0' ${derived} --select c0,c1,c2,c3,c4,c5 --no-out-header <in.csv`,
+  );
+  expect([stdout, stderr]).toEqual(['1,0,1,0,0,0\n0,1,0,1,1,1\n', '']);
 });

@@ -1,14 +1,30 @@
+import type { DataType } from '@millrace/engine';
 import type { AnyNode, BinaryExpression, Literal } from 'acorn';
 import { UsageError } from '../failure.ts';
 import type { Columns } from './columns.ts';
+import { exactly } from './long-integers.ts';
 import { timeIn, truthIn } from './readings.ts';
 
-/** What a column holds. One table may have `booleans`, `days` or `times` as text, where its copy has them typed. */
+/**
+ * What a column holds. One table may have `booleans`, `days`, `times` or `long integers` as text, where its copy has them
+ * typed. A column that is `empty` in the sample may turn out to hold anything.
+ */
 interface Form {
-  readonly holds: 'booleans' | 'days' | 'times' | 'numbers' | 'bigints' | 'text' | 'unknown';
+  readonly holds:
+    | 'booleans'
+    | 'days'
+    | 'times'
+    | 'numbers'
+    | 'bigints'
+    | 'long integers'
+    | 'empty'
+    | 'text'
+    | 'unknown';
   readonly asText: boolean;
-  /** A later cell may change its type. */
+  /** A later cell may make it text. */
   readonly isGuess?: boolean;
+  /** A later record may have text there, which stays apart from the other values. */
+  readonly isJson?: boolean;
 }
 
 /** One place where an expression reads a column. */
@@ -20,27 +36,38 @@ export interface ColumnUse {
   readonly nodes: readonly AnyNode[];
 }
 
-/** The code to put in a node's place. */
-export type Replacement = readonly [node: AnyNode, code: string];
+/** The code to put in a node's place, which may be made from that of the nodes inside it. */
+export type Replacement = readonly [node: AnyNode, code: string | ((codeOf: (inner: AnyNode) => string) => string)];
 
 const EQUALITY = /^[=!]==?$/;
 const ORDER = /^[<>]=?$/;
+const DAY = /^\d{4}-\d\d-\d\d/;
 const LOOK_UPS = ['includes', 'has'];
 const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
+const SPELLED: Partial<Record<DataType['kind'], Form['holds']>> = {
+  boolean: 'booleans',
+  date: 'days',
+  timestamp: 'times',
+  integer: 'long integers',
+};
 
 function formOf(columns: Columns, name: string): Form {
-  const { type, isGuess, cells } = columns.details.get(name) ?? {};
+  const { type, isGuess, spelled, isLong, cells } = columns.details.get(name) ?? {};
   const seen = columns.types.get(name);
   if (seen === 'boolean') return { holds: 'booleans', asText: false };
   if (seen === 'date') return { holds: type?.kind === 'date' ? 'days' : 'times', asText: false };
+  if (seen === 'number' && type?.kind !== 'float' && isLong?.()) return { holds: 'long integers', asText: false };
   if (seen === 'number' || seen === 'bigint') return { holds: `${seen}s`, asText: false, isGuess };
 
   const texts = cells?.().filter((cell) => cell !== null && cell !== undefined && cell !== '') ?? [];
+  if (spelled) return { holds: SPELLED[spelled.kind] ?? 'text', asText: true };
+  if (texts.length === 0 && isGuess) return { holds: 'empty', asText: true };
+  if (texts.some((cell) => typeof cell === 'bigint'))
+    return { holds: 'long integers', asText: false, isJson: seen === 'unknown' };
   // JSON has no schema, so its sample says what a field holds, and a later record may have text there.
   if (seen === 'unknown' && texts.length > 0) {
-    if (texts.every((cell) => typeof cell === 'boolean')) return { holds: 'booleans', asText: false, isGuess: true };
-    if (texts.every((cell) => typeof cell === 'number' || typeof cell === 'bigint'))
-      return { holds: 'numbers', asText: false, isGuess: true };
+    if (texts.every((cell) => typeof cell === 'boolean')) return { holds: 'booleans', asText: false, isJson: true };
+    if (texts.every((cell) => typeof cell === 'number')) return { holds: 'numbers', asText: false, isJson: true };
   }
   if (texts.length === 0 || !texts.every((cell) => typeof cell === 'string'))
     return { holds: seen === 'string' ? 'text' : 'unknown', asText: true, isGuess };
@@ -58,6 +85,11 @@ function bare(node: AnyNode): AnyNode {
 }
 
 const isTemporal = ({ holds }: Form) => holds === 'days' || holds === 'times';
+const isLong = ({ holds }: Form) => holds === 'long integers' || holds === 'bigints';
+const BOOLEANS: Form = { holds: 'booleans', asText: false };
+const mayHaveBooleansAsText = ({ holds, asText }: Form) => holds === 'empty' || (holds === 'booleans' && asText);
+const asBoolean = (code: string, { holds }: Form) => `${holds === 'empty' ? '$maybeBoolean' : '$boolean'}(${code})`;
+const isTruth = ({ value }: Literal) => typeof value === 'boolean';
 const isText = (node: AnyNode) =>
   node.type === 'TemplateLiteral' || (node.type === 'Literal' && typeof node.value === 'string');
 const calls = (node: AnyNode, name: string) =>
@@ -77,6 +109,8 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
     const form = forms.get(use.column) as Form;
     const [node, parent] = use.nodes;
     if (form.holds === 'unknown') return [];
+    const exact = isLong(form) ? exactly(use, (other) => joinsText(other) || formAt(other)?.holds === 'text') : [];
+    if (exact.length > 0) return exact;
     const other =
       parent?.type === 'BinaryExpression' ? bare(bare(parent.left) === node ? parent.right : parent.left) : undefined;
     if (
@@ -89,6 +123,10 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
         : againstOther(use, form, parent, formAt(other), other);
     }
     const listed = listedLiterals(use);
+    if (listed?.some(isTruth) && mayHaveBooleansAsText(form)) {
+      const truths = listed.flatMap((literal) => spelled(literal, BOOLEANS, ([truth]) => [literal, truth]));
+      return [[node, asBoolean(use.code, form)], ...truths];
+    }
     if (listed && !isTemporal(form))
       return listed.flatMap((literal) => spelled(literal, form, (all) => [literal, all.join(', ')]));
     const code = converted(use, form, listed ? 'text' : demandOf(use.nodes, other, flag), flag);
@@ -148,8 +186,10 @@ function joinsText(node: AnyNode): boolean {
 function converted({ code, column, nodes }: ColumnUse, form: Form, demand: Demand, flag: string): string | undefined {
   const unlessNull = (value: string) => `(${code} === null ? null : ${value})`;
   if (form.asText) {
-    if (form.holds === 'booleans' && (demand === 'truth' || demand === 'number')) return `$boolean(${code})`;
-    if (!isTemporal(form)) return undefined;
+    if (form.holds === 'booleans' && demand === 'number') return asBoolean(code, form);
+    if (mayHaveBooleansAsText(form) && demand === 'truth') return asBoolean(code, form);
+    if (form.holds === 'long integers' && demand === 'truth') return `$integer(${code})`;
+    if (!isTemporal(form) && !(form.holds === 'empty' && demand === 'date')) return undefined;
     if (demand === 'date') return unlessNull(`new Date($time(${code}))`);
     return demand === 'number' && !(nodes[1].type === 'BinaryExpression' && nodes[1].operator === '+')
       ? `$time(${code})`
@@ -173,11 +213,11 @@ function listedLiterals({ nodes: [, call] }: ColumnUse): Literal[] | undefined {
 }
 
 /** The code for each value that a column may have where it means what a literal says, if the literal alone will not do. */
-function spellingsOf({ value, raw = '' }: Literal, { holds, asText, isGuess }: Form): string[] {
-  if (holds === 'booleans') {
+function spellingsOf({ value, raw = '' }: Literal, { holds, asText, isGuess, isJson }: Form): string[] {
+  if (holds === 'booleans' || (holds === 'empty' && /^(true|false)$/i.test(String(value)))) {
     const truth = typeof value === 'string' ? truthIn(value) : value === 0 || value === 1 ? value === 1 : value;
     if (typeof truth !== 'boolean') return [];
-    if (!asText) return isGuess && value !== truth ? [String(truth), raw] : [String(truth)];
+    if (!asText) return isJson && value !== truth ? [String(truth), raw] : [String(truth)];
     const words = truth ? ['true', 'True', 'TRUE'] : ['false', 'False', 'FALSE'];
     return typeof value === 'string' && words.includes(value) ? words.map((word) => `'${word}'`) : [];
   }
@@ -186,9 +226,9 @@ function spellingsOf({ value, raw = '' }: Literal, { holds, asText, isGuess }: F
   if (!PLAIN_NUMBER.test(digits) || holds === 'days' || holds === 'times') return [];
   const isBig = !digits.includes('.') && (holds === 'bigints' || !Number.isSafeInteger(Number(digits)));
   const [number, text] = [isBig ? `${digits}n` : digits, `'${digits}'`];
-  if (holds === 'text') return typeof value === 'string' ? [] : [text];
-  if (typeof value === (isBig ? 'bigint' : 'number')) return [];
-  return isGuess && typeof value === 'string' ? [number, text] : [number];
+  if (holds === 'empty' || (isGuess && !asText) || (isJson && typeof value === 'string')) return [number, text];
+  if (asText) return typeof value === 'string' ? [] : [text];
+  return typeof value === (isBig ? 'bigint' : 'number') ? [] : [number];
 }
 
 function spelled(literal: Literal, form: Form, replace: (spellings: string[]) => Replacement): Replacement[] {
@@ -201,7 +241,8 @@ function againstLiteral(use: ColumnUse, form: Form, comparison: BinaryExpression
   const { operator } = comparison;
   const { value, raw = '' } = literal;
   const negated = (test: string) => `${operator.startsWith('!') ? '!' : ''}(${test})`;
-  const time = isTemporal(form) && typeof value === 'string' ? timeIn(value) : undefined;
+  const isTime = isTemporal(form) || (form.holds === 'empty' && ORDER.test(operator) && DAY.test(String(value)));
+  const time = isTime && typeof value === 'string' ? timeIn(value) : undefined;
   if (time !== undefined) {
     // Days as text have the order of days.
     if (form.asText && form.holds === 'days' && String(value).length === 10) return [];
@@ -210,16 +251,19 @@ function againstLiteral(use: ColumnUse, form: Form, comparison: BinaryExpression
     const test = ORDER.test(operator) ? ordered : `${own} >= ${time} && ${own} <= ${time}`;
     return [[comparison, negated(`${code} !== null && ${test}`)]];
   }
-  if (ORDER.test(operator)) return typeof value === 'number' && /^\d{16,}$/.test(raw) ? [[literal, `${raw}n`]] : [];
-  if (form.holds === 'booleans' && form.asText && (typeof value === 'boolean' || value === 0 || value === 1))
+  if (ORDER.test(operator)) {
+    if (typeof value === 'string') return isLong(form) && /^-?[1-9]\d*$/.test(value) ? [[literal, `${value}n`]] : [];
+    return typeof value === 'number' && /^\d{16,}$/.test(raw) ? [[literal, `${raw}n`]] : [];
+  }
+  if (mayHaveBooleansAsText(form) && (isTruth(literal) || (form.holds === 'booleans' && (value === 0 || value === 1))))
     return [
-      [nodes[0], `$boolean(${code})`],
+      [nodes[0], asBoolean(code, form)],
       [literal, String(Boolean(value))],
     ];
   return spelled(literal, form, (all) => [comparison, negated(all.map((each) => `${code} === ${each}`).join(' || '))]);
 }
 
-/** Two times are compared as milliseconds, and two booleans as booleans, however each is held. */
+/** Two times are compared as milliseconds, two booleans as booleans and long integers as such, however each is held. */
 function againstOther(
   { code, nodes: [node] }: ColumnUse,
   form: Form,
@@ -228,6 +272,7 @@ function againstOther(
   otherNode: AnyNode,
 ): Replacement[] {
   if (form.holds === 'booleans') return form.asText && other?.holds === 'booleans' ? [[node, `$boolean(${code})`]] : [];
+  if (isLong(form)) return other?.holds === 'text' || joinsText(otherNode) ? [] : [[node, `$integer(${code})`]];
   const isDate = otherNode.type === 'NewExpression' && calls(otherNode, 'Date') && ORDER.test(operator);
   if (!isTemporal(form) || !(isDate || (other && isTemporal(other)))) return [];
   if ([form, other].every((each) => each?.asText && each.holds === 'days')) return [];

@@ -10,7 +10,7 @@ import {
 import { fullAncestor, simple } from 'acorn-walk';
 import { UsageError } from '../failure.ts';
 import type { Columns } from './columns.ts';
-import { asDemanded, type ColumnUse } from './demands.ts';
+import { asDemanded, type ColumnUse, type Replacement } from './demands.ts';
 import { READERS } from './readings.ts';
 
 const SYNTAX = {
@@ -54,7 +54,7 @@ export function rowFunction(source: string, columns: Columns, flag: string): Row
   // If a column is itself named `row`, the parameter gets another name.
   const parameter = bound.has('row') || declared.has('row') ? '$row' : 'row';
   const read = (column: string) => `${parameter}[${JSON.stringify(column)}]`;
-  const replacements = new Map<AnyNode, string>();
+  const replacements = new Map<AnyNode, Replacement[1]>();
   for (const [node, name] of declared.has('row') ? [] : members) {
     const column = columns.resolve(name, flag);
     columnOfNode.set(node, column);
@@ -64,27 +64,30 @@ export function rowFunction(source: string, columns: Columns, flag: string): Row
   const uses: ColumnUse[] = [];
   fullAncestor(tree, (node, _, ancestors) => {
     const column = columnOfNode.get(node);
-    const code = replacements.get(node as AnyNode) ?? source.slice(node.start, node.end);
+    if (column === undefined) return;
+    const code = replaced(source, node as AnyNode, replacements);
     const nodes = (ancestors as AnyNode[]).filter(({ type }) => type !== 'ParenthesizedExpression').reverse();
-    if (column !== undefined && !declared.has(code)) uses.push({ column, code, nodes });
+    if (!declared.has(code)) uses.push({ column, code, nodes });
   });
   for (const [node, code] of asDemanded(uses, columns, flag)) replacements.set(node, code);
 
   const bindings = [...bound].map(([name, column]) => `const ${name} = ${read(column)}; `).join('');
-  const code = `'use strict'; return (${parameter}) => { ${bindings}return (${replaced(source, replacements)}\n); }`;
+  const code = `'use strict'; return (${parameter}) => { ${bindings}return (${replaced(source, tree, replacements)}\n); }`;
   return {
     call: new Function(...Object.keys(READERS), code)(...Object.values(READERS)),
     reads: [...new Set(columnOfNode.values())],
   };
 }
 
-/** Of nodes that lie in each other, the outer one is replaced. */
-function replaced(source: string, replacements: ReadonlyMap<AnyNode, string>): string {
-  let [text, at] = ['', 0];
+/** The code of a node. Of nodes that lie in each other, the outer one is replaced. */
+function replaced(source: string, whole: AnyNode, replacements: ReadonlyMap<AnyNode, Replacement[1]>): string {
+  const codeOf = (inner: AnyNode) => replaced(source, inner, replacements);
+  let [text, at] = ['', whole.start];
   for (const [{ start, end }, code] of [...replacements].sort(([a], [b]) => a.start - b.start || b.end - a.end)) {
-    if (start >= at) [text, at] = [text + source.slice(at, start) + code, end];
+    if (start < at || end > whole.end) continue;
+    [text, at] = [text + source.slice(at, start) + (typeof code === 'string' ? code : code(codeOf)), end];
   }
-  return text + source.slice(at);
+  return text + source.slice(at, whole.end);
 }
 
 function parse(source: string, flag: string): Expression {

@@ -105,13 +105,18 @@ async function formatByContents(path: string, flags: FileFlags): Promise<string>
 }
 
 function columnsOf(
-  { format, schema, sample, sampleIsAll, fieldOrder = [] }: SourceDescription,
+  { format, schema, sample, sampleIsAll, fieldOrder = [], guesses, statistics }: SourceDescription,
   flags: FileFlags,
 ): Columns {
   if (format === 'text' && flags.fileColumn === undefined) return new Columns([['line', 'string']]);
   const detailsOf = (name: string, i: number): [string, ColumnDetails] => {
     const cells = () => sample.map((record) => (record as Row | null)?.[name]);
-    return [name, { type: schema?.types[i], isGuess: isDelimited(format), cells }];
+    const isLong = () => {
+      const { least = 0, greatest = 0 } = statistics?.(name) ?? {};
+      return Math.max(-least, greatest) > Number.MAX_SAFE_INTEGER;
+    };
+    const isGuess = !sampleIsAll && (guesses?.members.includes(name) ?? false);
+    return [name, { type: schema?.types[i], isGuess, spelled: guesses?.spelled.get(name), isLong, cells }];
   };
   if (schema?.shape.kind === 'object') {
     const { fields } = schema.shape;

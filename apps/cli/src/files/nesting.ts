@@ -6,6 +6,10 @@ export interface ColumnDetails {
   readonly type?: DataType;
   /** Whether its type comes from a sample, and a later cell may change it. */
   readonly isGuess: boolean;
+  /** What its text was inferred to spell, from more cells than these. */
+  readonly spelled?: DataType;
+  /** By the statistics of its file, some of its values are past 2^53. */
+  isLong?(): boolean;
   /** Its values in the sample. */
   cells(): readonly unknown[];
 }

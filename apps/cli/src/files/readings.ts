@@ -1,4 +1,4 @@
-// What the expressions of `--where` and `--derive` call to read text as a boolean or a time.
+// What the expressions of `--where` and `--derive` call to read text as a boolean, a time or an integer.
 
 const SAYS_YES = /^(true|t|yes|y)$/i;
 const SAYS_NO = /^(false|f|no|n)$/i;
@@ -17,12 +17,59 @@ export function timeIn(text: string): number | undefined {
   return Number.isNaN(time) ? undefined : time;
 }
 
+type Operand = string | number | bigint | null;
+
+const narrowed = (value: bigint) => (Number.isSafeInteger(Number(value)) ? Number(value) : value);
+
+/** As a function sees a 64-bit integer: a number, or a bigint where a number would round. */
+function integerIn(cell: Operand): Operand {
+  if (typeof cell !== 'string') return typeof cell === 'bigint' ? narrowed(cell) : cell;
+  if (cell !== '' && !/^-?\d+$/.test(cell)) throw new RangeError(`'${cell}' is used as an integer, but is none`);
+  return cell === '' ? null : narrowed(BigInt(cell));
+}
+
+/** Each takes two numbers or two bigints. */
+const OPERATIONS: Record<string, (a: number, b: number) => number> = {
+  '+': (a, b) => a + b,
+  '-': (a, b) => a - b,
+  '*': (a, b) => a * b,
+  '/': (a, b) => a / b,
+  '%': (a, b) => a % b,
+  '&': (a, b) => a & b,
+  '|': (a, b) => a | b,
+  '^': (a, b) => a ^ b,
+  '<<': (a, b) => a << b,
+  '>>': (a, b) => a >> b,
+};
+
+export const EXACT_OPERATORS = Object.keys(OPERATIONS);
+
 /** By the names that an expression's code has for them. A cell that says something else is an error. */
 export const READERS = {
   $boolean(cell: string | null): boolean | null {
     const truth = cell ? truthIn(cell) : null;
     if (truth === undefined) throw new RangeError(`'${cell}' is used as true or false, but is neither`);
     return truth;
+  },
+  /** For a column that was empty in the sample. Any other value stays as it is. */
+  $maybeBoolean(cell: unknown): unknown {
+    if (typeof cell !== 'string') return cell;
+    if (/^(true|false)$/i.test(cell)) return truthIn(cell);
+    if (!SAYS_NO.test(cell)) return cell;
+    throw new RangeError(
+      `'${cell}' may mean false. If it does, give its column the type 'boolean?' in --types. If not, compare it with null`,
+    );
+  },
+  $integer: integerIn,
+  /** Arithmetic that is exact where its operands and its result are integers. Null counts as 0, as it does in JavaScript. */
+  $exact(left: Operand, operator: string, right: Operand): Operand {
+    if (operator === '+' && (typeof left === 'string' || typeof right === 'string')) return `${left}${right}`;
+    const [a, b] = [left, right].map((cell) => cell ?? 0) as number[];
+    const areIntegers = [a, b].every((value) => typeof value === 'bigint' || Number.isInteger(value));
+    const divides = operator === '/' || operator === '%';
+    if (!areIntegers || (divides && Number(b) === 0) || (operator === '/' && BigInt(a) % BigInt(b) !== 0n))
+      return OPERATIONS[operator](Number(a), Number(b));
+    return narrowed(OPERATIONS[operator](BigInt(a) as never, BigInt(b) as never) as never);
   },
   $time(cell: string | null): number | null {
     const time = cell ? timeIn(cell) : null;

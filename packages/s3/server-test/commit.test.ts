@@ -1,5 +1,5 @@
 import { from, loadJob, read, readJsonl, writeAll } from 'millrace';
-import { afterAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeEach, expect, test, vi } from 'vitest';
 import { sandbox } from '../../engine/test/sandbox.fixture.ts';
 import { s3FileSystem } from '../src/index.ts';
 import { refuse, startMinio } from './minio.fixture.ts';
@@ -108,17 +108,20 @@ test('the uploads of a worker that died are aborted, and those of another job ar
   const job = `
     import { existsSync, writeFileSync } from 'node:fs';
     import { range } from 'millrace';
-    export default ([marker]) => range(20_000).rebalance(1).map((n) => {
-      if (n === 19_999 && !existsSync(marker)) {
-        writeFileSync(marker, '');
-        process.exit(3);
-      }
-      return n;
+    export default ([begun, died]) => range(1).rebalance(1).mapPartition(async function* () {
+      for (let n = 0; n < 20_000; n++) yield n;
+      if (existsSync(died)) return;
+      while (!existsSync(begun)) await new Promise((resolve) => setTimeout(resolve, 10));
+      writeFileSync(died, '');
+      process.exit(3);
     });`;
   const other = await s3FileSystem().create(bucket.url('out/part-other.jsonl'));
-  const dying = await loadJob(file('job.mjs', job), [path('marker')]);
-  const report = await dying.write(bucket.url('out/'), { retries: 1 });
-  expect(report.stages.at(-1).retries).toBe(1);
+  const dying = await loadJob(file('job.mjs', job), [path('begun'), path('died')]);
+  const writing = dying.write(bucket.url('out/'), { retries: 1 });
+  // The worker dies only once the server has its upload.
+  await vi.waitFor(async () => expect(await bucket.uploads()).toHaveLength(2), { timeout: 20_000 });
+  file('begun', '');
+  expect((await writing).stages.at(-1).retries).toBe(1);
   expect((await bucket.uploads()).map(({ Key }) => Key)).toEqual(['out/part-other.jsonl']);
   await other.abort();
   expect(await read(bucket.url('out/')).count(inline)).toBe(20_000);
@@ -140,4 +143,12 @@ test.each([
   expect(parts.length).toBeGreaterThan(1);
   expect(await read(bucket.url(parts[0])).limit(1).collect(inline)).toEqual([{ n: 0, day: 'mon', v: null }]);
   expect([await read(bucket.url('lake/')).count(inline), await bucket.uploads()]).toEqual([4000, []]);
+});
+
+test('a Delta Lake table in a bucket gives only its current files', async () => {
+  const name = (v) => `day=mon/part-00000-f1cb1cf9-7a73-439c-b0ea-dcba5c2280a${v}-c000.snappy.parquet`;
+  for (const v of [1, 2]) await from([{ v }]).write(bucket.url(name(v)), inline);
+  expect(await valuesIn('day=mon/')).toEqual([1, 2]);
+  await bucket.put(`_delta_log/${'0'.repeat(20)}.json`, JSON.stringify({ add: { path: name(2) } }));
+  expect([await valuesIn('day=mon/'), await valuesIn('*/*.parquet')]).toEqual([[2], [2]]);
 });

@@ -76,10 +76,26 @@ const amounts = (cells, options) => {
 };
 
 test('a decimal may be written as money', async () => {
-  expect(await amounts(['$19.99', '(19.99)', '-$1,249.50', '$-5', '($0.10)', '$ (7.00)', 'US$3', '£.50'])).toEqual([
+  expect(await amounts(['$19.99', '(19.99)', '-$1,249.50', '$-5', '($0.10)', '$ (7.00)', '$3', '$.50'])).toEqual([
     19.99, -19.99, -1249.5, -5, -0.1, -7, 3, 0.5,
   ]);
   expect(await amounts(['19,99 €', '1.249,50€'], { decimal: ',' })).toEqual([19.99, 1249.5]);
+  expect(await amounts(['US$3', '4'])).toEqual([3, 4]);
+});
+
+test('two currencies in one decimal column are refused, whichever tasks read them', async () => {
+  const cells = [...Array(300).fill('$1.00'), '2.00', '5.00 €'];
+  const refused = {
+    code: 'AMBIGUOUS_INPUT',
+    message: expect.stringMatching(/line 303.* in €.*line 2 is in \$.*`types/),
+  };
+  for (const options of [{}, { splitSize: 200 }, { onBadRow: 'skip' }])
+    await expect(amounts(cells, options)).rejects.toMatchObject(refused);
+  const files = ['US$1', 'A$1'].map((paid, i) => fileWith(`${i}.jsonl`, `${JSON.stringify({ paid })}\n`));
+  await expect(read(files, { types: { paid: 'decimal(9,2)' } }).collect(INLINE)).rejects.toThrow(
+    /1.jsonl, line 1.* A\$/,
+  );
+  expect(await amounts(['$1', '€1.999'], { onBadRow: 'skip' })).toEqual([1]);
 });
 
 test.each([

@@ -18,6 +18,10 @@ import { TimeZone } from './time-zone.ts';
 /** Called for each cell that does not fit its column. `text` is null for an empty cell in a column that allows none. */
 export type OnMisfit = (row: number, column: CellColumn, text: string | null) => void;
 
+/** Hears of each decimal that was written with a currency's sign. */
+export type OnCurrency = (row: number, column: CellColumn, sign: string) => void;
+
+const CURRENCY = /[A-Z]{0,2}\p{Sc}/u;
 const DIGITS_OF_64_BITS = 19;
 const PLAIN_DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?$/i;
 
@@ -25,14 +29,16 @@ const PLAIN_DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?$/i;
 export class CellReader {
   readonly #scratch: Scratch;
   readonly #onMisfit: OnMisfit;
+  readonly #onCurrency: OnCurrency;
   readonly #options: DateOptions;
   readonly #zone: TimeZone | undefined;
   /** For each column, the addresses of its pattern's steps and of the months' names; 0 for ISO 8601. */
   readonly #formats = new Map<Member, readonly [steps: number, months: number]>();
 
-  constructor(scratch: Scratch, options: DateOptions, onMisfit: OnMisfit) {
+  constructor(scratch: Scratch, options: DateOptions, onMisfit: OnMisfit, onCurrency: OnCurrency) {
     this.#scratch = scratch;
     this.#onMisfit = onMisfit;
+    this.#onCurrency = onCurrency;
     this.#options = options;
     this.#zone = options.timeZone === undefined ? undefined : new TimeZone(options.timeZone);
   }
@@ -167,6 +173,8 @@ export class CellReader {
     for (const row of left.subarray(0, count)) {
       const text = this.#textAt(cells, row);
       const plain = type.kind === 'decimal' ? plainAmount(text, column.style) : plainNumber(text, column.style);
+      const sign = plain && CURRENCY.exec(text)?.[0];
+      if (sign) this.#onCurrency(row, column, sign);
       const integer = unscaledOf(plain ?? '', scale);
       if (integer === undefined || !isInRange(type, integer)) this.#refuse(column, cells, [row]);
       else if (wide) values.set([integer, integer >> 64n], row * 2);

@@ -50,7 +50,7 @@ export class CsvParser implements Parser<CsvLayout> {
     this.#scratch = new Scratch(arena);
     this.#grid = new CellGrid(this.#scratch);
     this.#nullWords = heapWords(arena, options.nulls);
-    this.#cells = new CellReader(this.#scratch, options, this.#onMisfit);
+    this.#cells = new CellReader(this.#scratch, options, this.#onMisfit, this.#misfits.addCurrency);
     const all = columns.map(({ member }) => member);
     const wanted = members && new Set(members.map(String));
     const used = all.map((member, i) => ((wanted?.has(String(arrays ? i : member)) ?? true) ? i : -1));

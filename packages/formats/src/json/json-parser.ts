@@ -81,7 +81,7 @@ export class JsonParser implements Parser<null> {
     this.#report = new ScanReport(arena);
     this.#maxDepth = maxDepth;
     this.#all = members === null;
-    this.#cells = new CellReader(this.#scratch, dates, this.#misfits.add);
+    this.#cells = new CellReader(this.#scratch, dates, this.#misfits.add, this.#misfits.addCurrency);
     const checked = declared.filter(({ member }) => checksAll || (members?.includes(member) ?? true));
     this.#declared = new Map(checked.map((column) => [String(column.member), column]));
     this.#declaredNames = new FieldNames(arena, [...this.#declared.keys()]);

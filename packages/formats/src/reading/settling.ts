@@ -1,10 +1,10 @@
-import type { MillraceError } from '@millrace/core';
-import { option } from '../messages.ts';
+import { MillraceError } from '@millrace/core';
+import { fileName, option } from '../messages.ts';
 import type { BadRowLog } from './bad-row-log.ts';
 import { fileSource } from './byte-source.ts';
 import { walkRecords } from './cutting.ts';
 import type { Source } from './source.ts';
-import { badRowError, endsFile, type Range, type Receipt, type Split } from './split.ts';
+import { badRowError, endsFile, type PartReceipt, type Range, type Receipt, type Split } from './split.ts';
 import { Window } from './window.ts';
 
 /** How far into a file the checked tasks have come. `position` is always the start of a record. */
@@ -30,6 +30,8 @@ export class Settler<Settings, FileLayout> {
   #index = -1;
   #before = START;
   #after = START;
+  /** By decimal column, the first currency that it has had. */
+  readonly #currencies = new Map<string, { readonly sign: string; readonly where: string }>();
 
   constructor(source: Source<Settings, FileLayout>, log: BadRowLog) {
     this.#source = source;
@@ -59,6 +61,8 @@ export class Settler<Settings, FileLayout> {
         return { redo: { ...split, parts: [{ ...part, from: before.position, guess: false }] } };
       }
       if (receipt.failure) return { fail: badRowError(path, before.lines + receipt.failure.line, receipt.failure) };
+      const fail = this.#secondCurrency(path, before.lines, receipt);
+      if (fail) return { fail };
       await this.#log.add(part.file, before.lines, receipt);
       for (const note of receipt.notes) this.#log.note(note);
       if (receipt.end === undefined) break;
@@ -71,6 +75,21 @@ export class Settler<Settings, FileLayout> {
           `${path}: left out ${rows} with only empty cells. To keep such rows, set ${option('keepEmptyRows', true)}.`,
         );
       }
+    }
+    return undefined;
+  }
+
+  /** A decimal keeps no currency, so amounts in two would add up. No one row is to blame, and none is skipped for it. */
+  #secondCurrency(file: string, linesAbove: number, { currencies = [] }: PartReceipt): MillraceError | undefined {
+    for (const { column, sign, line: within } of currencies) {
+      const line = linesAbove + within;
+      const where = `${fileName(file)}, line ${line}`;
+      const first = this.#currencies.get(column) ?? { sign, where };
+      this.#currencies.set(column, first);
+      if (first.sign === sign) continue;
+      const cure = `Set ${option('types', { [column]: 'string' })}, and derive the currency and the amount from the text.`;
+      const message = `${where}, column '${column}': The amount is in ${sign}, but that of ${first.where} is in ${first.sign}, and a decimal keeps no currency. ${cure}`;
+      return new MillraceError('AMBIGUOUS_INPUT', message, { file, line, column });
     }
     return undefined;
   }

@@ -181,7 +181,7 @@ export class SplitReader<Settings, FileLayout> {
   #consume(
     part: Part<FileLayout>,
     receipt: PartReceipt,
-    { next, lines, faults }: Omit<Parsed, 'batch' | 'emptyRows'>,
+    { next, lines, faults, currencies = [] }: Omit<Parsed, 'batch' | 'emptyRows'>,
   ): void {
     const window = this.#window;
     const { options, sample } = this.#split;
@@ -207,6 +207,11 @@ export class SplitReader<Settings, FileLayout> {
       }
       receipt.skippedAt.push(row.position);
       if (whole || this.#kept++ < MOST_KEPT) receipt.skipped.push(row);
+    }
+    for (const { start, column, sign } of currencies) {
+      receipt.currencies ??= [];
+      if (receipt.currencies.some((known) => known.column === column && known.sign === sign)) continue;
+      receipt.currencies.push({ line: receipt.lines + 1 + window.countLines(window.at, start), column, sign });
     }
     receipt.lines += lines < 0 || this.#syntax.recoding ? window.countLines(window.at, next) : lines;
     window.at = next;

@@ -72,6 +72,8 @@ export interface PartReceipt {
   readonly skippedAt: number[];
   readonly skipped: BadRow[];
   failure?: BadRow;
+  /** The first line on which each decimal column has each currency's sign. */
+  currencies?: { readonly line: number; readonly column: string; readonly sign: string }[];
   readonly notes: string[];
 }
 

@@ -32,6 +32,13 @@ export interface Fault {
   readonly guessed?: true;
 }
 
+/** The first record, at `start`, in which a decimal column has a currency's sign. */
+export interface CurrencyUse {
+  readonly start: number;
+  readonly column: string;
+  readonly sign: string;
+}
+
 export interface Parsed {
   readonly batch: Batch | null;
   /** The first byte that was not consumed. */
@@ -41,6 +48,7 @@ export interface Parsed {
   /** In input order. */
   readonly faults: readonly Fault[];
   readonly emptyRows: number;
+  readonly currencies?: readonly CurrencyUse[];
 }
 
 export interface Parser<FileLayout> {

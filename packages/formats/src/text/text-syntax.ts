@@ -46,7 +46,7 @@ export const textSyntax: Syntax<TextSettings, null> = {
     const strings: Column = { kind: 'utf8', type: TYPES.string, values: spans };
     const scratch = new Scratch(arena);
     const misfits = new MisfitRows();
-    const cells = new CellReader(scratch, dates, misfits.add);
+    const cells = new CellReader(scratch, dates, misfits.add, misfits.addCurrency);
     const typed = (length: number) => {
       scratch.reset();
       return cells.read(column, { spans, nulls: scratch.u8(length).fill(0), hasNulls: false }, length);

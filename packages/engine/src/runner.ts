@@ -79,5 +79,5 @@ export async function checkReportPlace(
   options: RunOptions,
 ): Promise<void> {
   const paths = { outputs: [...outputs.keys()], report };
-  await (await actions('write')).settleFor([...outputs.values()].map(planOf), options, paths);
+  await (await actions('write')).settingsToRun([...outputs.values()].map(planOf), options, paths);
 }

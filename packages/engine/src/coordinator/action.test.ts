@@ -4,7 +4,7 @@ import { expect, it } from 'vitest';
 import { runner } from '../runner.ts';
 import { threadHeap } from '../this-thread.ts';
 import { Action } from './action.ts';
-import { settle } from './settings.ts';
+import { settingsFrom } from './settings.ts';
 
 const { range } = createApi(runner);
 const rows = range(30_000).map((n) => ({ id: n, key: n % 9000, text: `row number ${n}` }));
@@ -30,16 +30,16 @@ it.each(Object.keys(jobs).flatMap((name) => ['1MiB', '256MiB'].map((memory) => [
   'gives back every page, file, reservation and heap byte of %s within %s',
   async (name, memory) => {
     const [set, expected] = jobs[name];
-    const settings = await settle({ executor: 'inline', parallelism: 3, memory });
+    const settings = await settingsFrom({ executor: 'inline', parallelism: 3, memory });
     await Action.perform([planOf(set)], settings, async (action) => {
       const outcome = await action
-        .run((_plan, sinks) => sinks.push(new BlockSink(action.host.environment, () => {})))
+        .run((_plan, sinks) => sinks.push(new BlockSink(action.scope.host.environment, () => {})))
         .then(
           (report) => report.outputs[0].rows,
           (error) => error.code,
         );
       expect(outcome).toBe(expected);
-      expect(action.leaks()).toEqual([]);
+      expect(action.scope.budget.leaks()).toEqual([]);
     });
     expect(threadHeap().used).toBe(0);
   },

@@ -21,17 +21,18 @@ import { threadHeap } from '../this-thread.ts';
 import { Action } from './action.ts';
 import { checkJobPaths, type WrittenPaths } from './job-paths.ts';
 import { destinationsOf, sinkFor, takesCellsAsRead } from './outputs.ts';
-import { type Settings, settle } from './settings.ts';
+import { outlineOf, shuffleOf } from './planning.ts';
+import { type Settings, settingsFrom } from './settings.ts';
 
 export { uncache } from './caches.ts';
 
 /** Resolves the settings of a job that is about to run, and checks that its paths do not collide. */
-export async function settleFor(
+export async function settingsToRun(
   roots: readonly LogicalNode[],
   options: RunOptions,
   paths: WrittenPaths = {},
 ): Promise<Settings> {
-  const settings = await settle(options, true);
+  const settings = await settingsFrom(options, true);
   const remembers =
     settings.state === undefined && walkPlan(roots).nodes.find((node) => node.kind === 'mapAsync' && node.remember);
   if (remembers) {
@@ -46,24 +47,24 @@ export async function settleFor(
 export function stream(node: LogicalNode, options: RunOptions, forget?: () => void): AsyncIterable<unknown[]> {
   return streamRecords(threadHeap(), async (take, stop) => {
     const work = (action: Action) => {
-      const sink = new BlockSink(action.host.environment, (block) => take(block, action.signal), !forget);
+      const sink = new BlockSink(action.scope.host.environment, (block) => take(block, action.scope.signal), !forget);
       return action.run((_plan, sinks) => {
         forget?.();
         sinks.push(sink);
       });
     };
-    return Action.perform([node], await settleFor([node], options), work, { stop });
+    return Action.perform([node], await settingsToRun([node], options), work, { stop });
   });
 }
 
 export async function count(node: LogicalNode, options: RunOptions): Promise<number> {
   const work = (action: Action) => action.run((_plan, sinks) => sinks.push(new CountSink()));
-  return (await Action.perform([node], await settleFor([node], options), work)).outputs[0].rows;
+  return (await Action.perform([node], await settingsToRun([node], options), work)).outputs[0].rows;
 }
 
 export async function write(outputs: readonly FileOutput[], options: RunOptions): Promise<Report> {
   const nodes = outputs.map(({ node }) => node);
-  const settings = await settleFor(nodes, options, { outputs: outputs.map(({ path }) => path) });
+  const settings = await settingsToRun(nodes, options, { outputs: outputs.map(({ path }) => path) });
   let destinations = await destinationsOf(outputs, settings.parts);
   const { state } = settings;
   if (state !== undefined) {
@@ -89,8 +90,12 @@ export async function write(outputs: readonly FileOutput[], options: RunOptions)
 
 export async function send(node: LogicalNode, target: ConnectorUse, options: RunOptions): Promise<Report> {
   const connector = await loadConnector(target.connector);
-  return Action.perform([node], await settleFor([node], options), (action) => {
-    const sink = new ConnectorSink(connector.writer(target.options), action.host.environment, action.signal);
+  return Action.perform([node], await settingsToRun([node], options), (action) => {
+    const sink = new ConnectorSink(
+      connector.writer(target.options),
+      action.scope.host.environment,
+      action.scope.signal,
+    );
     return action.run((_plan, sinks) => {
       sinks.push(sink);
       return sink.open();
@@ -105,12 +110,12 @@ export async function explain(nodes: readonly LogicalNode[], options: ExplainOpt
     await action.bind();
     const { physical, graph } = action.plan();
     const reuse = await action.forecast(graph);
-    const settings = { shuffleOf: action.shuffleOf.bind(action) };
+    const settings = { shuffleOf: shuffleOf.bind(null, action.scope) };
     if (options.format === 'json') {
       const plans = {
         logical: logicalToJson(roots),
         physical: physicalToJson(physical),
-        stages: action.outline(graph),
+        stages: outlineOf(action.scope, action.sources, graph),
         reuse,
       };
       return JSON.stringify(plans, (_key, value) => (typeof value === 'bigint' ? String(value) : value), 2);
@@ -125,19 +130,20 @@ export async function explain(nodes: readonly LogicalNode[], options: ExplainOpt
       .map(([title, text]) => `== ${title} ==\n${text.trimEnd()}`)
       .join('\n\n');
   }
-  return Action.perform(roots, await settle(options), work, { peek: true });
+  return Action.perform(roots, await settingsFrom(options), work, { peek: true });
 }
 
 export async function describeSource(node: LogicalNode, options: RunOptions): Promise<SourceDescription> {
   if (node.kind !== 'source')
     throw new MillraceError('BAD_PLAN', 'describeSource needs a source, with no operator after it.');
   async function work(action: Action): Promise<SourceDescription> {
-    const { format, bound } = (await action.bind()).get(node) as JobSource;
+    await action.bind();
+    const { format, bound } = action.sources.get(node) as JobSource;
     return { ...bound.facts, format, sample: bound.facts.sample() };
   }
-  return Action.perform([node], await settle(options), work, { peek: true });
+  return Action.perform([node], await settingsFrom(options), work, { peek: true });
 }
 
 export async function listFiles(path: string, options: RunOptions): Promise<FileInfo[]> {
-  return routeFiles((await settle(options)).parts).list(path);
+  return routeFiles((await settingsFrom(options)).parts).list(path);
 }

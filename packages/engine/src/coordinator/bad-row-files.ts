@@ -1,7 +1,7 @@
 import { type FileSystem, isPlainObject, type OutputFile, type SkippedRow, type Source } from '@millrace/core';
 import { badRowsBytes } from '@millrace/formats';
 import type { Pending } from '@millrace/runtime';
-import { placeOf } from './place.ts';
+import { canonicalPath } from './canonical-path.ts';
 
 function onBadRowOf(source: Source): unknown {
   return source.kind === 'files' ? (source.options as { onBadRow?: unknown }).onBadRow : undefined;
@@ -29,7 +29,7 @@ export class BadRowFiles {
 
   /** With no rows this still makes the file, so that no earlier run's rows are taken for this one's. */
   async add(path: string, rows: readonly SkippedRow[]): Promise<void> {
-    const place = placeOf(path);
+    const place = canonicalPath(path);
     const earlier = this.#open.get(place);
     const file = earlier ?? { path, created: (async () => this.#files.create(path))(), written: Promise.resolve() };
     this.#open.set(place, file);

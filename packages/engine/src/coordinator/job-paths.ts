@@ -1,7 +1,7 @@
 import { type FileSystem, type LogicalNode, MillraceError, walkPlan } from '@millrace/core';
 import { identityOf, normalPath, schemeOf } from '@millrace/files/platform';
 import { badRowsPathOf } from './bad-row-files.ts';
-import { placeOf, statsOf } from './place.ts';
+import { canonicalPath, statsOf } from './canonical-path.ts';
 
 /** What a job writes, beside its sources' bad rows. */
 export interface WrittenPaths {
@@ -25,7 +25,13 @@ function useOf(role: Use['role'], path: string): Use {
   const local = path !== '-' ? normalPath(path) : role === 'input' ? '/dev/stdin' : '/dev/stdout';
   const stats = schemeOf(local) === undefined ? statsOf(local) : undefined;
   const isStream = stats && !stats.isFile() && !stats.isDirectory();
-  return { role, path, place: placeOf(local), identity: stats?.isFile() ? identityOf(local) : undefined, isStream };
+  return {
+    role,
+    path,
+    place: canonicalPath(local),
+    identity: stats?.isFile() ? identityOf(local) : undefined,
+    isStream,
+  };
 }
 
 function refuseOverlap(a: Use, b: Use): void {
@@ -53,7 +59,7 @@ export async function checkJobPaths(
   const badRows = sources.flatMap((source) => badRowsPathOf(source) ?? []);
   if (outputs.length < 2 && badRows.length === 0 && report === undefined) return;
   const extras = [
-    ...new Map(badRows.map((path) => [placeOf(path), useOf('file of bad rows', path)])).values(),
+    ...new Map(badRows.map((path) => [canonicalPath(path), useOf('file of bad rows', path)])).values(),
     ...(report === undefined ? [] : [useOf('report', report)]),
   ];
   const written = [...outputs.map((path) => useOf('output', path)), ...extras];

@@ -7,8 +7,8 @@ function sourceFormats(root: LogicalNode, action: Action): (string | undefined)[
   return walkPlan([root]).nodes.flatMap((node) => {
     if (node.kind !== 'source' || node.source.kind === 'range') return [];
     if (node.source.kind !== 'files') return [undefined];
-    const named = node.source.format ?? formatByExtension(node.source.paths[0], action.settings.parts);
-    return [named ?? (action.factsOf(node)?.schema === null ? 'jsonl' : undefined)];
+    const named = node.source.format ?? formatByExtension(node.source.paths[0], action.scope.settings.parts);
+    return [named ?? (action.sources.get(node)?.bound.facts?.schema === null ? 'jsonl' : undefined)];
   });
 }
 

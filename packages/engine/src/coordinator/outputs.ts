@@ -157,9 +157,9 @@ export function sinkFor(
   { node, path, options, format, writer, folder, rowsPerFile }: Destination,
   { fields, schema }: PhysicalPlan['sinks'][number],
   action: Action,
-  create = action.files.create,
+  create = action.scope.files.create,
 ): FileSink | FolderSink {
-  const { files, host, signal } = action;
+  const { files, host, signal } = action.scope;
   const outputs = outputTypes(node, schema, action);
   const writing = { format, writer, storage: host.environment, signal, workspace: () => host.workspace() };
   if (!folder) {
@@ -179,7 +179,7 @@ export function sinkFor(
     rowsPerFile,
     request: { ...folder, partitionBy },
     createFolder: async (request) => files.createFolder(path, request),
-    note: (text) => action.note(text),
+    note: (text) => action.scope.report.note(text),
   });
 }
 

@@ -93,7 +93,7 @@ function checkOptions(options: RunOptions): void {
 }
 
 /** Only with `toRun` may this start a cluster's application to learn its size. */
-export async function settle(options: RunOptions, toRun = false): Promise<Settings> {
+export async function settingsFrom(options: RunOptions, toRun = false): Promise<Settings> {
   checkOptions(options);
   const { parallelism = defaultThreads(options.memory), shuffle = 'auto', sorter = 'radix' } = options;
   const { executor = 'threads', optimize = true, compile = true } = options;

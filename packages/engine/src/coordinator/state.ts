@@ -8,8 +8,8 @@ import { type BlockFile, digestOf, JobState, type JobStateOptions } from '@millr
 import { KEPT_SHUFFLE } from '../assembly/state-parts.ts';
 import { wholeCode } from '../jobs/compiled-module.ts';
 import { ENGINE_URL } from '../this-thread.ts';
+import { canonicalPath } from './canonical-path.ts';
 import type { Destination } from './outputs.ts';
-import { placeOf } from './place.ts';
 import type { Settings } from './settings.ts';
 
 export { describeReuse } from '@millrace/state';
@@ -21,7 +21,7 @@ function timeZone(): unknown {
   const offsets = Array.from({ length: 4 * 100 }, (_, i) =>
     new Date(Date.UTC(1950, 3 * i + 2, 20)).getTimezoneOffset(),
   );
-  return [process.env.TZ ?? placeOf('/etc/localtime'), offsets.join()];
+  return [process.env.TZ ?? canonicalPath('/etc/localtime'), offsets.join()];
 }
 
 function surroundingsOf({ plugins, sorter }: Settings): JobStateOptions['surroundings'] {
@@ -74,7 +74,7 @@ function marksOf(node: LogicalNode, state: string): string[] {
       const [first, ...others] = source.kind === 'files' ? source.paths : [source.kind];
       return `${site.at.replace(/:\d+:\d+$/, '')} ${resolve(others.length > 0 ? ofList(first) : first)}`;
     });
-    return digestOf([placeOf(state), [...new Set(inputs)].sort()]).slice(0, 8);
+    return digestOf([canonicalPath(state), [...new Set(inputs)].sort()]).slice(0, 8);
   });
 }
 

@@ -1,6 +1,6 @@
 import type { FileOutput, OutputFile, Report, RunOptions } from '@millrace/core';
 import { Action } from './action.ts';
-import { settleFor } from './actions.ts';
+import { settingsToRun } from './actions.ts';
 import { destinationsOf, sinkFor, takesCellsAsRead } from './outputs.ts';
 
 /** Writes a result to a file that the caller has opened. */
@@ -10,7 +10,7 @@ export async function writeInto(
   options: RunOptions,
   stop: AbortSignal,
 ): Promise<Report> {
-  const settings = await settleFor([output.node], options);
+  const settings = await settingsToRun([output.node], options);
   const [destination] = await destinationsOf([{ ...output, path: '<stream>' }], settings.parts);
   const work = (action: Action) =>
     action.run(async (plan, sinks) => {

@@ -26,7 +26,7 @@ export function statsOf(path: string, stat = statSync) {
 }
 
 /** A canonical form of a path, so that two names for one file compare equal. */
-export function placeOf(given: string): string {
+export function canonicalPath(given: string): string {
   const path = normalPath(given);
   if (schemeOf(path) !== undefined) return path.replace(/^[^:]+/, (scheme) => scheme.toLowerCase()).replace(/\/$/, '');
   const real = withSlashes(realPath(resolve(path))).replace(/\/$/, '');

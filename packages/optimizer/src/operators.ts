@@ -116,6 +116,7 @@ function scanOf(node: LogicalNode, source: number, facts: SourceFacts): Operator
     ...facts,
     schema: null,
     statistics: undefined,
+    clustering: undefined,
     inferredText: undefined,
     sample: () => [],
     sampleIsAll: false,

@@ -19,6 +19,8 @@ interface Output {
   /** Into how many partitions its rows were sent by key; 1 for a single task, and null if they were not. */
   readonly partitions: number | null;
   readonly sorted: boolean;
+  /** Its tasks are those of a scan that is split by a field. */
+  readonly clustered?: boolean;
 }
 
 /** Throws `BAD_PLAN` if a physical plan breaks a promise that the drivers or the job graph rely on. */
@@ -59,7 +61,8 @@ function faultOf(node: PhysicalNode, inputs: readonly Output[]): string | false 
   const [input, other] = inputs;
   const inGroups = (keys: number) => keys > 0 && !input?.sorted && 'its input is not sorted';
   const gathered = (keys: number) =>
-    (keys === 0 ? input?.partitions !== 1 : input?.partitions === null) && "a group's rows may be in several tasks";
+    (keys === 0 ? input?.partitions !== 1 : input?.partitions === null && !input.clustered) &&
+    "a group's rows may be in several tasks";
   const paired = () =>
     (input?.partitions === null || input?.partitions !== other?.partitions) && 'its inputs are not partitioned alike';
   const merged = () => !inputs.every(({ sorted }) => sorted) && 'its inputs are not sorted';
@@ -119,6 +122,8 @@ function refsOf(node: PhysicalNode): (readonly Ref[])[] {
 
 function outputOf(node: PhysicalNode, inputs: readonly Output[]): Output {
   const input = inputs[node.inputs[0] && isBroadcast(node.inputs[0]) ? 1 : 0];
+  if (node.kind === 'scan')
+    return { slots: 0, partitions: null, sorted: false, clustered: node.clusteredBy !== undefined };
   if (!input || node.kind === 'union') return { slots: input?.slots ?? 0, partitions: null, sorted: false };
   switch (node.kind) {
     case 'exchange': {
@@ -128,6 +133,7 @@ function outputOf(node: PhysicalNode, inputs: readonly Output[]): Output {
         ...input,
         partitions: kind === 'round-robin' || kind === 'broadcast' ? null : node.oneReader ? 1 : node.partitions,
         sorted: false,
+        clustered: false,
       };
     }
     case 'sort':

@@ -95,6 +95,8 @@ export interface ReadContext<Receipt, Arena = unknown> extends Workspace<Arena> 
 export interface SplitRequest extends ScanRequest {
   /** Fields that runtime filters may test, so that their statistics are worth sending with the splits. */
   readonly filtered?: readonly string[];
+  /** A field that the source has a `clustering` for. Rows that agree in it must be in one split. */
+  readonly clusteredBy?: string | undefined;
   /** About how much input a task should get. */
   readonly bytes: number;
   /**

@@ -75,7 +75,8 @@ export function describeNode(node: PhysicalOperator): string {
         return paths.length > 0 ? paths.map((path) => path.join('.')) : [member];
       });
       const members = read ? ` of (${read.join(', ')})` : '';
-      return `${name}${members}${tests.length > 0 ? ` where ${tests.join(' and ')}` : ''}`;
+      const where = tests.length > 0 ? ` where ${tests.join(' and ')}` : '';
+      return `${name}${members}${where}${node.clusteredBy === undefined ? '' : `, split by ${node.clusteredBy}`}`;
     }
     case 'exchange':
       return describeExchange(node);

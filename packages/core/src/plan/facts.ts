@@ -110,6 +110,14 @@ export interface ColumnStatistics {
   isNeverNull?(): boolean;
 }
 
+/** A source's rows lie in runs, or clusters, no two of which have a value of some column in common. */
+export interface Clustering {
+  /** The rows of the longest. */
+  readonly mostRows: number;
+  /** An estimate of how many different values the column has. */
+  readonly distinct?: number | undefined;
+}
+
 /** What the optimizer estimates sizes from. */
 export type SourceEstimates = Pick<SourceFacts, 'bytes' | 'rows' | 'sample' | 'statistics'>;
 
@@ -137,6 +145,8 @@ export interface SourceFacts {
   sample(): readonly unknown[];
   /** Of a format that keeps statistics. Such a source has no sample until the optimizer asks for one. */
   statistics?(member: Member): ColumnStatistics | undefined;
+  /** If it gives any for a field, the source keeps to a `SplitRequest` that is `clusteredBy` that field. */
+  readonly clustering?: ((field: string) => Clustering | undefined) | undefined;
   /** With `state`: the source as an earlier run saw it. Estimates go by this, so that one more file changes no plan. */
   readonly assumed?: SourceEstimates | undefined;
   /** The sample is every record. */

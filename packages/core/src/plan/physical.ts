@@ -120,6 +120,8 @@ export type PhysicalOperator =
       /** The nested fields that are read, as `ScanRequest` has them. */
       readonly paths?: readonly (readonly string[])[];
       readonly conditions: readonly ScanCondition[];
+      /** Rows that agree in this field must be in one task. */
+      readonly clusteredBy?: string;
       /** For a source that has `guesses`. */
       readonly uses?: ColumnUses;
       /** The job fails if the scan runs to its end and no record had one of these. They are among `members`. */

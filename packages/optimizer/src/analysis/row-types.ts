@@ -60,6 +60,7 @@ export class RowTypes {
   }
 
   of(operator: Operator): RowType {
+    if (this.#known.has(operator)) return this.#known.of(operator);
     for (const next of inputsFirst([operator], (node) => (this.#known.has(node) ? [] : node.inputs))) {
       if (this.#known.has(next)) continue;
       const inputs = next.inputs.map((input) => this.#known.of(input));

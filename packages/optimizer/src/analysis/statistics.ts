@@ -28,7 +28,10 @@ export function distinctOf(column: ColumnType): number | undefined {
   const { distinct, least, greatest } = statisticsOf(origin);
   if (distinct !== undefined) return distinct;
   if (least !== undefined && greatest !== undefined) {
-    if (type.kind === 'integer' || type.kind === 'boolean') return greatest - least + 1;
+    const { source, member } = origin;
+    // Keys with gaps between them are fewer than their range.
+    const counted = source.assumed ? undefined : source.clustering?.(String(member))?.distinct;
+    if (type.kind === 'integer' || type.kind === 'boolean') return Math.min(greatest - least + 1, counted ?? Infinity);
     if (type.kind === 'date') return (greatest - least) / 86_400_000 + 1;
   }
   const sampled = estimateRuns(origin) ?? estimateDistinct([column]);

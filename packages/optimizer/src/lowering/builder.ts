@@ -9,6 +9,7 @@ import {
   placeOf,
   type Schema,
   type Selector,
+  type SourceFacts,
   type UserFunction,
 } from '@millrace/core';
 import { type RowType, schemaOf } from '../analysis/columns.ts';
@@ -50,6 +51,9 @@ export interface Planning {
   /** By the ids of scans: those that can be sampled, and those that may be read twice. */
   readonly seekable: Set<number>;
   readonly rereadable: Set<number>;
+  /** By the ids of scans: their sources, and the field by which any is to be split. */
+  readonly scanned: Map<number, SourceFacts>;
+  readonly clustered: Map<number, string>;
   newId(): number;
 }
 

@@ -3,6 +3,7 @@ import { fieldsOf, schemaOf } from '../analysis/columns.ts';
 import { expectedFields } from '../analysis/expected-fields.ts';
 import { inferredIn } from '../analysis/spellings.ts';
 import type { Operator } from '../operators.ts';
+import { withClusteredScans } from '../rules/cluster-scans.ts';
 import { neededMembers } from '../rules/prune-columns.ts';
 import { lowerArrangement, lowerLimit } from './arrangements.ts';
 import { Builder, type Planning, type Stream } from './builder.ts';
@@ -41,6 +42,8 @@ export function lower(
     rigid: new Set(),
     seekable: new Set(),
     rereadable: new Set(),
+    scanned: new Map(),
+    clustered: new Map(),
     newId: () => ids++,
   };
 
@@ -51,8 +54,12 @@ export function lower(
     const stream = builder.dropSlots(lowerOperator(builder, operator, inputs));
     streams.set(operator, { ...stream, pruneTo: surplusOf(planning, operator, stream) });
   }
-  const sinks = roots.map((root) => ({
-    node: streams.of(root).node,
+  const tops = withClusteredScans(
+    roots.map((root) => streams.of(root).node),
+    planning,
+  );
+  const sinks = roots.map((root, at) => ({
+    node: tops[at],
     fields: fieldsOf(types.of(root)),
     expectedFields: expectedFields(root, types),
     schema: schemaOf(types.of(root)),

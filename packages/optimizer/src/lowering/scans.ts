@@ -26,6 +26,7 @@ export function lowerScan(builder: Builder, operator: OperatorOf<'scan'>): Strea
     },
     facts.description,
   );
+  plan.scanned.set(scan.node.id, facts);
   if (facts.seekable && !facts.once) plan.seekable.add(scan.node.id);
   if (operator.rereadable) plan.rereadable.add(scan.node.id);
   return scan;

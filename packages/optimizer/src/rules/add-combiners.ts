@@ -12,6 +12,7 @@ import { findNearlyUnique } from '../analysis/distinct-keys.ts';
 import { type Size, withRows } from '../analysis/sizes.ts';
 import type { Builder, Stream } from '../lowering/builder.ts';
 import { isClustered, isGrouped, keyRefs, mapKey, orderRefs, type Part, termsOf } from '../lowering/properties.ts';
+import { clusterAtScan } from './cluster-scans.ts';
 import { byHash, byPartitioner, requireClustered, requireGrouped } from './insert-exchanges.ts';
 
 export interface Groups {
@@ -36,10 +37,14 @@ const FEWEST_JUDGED_ROWS = 50_000;
 /** The combiner of `first(n)` keeps `n` numbers for each group, in a list that it shifts. */
 const MOST_CONTENDERS = 64;
 
+function isGathered(builder: Builder, stream: Stream, { parts }: Key<Part>): boolean {
+  return isClustered(builder.propertiesOf(stream), termsOf(parts)) || clusterAtScan(builder, stream, parts);
+}
+
 /** Brings the rows of each group to one task. */
 export function gather(builder: Builder, stream: Stream, { key, partitioner }: Groups): Stream {
   if (partitioner) return byPartitioner(builder, stream, key, partitioner);
-  if (isClustered(builder.propertiesOf(stream), termsOf(key.parts))) return stream;
+  if (isGathered(builder, stream, key)) return stream;
   const id = idAmong(builder, stream, key);
   if (!id) return requireClustered(builder, stream, key.parts);
   return byHash(builder, stream, [id], { reason: 'the rows of a key must meet, and this part of it hardly repeats' });
@@ -121,7 +126,7 @@ function chooseCombiner(builder: Builder, input: Stream, { key, order, combine, 
   const whole = aggregators.find(({ aggregator }) => ['quantile', 'countDistinct', 'list'].includes(aggregator.kind));
   if (whole) return none(`'${whole.name}' needs all of a group's values`);
   if (order.length > 0) return none('the result depends on the order of each group');
-  if (!partitioner && isClustered(builder.propertiesOf(input), termsOf(key.parts))) {
+  if (!partitioner && isGathered(builder, input, key)) {
     return none('the rows of each key are already in one task');
   }
   if (combine !== 'auto') return { combiner: combine, reason: `the job asks for combine: '${combine}'` };

@@ -1,6 +1,7 @@
 import { type BindContext, type BoundSource, type FileInfo, type Member, MiB, type ScanRequest } from '@millrace/core';
 import type { Arena } from '@millrace/kernels';
 import { readOutlines, tableFacts } from '@millrace/tables';
+import { clustersOf } from './clusters.ts';
 import { columnStatistics } from './column-statistics.ts';
 import { readFooter } from './footer.ts';
 import { sampleOf } from './sample.ts';
@@ -11,6 +12,11 @@ import { type ParquetSplit, splitsOf, totalWeight } from './splits.ts';
 const LEAST_SPLIT_BYTES = 2 * MiB;
 /** Small files that were fetched whole with their footers are kept, up to this much in all. */
 const MOST_KEPT_BYTES = 16 * MiB;
+
+function remembered<Result>(find: (name: string) => Result): (name: string) => Result {
+  const known = new Map<string, Result>();
+  return (name) => (known.has(name) ? known : known.set(name, find(name))).get(name) as Result;
+}
 
 /** Reads every file's footer, once. Row groups are what tasks share out, and what statistics can rule out. */
 export async function bindParquet(
@@ -27,7 +33,10 @@ export async function bindParquet(
     readFooter(context.arena, reader, file, keep),
   );
   const facts = tableFacts(footers, options);
-  const statistics = (member: Member) => columnStatistics(footers, String(member));
+  const statisticsOf = remembered((name) => columnStatistics(footers, name));
+  const statistics = (member: Member) => statisticsOf(String(member));
+  // A declared type could make one key of two values.
+  const clustering = remembered((name) => (facts.declared.has(name) ? undefined : clustersOf(footers, name)));
   async function* splitsByFile(request: ScanRequest, bytesOf: (file: FileInfo) => number) {
     for (const footer of footers) {
       const bytes = Math.max(LEAST_SPLIT_BYTES, bytesOf(footer.file.info));
@@ -36,11 +45,11 @@ export async function bindParquet(
   }
   const identify = (split: ParquetSplit) => split.map((part) => ({ ...part, file: part.file.info }));
   return {
-    facts: { ...facts, statistics },
+    facts: { ...facts, statistics, clustering },
     scan(request) {
-      const { bytesOf } = request;
+      const { bytesOf, clusteredBy } = request;
       if (bytesOf) return { splits: splitsByFile(request, bytesOf), identify };
-      const parts = partsFor(footers, facts, request);
+      const parts = partsFor(footers, facts, request, clusteredBy === undefined ? undefined : clustering(clusteredBy));
       // The request is for a share of the whole files. The same share of the wanted columns keeps every thread busy.
       const share = (request.bytes / (facts.bytes || 1)) * totalWeight(parts);
       return { splits: splitsOf(context.files, parts, Math.min(request.bytes, Math.max(LEAST_SPLIT_BYTES, share))) };

@@ -1,5 +1,6 @@
 import { type DataType, describeType, type Extent, type ScanRequest, type SplitRequest } from '@millrace/core';
 import { type TableFacts, Unsupported, unreadable } from '@millrace/tables';
+import type { Clusters } from './clusters.ts';
 import { testOf, type ValueTest } from './conditions.ts';
 import type { Footer, RowGroup } from './footer.ts';
 import { type Leaf, leavesOf, pruned, type SchemaField } from './schema.ts';
@@ -42,6 +43,7 @@ export function partsFor(
   footers: readonly Footer[],
   facts: TableFacts,
   request: ScanRequest & Pick<SplitRequest, 'filtered'>,
+  clusters?: Clusters,
 ): GroupPart[] {
   const names = facts.wanted(request);
   const planOf = fieldPlanner(request, facts);
@@ -86,8 +88,17 @@ export function partsFor(
     return groups
       .filter((group) => !plans.some((plan) => proves(rulesOut, group, plan)))
       .map((group) => {
-        const { rows } = group;
-        return { file, spark, rows, from: 0, to: rows, names, fields: plans.map((plan) => partOf(group, plan)) };
+        const [{ rows }, cluster] = [group, clusters?.numberOf.get(group)];
+        return {
+          file,
+          spark,
+          rows,
+          cluster,
+          from: 0,
+          to: rows,
+          names,
+          fields: plans.map((plan) => partOf(group, plan)),
+        };
       });
   });
 }

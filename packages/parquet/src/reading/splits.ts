@@ -34,6 +34,8 @@ export interface GroupPart {
   /** The fields of its records. Those that are not among `fields` are not in the file, and are null. */
   readonly names: readonly string[];
   readonly fields: readonly FieldPart[];
+  /** Neighbours that have the same number must be in one split. */
+  readonly cluster?: number | undefined;
   /** For a sample: only the first `length` of `every` so many rows are wanted. */
   readonly runs?: { readonly every: number; readonly length: number };
 }
@@ -103,9 +105,10 @@ async function cut(files: FileSystem, part: GroupPart, wanted: number): Promise<
 function* packed(parts: readonly GroupPart[], bytes: number): Generator<ParquetSplit> {
   let split: GroupPart[] = [];
   let weight = 0;
-  for (const part of parts) {
+  for (const [at, part] of parts.entries()) {
     split.push(part);
     weight += weightOf(part);
+    if (part.cluster !== undefined && part.cluster === parts[at + 1]?.cluster) continue;
     if (weight < bytes && part.to - part.from === part.rows) continue;
     yield split;
     split = [];
@@ -118,7 +121,7 @@ function* packed(parts: readonly GroupPart[], bytes: number): Generator<ParquetS
 export function splitsOf(files: FileSystem, parts: readonly GroupPart[], bytes: number): Scan<ParquetSplit>['splits'] {
   // A group is cut only if it is so much of the job that other threads would be left waiting for it.
   const heaviest = Math.max(LEAST_CUT_BYTES, 2 * bytes, totalWeight(parts) / (4 * availableParallelism()));
-  const isHuge = (part: GroupPart) => weightOf(part) > heaviest;
+  const isHuge = (part: GroupPart) => part.cluster === undefined && weightOf(part) > heaviest;
   async function* withCuts(): AsyncGenerator<ParquetSplit> {
     const all: GroupPart[] = [];
     for (const part of parts) {

@@ -75,6 +75,7 @@ function factsOf(groups: readonly Group[], table: PartitionedTable, schema: Sche
       ...bound.facts.guesses,
       doubts: (members, uses) => read.flatMap(({ guesses }) => guesses?.doubts(members, uses) ?? []),
     },
+    clustering: undefined,
     bytes: total('bytes'),
     rows: total('rows'),
     sample() {

@@ -1,11 +1,11 @@
 import { type LogicalNode, type PhysicalPlan, walkPlan } from '@millrace/core';
-import { checkArrayHabits } from './analysis/array-habits.ts';
-import { checkFields } from './analysis/check-fields.ts';
 import { FunctionCatalog } from './analysis/function-catalog.ts';
 import { remarksOn } from './analysis/remarks.ts';
 import { RowTypes } from './analysis/row-types.ts';
 import { Sizes } from './analysis/sizes.ts';
 import { findUnseenFields } from './analysis/unseen-fields.ts';
+import { checkArrayHabits } from './checks/array-habits.ts';
+import { checkFields } from './checks/check-fields.ts';
 import { checkFunctions } from './checks/check-functions.ts';
 import { checkKeys } from './checks/check-keys.ts';
 import { checkSpellings } from './checks/check-spellings.ts';

@@ -3,7 +3,7 @@ import type { Arena } from '@millrace/columns';
 import type { Batch } from '@millrace/core';
 import type { Space } from '../context.ts';
 import { DenseGroups } from './dense-groups.ts';
-import type { Folder, FolderFactory } from './folder.ts';
+import type { GroupFold, GroupFoldFactory } from './group-fold.ts';
 import type { Classes, GroupKeys } from './group-keys.ts';
 
 /** Up to this many classes, a pass over a batch for each costs less than updating their states row by row. */
@@ -11,23 +11,23 @@ const FEW_CLASSES = 8;
 /** The part of a task's memory that the keys of a dense index may span. */
 const DENSE_SHARE = 1 / 16;
 
-/** Groups in memory: a table from key to group number, and a folder with each group's state. */
+/** Groups in memory: a table from key to group number, and a fold with each group's state. */
 export class GroupTable {
   /** How many rows have been folded in. */
   rows = 0;
   readonly #arena: Arena;
   readonly #entries: Entries;
-  readonly #folder: Folder;
+  readonly #groupFold: GroupFold;
   readonly #keys: GroupKeys;
   /** Keys are taken to be dense whole numbers until they prove otherwise. */
   #numbers: DenseGroups | KeyTable;
 
-  constructor({ arena, memory }: Space, keys: GroupKeys, createFolder: FolderFactory) {
+  constructor({ arena, memory }: Space, keys: GroupKeys, createFold: GroupFoldFactory) {
     this.#arena = arena.child();
     this.#keys = keys;
     this.#numbers = new DenseGroups(this.#arena, memory.share * DENSE_SHARE);
     this.#entries = new Entries(this.#arena);
-    this.#folder = createFolder(this.#entries);
+    this.#groupFold = createFold(this.#entries);
   }
 
   get size(): number {
@@ -39,7 +39,7 @@ export class GroupTable {
    * double.
    */
   get bytes(): number {
-    return this.#arena.bytes * 1.5 + this.#folder.heapBytes;
+    return this.#arena.bytes * 1.5 + this.#groupFold.heapBytes;
   }
 
   find(batch: Batch): Lookup {
@@ -49,11 +49,11 @@ export class GroupTable {
   /** Returns any results that are final already. */
   add(batch: Batch, classes: Classes | undefined): Batch | undefined {
     this.rows += batch.length;
-    const updates = this.#folder.prepare?.(batch, this.size) ?? 0;
+    const updates = this.#groupFold.prepare?.(batch, this.size) ?? 0;
     const groups = classes
       ? this.#spread(this.#lookUp(batch, classes, 0), classes, batch.length, updates)
       : this.#lookUp(batch, undefined, updates);
-    return this.#folder.add(batch, groups, this.size);
+    return this.#groupFold.add(batch, groups, this.size);
   }
 
   #lookUp(batch: Batch, classes: Classes | undefined, updates: number): Lookup {
@@ -97,7 +97,7 @@ export class GroupTable {
 
   /** Gives the results, and frees the table. */
   *drain(): Generator<Batch> {
-    yield* this.#folder.drain(this.size);
+    yield* this.#groupFold.drain(this.size);
     this.#arena.close();
   }
 }

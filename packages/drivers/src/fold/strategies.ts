@@ -3,7 +3,7 @@ import { gatherBatch, Scratch, sliceBatch } from '@millrace/columns';
 import { ascending, type Batch, type Batches, type Ref } from '@millrace/core';
 import type { Context } from '../context.ts';
 import { BatchSorter } from '../rows/batch-sorter.ts';
-import type { FolderFactory } from './folder.ts';
+import type { GroupFoldFactory } from './group-fold.ts';
 import { GroupKeys } from './group-keys.ts';
 import { GroupTable } from './group-table.ts';
 
@@ -11,7 +11,7 @@ import { GroupTable } from './group-table.ts';
 
 export interface Folding {
   readonly key: readonly Ref[];
-  readonly createFolder: FolderFactory;
+  readonly createFold: GroupFoldFactory;
   readonly context: Context;
 }
 
@@ -29,12 +29,12 @@ const MANY_RUNS = 256;
 const SORTED_GROUPS = 2 ** 14;
 
 /** A combiner. A full table is flushed, since the final fold will meet the key again; and it gives up if keys do not repeat. */
-export async function* combineByHash(input: Batches, { key, createFolder, context }: Folding): Batches {
+export async function* combineByHash(input: Batches, { key, createFold, context }: Folding): Batches {
   const { arena, memory } = context;
   const keys = new GroupKeys(arena, key);
   const reservation = memory.reserve('combiner');
-  let table: GroupTable | undefined = new GroupTable(context, keys, createFolder);
-  const passing = createFolder(new Entries(arena));
+  let table: GroupTable | undefined = new GroupTable(context, keys, createFold);
+  const passing = createFold(new Entries(arena));
   for await (const batch of input) {
     const classes = keys.classes(batch);
     // In sorted input a key is complete at the end of its run, so no table is needed.
@@ -42,7 +42,7 @@ export async function* combineByHash(input: Batches, { key, createFolder, contex
       // What the table holds came earlier, and has to reach the final fold first.
       if (table && table.rows > 0) {
         yield* table.drain();
-        table = new GroupTable(context, keys, createFolder);
+        table = new GroupTable(context, keys, createFold);
       }
       yield passing.runs(batch, classes);
       continue;
@@ -56,7 +56,7 @@ export async function* combineByHash(input: Batches, { key, createFolder, contex
     if (!full && !givesUp) continue;
     yield* table.drain();
     reservation.resize(0);
-    table = givesUp ? undefined : new GroupTable(context, keys, createFolder);
+    table = givesUp ? undefined : new GroupTable(context, keys, createFold);
   }
   if (table) yield* table.drain();
 }
@@ -72,12 +72,12 @@ function rowsFound(scratch: Scratch, { numbers, newCount }: Lookup, length: numb
  * other rows go to a sorter, which can spill, and are folded afterwards. So no group is split, however keys collide.
  */
 export async function* foldByHash(input: Batches, folding: Folding): Batches {
-  const { key, createFolder, context } = folding;
+  const { key, createFold, context } = folding;
   const { arena, memory } = context;
   const keys = new GroupKeys(arena, key);
   const reservation = memory.reserve('hash table');
   const scratch = new Scratch(arena);
-  const table = new GroupTable(context, keys, createFolder);
+  const table = new GroupTable(context, keys, createFold);
   let overflow: BatchSorter | undefined;
   for await (let batch of input) {
     if (overflow) {
@@ -100,11 +100,11 @@ export async function* foldByHash(input: Batches, folding: Folding): Batches {
 }
 
 /** For input in which equal keys arrive together. A full table is drained as soon as its last group has ended. */
-export async function* foldSorted(input: Batches | Iterable<Batch>, { key, createFolder, context }: Folding): Batches {
+export async function* foldSorted(input: Batches | Iterable<Batch>, { key, createFold, context }: Folding): Batches {
   const { arena, memory } = context;
   const keys = new GroupKeys(arena, key);
   const reservation = memory.reserve('sorted groups');
-  let table = new GroupTable(context, keys, createFolder);
+  let table = new GroupTable(context, keys, createFold);
   const fold = (batch: Batch): Batch[] => {
     const ready = batch.length > 0 ? table.add(batch, keys.classes(batch)) : undefined;
     return ready ? [ready] : [];
@@ -115,7 +115,7 @@ export async function* foldSorted(input: Batches | Iterable<Batch>, { key, creat
     yield* fold(sliceBatch(batch, 0, boundary));
     if (boundary === batch.length) continue;
     yield* table.drain();
-    table = new GroupTable(context, keys, createFolder);
+    table = new GroupTable(context, keys, createFold);
     yield* fold(sliceBatch(batch, boundary, batch.length));
   }
   yield* table.drain();

@@ -18,11 +18,11 @@ export const topK: DriverOf<'topK'> = async function* ({ order, count }, [input]
   const scratch = new Scratch(arena);
   let candidates = new BatchSorter(context, order);
   let held = 0;
-  const barMemory = new Scratch(arena);
-  let bar: Uint8Array | undefined;
+  const cutOffMemory = new Scratch(arena);
+  let cutOff: Uint8Array | undefined;
   let bound: Bound | undefined;
 
-  const belowBar = (batch: Batch, key: Uint8Array): Batch => {
+  const beforeCutOff = (batch: Batch, key: Uint8Array): Batch => {
     scratch.reset();
     const { start, end } = encoder.bytes(batch);
     const rows = scratch.i32(batch.length);
@@ -38,7 +38,7 @@ export const topK: DriverOf<'topK'> = async function* ({ order, count }, [input]
   };
 
   for await (const batch of input) {
-    const passed = bar ? belowBar(batch, bar) : batch;
+    const passed = cutOff ? beforeCutOff(batch, cutOff) : batch;
     if (passed.length > 0) candidates.add(passed);
     held += passed.length;
     if (held < 2 * count + BATCH_ROWS) continue;
@@ -47,9 +47,9 @@ export const topK: DriverOf<'topK'> = async function* ({ order, count }, [input]
     for await (const best of firstRows(sorted, count)) {
       candidates.add(best);
       const { data, start, end } = encoder.bytes(best);
-      barMemory.reset();
-      bar = barMemory.u8(end[best.length - 1] - start[best.length - 1]);
-      bar.set(data.subarray(start[best.length - 1], end[best.length - 1]));
+      cutOffMemory.reset();
+      cutOff = cutOffMemory.u8(end[best.length - 1] - start[best.length - 1]);
+      cutOff.set(data.subarray(start[best.length - 1], end[best.length - 1]));
       if (!context.offerBound) continue;
       bound ??= new Bound(arena, order);
       bound.tighten(best);

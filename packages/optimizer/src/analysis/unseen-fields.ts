@@ -1,11 +1,26 @@
-import { describeOperator, isPlainObject, nodesOf, type SourceFacts, type UnseenField } from '@millrace/core';
-import { keyedInputs, type Operator } from '../operators.ts';
-import { membersNamed } from './check-fields.ts';
+import {
+  describeOperator,
+  isPlainObject,
+  type Member,
+  memberNamed,
+  nodesOf,
+  type SourceFacts,
+  type UnseenField,
+} from '@millrace/core';
+import { keyedInputs, type Operator, selectorsOf } from '../operators.ts';
 import type { RowTypes } from './row-types.ts';
 
 const MOST_SAMPLED = 1000;
 
 export type UnseenFields = ReadonlyMap<SourceFacts, readonly UnseenField[]>;
+
+/** The fields and indexes that an operator takes from one of its inputs by name. */
+export function membersNamed(operator: Operator, input: number): readonly Member[] {
+  if (operator.kind === 'project' && operator.edit.kind !== 'derive') {
+    return operator.edit.kind === 'rename' ? operator.edit.names.map(([from]) => from) : operator.edit.fields;
+  }
+  return selectorsOf(operator, input).flatMap((selector) => memberNamed(selector) ?? []);
+}
 
 /**
  * Where records may differ, a field that the sample lacks may still come, so the plan cannot refuse it as `checkFields`

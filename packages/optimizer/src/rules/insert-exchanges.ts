@@ -41,7 +41,7 @@ const PARTITIONS_A_THREAD = 4;
 /** One task sorts this much in less time than sampling it would take. */
 const TINY_SORT_BYTES = 64 * KiB;
 
-export function partitionsFor(builder: Builder, bytes: number): number {
+function partitionsFor(builder: Builder, bytes: number): number {
   const { parallelism } = builder.plan.settings;
   return Math.max(
     PARTITIONS_A_THREAD * parallelism,
@@ -106,7 +106,7 @@ export function byRange(builder: Builder, stream: Stream, order: Order<Part>, sp
 }
 
 /** Whether a stream's stage can run on a sample of its input, cheaply and with no visible effects. */
-export function canBeSampled({ plan }: Builder, { node: top }: Stream): boolean {
+function canBeSampled({ plan }: Builder, { node: top }: Stream): boolean {
   for (let node = top; ; node = inputOf(node)) {
     if (isStored(node) || plan.seekable.has(node.id)) return true;
     // A `pick` passes rows on unchanged, so its output on a sample is a fair sample. An aggregate's would not be.

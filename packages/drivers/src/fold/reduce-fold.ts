@@ -25,7 +25,7 @@ import { KeptCopies } from '../rows/kept-copies.ts';
 import { hasLongDecimal } from '../rows/lost-digits.ts';
 import { RecordReader } from '../rows/record-reader.ts';
 import { FirstRows } from './first-rows.ts';
-import type { Folder } from './folder.ts';
+import type { GroupFold } from './group-fold.ts';
 import { NativeReduction } from './native-reduction.ts';
 
 /** Which side a key field is kept from makes no difference, and the first costs nothing to keep. */
@@ -44,7 +44,7 @@ function keepingKeysFromLeft(reduce: NativeReduce, key: readonly Ref[]): NativeR
  * `reduce`. It runs natively for as long as every batch allows that. From the first that does not, each group is a
  * JavaScript record and the function is called. A combiner passes the key on in slots, since the function may change it.
  */
-export class ReduceFolder implements Folder {
+export class ReduceFold implements GroupFold {
   heapBytes = 0;
   readonly #arena: Arena;
   readonly #entries: Entries;

@@ -3,7 +3,7 @@ import type { Batch } from '@millrace/core';
 import type { Classes } from './group-keys.ts';
 
 /** The aggregation state of all the groups in one table. Groups are numbered from 0, in order of arrival. */
-export interface Folder {
+export interface GroupFold {
   /** About how much it keeps on the JavaScript heap. What it keeps in its arena is counted there. */
   readonly heapBytes: number;
   /**
@@ -18,11 +18,11 @@ export interface Folder {
   add(batch: Batch, groups: Lookup, size: number): Batch | undefined;
   /** The results that it still holds, in group order. */
   drain(size: number): Iterable<Batch>;
-  /** For a combiner that has given up: makes each row the partial result of its own group. The folder must be empty. */
+  /** For a combiner that has given up: makes each row the partial result of its own group. The fold must be empty. */
   alone(batch: Batch): Batch;
   /** The same with a group for each class. */
   runs?(batch: Batch, classes: Classes): Batch;
 }
 
-/** A folder lives in the arena of its table's entries, and may claim room in them. */
-export type FolderFactory = (entries: Entries) => Folder;
+/** A fold lives in the arena of its table's entries, and may claim room in them. */
+export type GroupFoldFactory = (entries: Entries) => GroupFold;

@@ -1,7 +1,8 @@
-import { describeOperator, type Member, MillraceError, memberNamed, nodesOf, unknownField } from '@millrace/core';
-import { type AnyJoin, givesLeftRecords, isJoin, keyedInputs, type Operator, selectorsOf } from '../operators.ts';
-import { fieldsOf, learnFromSample, type RowType } from './columns.ts';
-import { mergedNames, type RowTypes } from './row-types.ts';
+import { describeOperator, type Member, MillraceError, nodesOf, unknownField } from '@millrace/core';
+import { fieldsOf, learnFromSample, type RowType } from '../analysis/columns.ts';
+import { mergedNames, type RowTypes } from '../analysis/row-types.ts';
+import { membersNamed } from '../analysis/unseen-fields.ts';
+import { type AnyJoin, givesLeftRecords, isJoin, keyedInputs, type Operator } from '../operators.ts';
 
 /** Throws for what is sure to be a mistake, before any rule moves an operator away from where the user wrote it. */
 export function checkFields(roots: readonly Operator[], types: RowTypes): void {
@@ -11,14 +12,6 @@ export function checkFields(roots: readonly Operator[], types: RowTypes): void {
     }
     if (isJoin(operator) && !operator.fn && !givesLeftRecords(operator)) checkClashes(operator, types);
   }
-}
-
-/** The fields and indexes that an operator takes from one of its inputs by name. */
-export function membersNamed(operator: Operator, input: number): readonly Member[] {
-  if (operator.kind === 'project' && operator.edit.kind !== 'derive') {
-    return operator.edit.kind === 'rename' ? operator.edit.names.map(([from]) => from) : operator.edit.fields;
-  }
-  return selectorsOf(operator, input).flatMap((selector) => memberNamed(selector) ?? []);
 }
 
 function checkMember({ site }: Operator, rows: RowType, member: Member): void {

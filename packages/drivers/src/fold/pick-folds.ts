@@ -1,12 +1,12 @@
 import { type Entries, KeyEncoder, type Lookup } from '@millrace/codec';
 import { type Arena, gatherBatch, Scratch } from '@millrace/columns';
 import { BATCH_ROWS, type Batch, type Fold, type Order, type Ref } from '@millrace/core';
-import type { Folder } from './folder.ts';
+import type { GroupFold } from './group-fold.ts';
 import { GroupStates } from './group-states.ts';
 import { WinningRows } from './winning-rows.ts';
 
 /** `distinct`, keeping the first of each key. A row that begins a group is that group's result, so nothing is kept. */
-export class FirstSeenFolder implements Folder {
+export class FirstSeenFold implements GroupFold {
   readonly heapBytes = 0;
   readonly #scratch: Scratch;
 
@@ -30,7 +30,7 @@ export class FirstSeenFolder implements Folder {
 }
 
 /** `minBy`, `maxBy`, and `distinct` keeping the last. Rows stay bytes. */
-export class BestRowFolder implements Folder {
+export class BestRowFold implements GroupFold {
   readonly heapBytes = 0;
   readonly #ranks: KeyEncoder | undefined;
   readonly #winners: WinningRows;
@@ -57,7 +57,7 @@ export class BestRowFolder implements Folder {
 /**
  * The combiner of `first(n)`. It keeps only the ranks of each group's best rows, and drops rows that cannot beat those.
  */
-export class ContendersFolder implements Folder {
+export class ContendersFold implements GroupFold {
   readonly heapBytes = 0;
   readonly #count: number;
   readonly #ranks: KeyEncoder | undefined;

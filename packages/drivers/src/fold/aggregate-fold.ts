@@ -17,7 +17,7 @@ import { missingAsNull } from '../rows/missing.ts';
 import type { Accumulator } from './aggregators/accumulator.ts';
 import { createAccumulator } from './aggregators/create.ts';
 import { FirstRows } from './first-rows.ts';
-import type { Folder } from './folder.ts';
+import type { GroupFold } from './group-fold.ts';
 import type { Classes } from './group-keys.ts';
 import { GroupStates } from './group-states.ts';
 import type { Update } from './updates.ts';
@@ -26,7 +26,7 @@ import type { Update } from './updates.ts';
 const EVERY_ROW: FlatColumn = { kind: 'f64', type: TYPES.float64, values: new Float64Array(0) };
 
 /** `aggregate`. Between a combiner and the final fold, a row is the key in slots and all the states in an array. */
-export class AggregateFolder implements Folder {
+export class AggregateFold implements GroupFold {
   readonly #node: NodeOf<'fold'>;
   readonly #fold: Fold & { kind: 'aggregate' };
   readonly #accumulators: readonly Accumulator[];

@@ -17,14 +17,17 @@ import type {
   WindowFunctions,
 } from './logical.ts';
 
-/** A condition that a later filter enforces, so a reader may skip what cannot meet it. A null reads as JavaScript's. */
+/**
+ * A predicate pushed into a scan. A later filter still enforces it, so a reader may skip data but need not. Nulls
+ * compare as in JavaScript.
+ */
 export interface ScanCondition {
   readonly field: string;
   readonly op: '<' | '<=' | '===' | '>=' | '>';
   readonly value: number | string | bigint | boolean;
 }
 
-/** A field that the job names and its source's sample lacks. It may yet come, or it may be misspelt. */
+/** A field that the job names and its source's sample lacks. It may appear later, or it may be misspelt. */
 export interface UnseenField {
   readonly field: string;
   /** The operator that names it, and the source, in words. */
@@ -50,11 +53,11 @@ export interface KeySummary {
 /** What a runtime filter tests rows against. */
 export type FilterSource =
   /**
-   * The exchange that is the filter's second input gathers them, as one of its `summaries`. When tasks are planned, that
-   * input gives way to `keys`, or the whole filter goes if they are more than `mostKeys`.
+   * A join's keys. The exchange that is the filter's second input collects them, as one of its `summaries`. When tasks
+   * are planned, `keys` replaces that input, or the filter is dropped if there are more than `mostKeys`.
    */
   | { readonly kind: 'keys'; readonly summary: number; readonly mostKeys: number; readonly keys?: KeySummary }
-  /** The worst of the best rows that a top-k in the same task has seen so far. */
+  /** The current cut-off of a top-k in the same task: the last of its best rows so far. */
   | { readonly kind: 'bound'; readonly topK: number };
 
 /** Where an exchange sends each record. */
@@ -95,7 +98,10 @@ export interface RowMerge {
   /** Each side's fields as it arrives, as far as the plan knows them. */
   readonly leftFields: readonly string[];
   readonly rightFields: readonly string[];
-  /** The sides whose records may have other fields that matter. Such an input is an exchange, which has seen them all. */
+  /**
+   * The sides whose records may have fields that the plan does not know. Such an input is an exchange, which collects
+   * the names.
+   */
   readonly open: readonly (0 | 1)[];
 }
 
@@ -110,7 +116,10 @@ export type RecordStep =
   /** Replaces the slots with the functions' results; with no functions, it drops them. Records pass unchanged. */
   | { readonly kind: 'evaluate'; readonly fns: readonly PlannedFunction[] };
 
-/** Operators keep their input's slots only where that is said; the others' output has none. */
+/**
+ * What a node of the physical plan does. An operator drops its input's slots unless its comment says that it keeps
+ * them.
+ */
 export type PhysicalOperator =
   /** `source` indexes the plan's sources. With `members`, records need hold only those; arrays keep their indexes. */
   | {
@@ -122,11 +131,11 @@ export type PhysicalOperator =
       readonly conditions: readonly ScanCondition[];
       /** Rows that agree in this field must be in one task. */
       readonly clusteredBy?: string;
-      /** For a source that has `guesses`. */
+      /** How the job uses each column, for a source that infers its types. */
       readonly uses?: ColumnUses;
       /** The job fails if the scan runs to its end and no record had one of these. They are among `members`. */
       readonly unseen?: readonly UnseenField[];
-      /** Is a `RecordCheck`, and what it gives takes each record's place. */
+      /** A `RecordCheck`, whose result replaces each record. */
       readonly check?: PlannedFunction;
     }
   | RecordStep
@@ -142,11 +151,11 @@ export type PhysicalOperator =
   | { readonly kind: 'mapPartition'; readonly fn: PlannedFunction; readonly broadcasts: readonly string[] }
   | ({ readonly kind: 'mapAsync'; readonly fn: PlannedFunction } & AsyncOptions<PlannedFunction>)
   | { readonly kind: 'project'; readonly edit: Edit<Ref> }
-  /** Nothing later reads other members than these, so the rest may go. It keeps slots. */
+  /** Drops all members but these, since nothing later reads the rest. It keeps slots. */
   | { readonly kind: 'prune'; readonly members: readonly Member[] }
   /**
-   * Drops rows that a later join or top-k would drop, but need not drop them all. It keeps slots. With `sparesRow`, the
-   * key's type is unknown, so each task lets a row through for the join to judge the kinds of key by.
+   * Drops some of the rows that a later join or top-k would drop. It keeps slots. With `sparesRow`, the key's type is
+   * unknown, so each task lets one row through for the join's check of key types.
    */
   | { readonly kind: 'runtimeFilter'; readonly key: Ref; readonly by: FilterSource; readonly sparesRow?: boolean }
   /** A task reads one of the inputs, so the tasks of all inputs follow each other. */
@@ -214,7 +223,7 @@ export type PhysicalOperator =
       readonly output: { readonly fn: PlannedFunction } | { readonly merge: RowMerge };
       /** Where each side comes from, for errors. */
       readonly origins: readonly [left: string, right: string];
-      /** The user chose the strategy, so real sizes do not change it. */
+      /** Set if the user chose the strategy, so real sizes do not change it. */
       readonly hinted?: boolean;
       /** Each left row gets one right row of its key, by these times. Within a key, both inputs ascend by them. */
       readonly asOf?: AsOf & { readonly left: Ref; readonly right: Ref };
@@ -232,7 +241,10 @@ export type PhysicalOperator =
   | { readonly kind: 'cross'; readonly build: 'left' | 'right'; readonly fn?: PlannedFunction }
   /** Keeps slots. The job graph cuts here, and leaves a `read` on the far side. */
   | ({ readonly kind: 'exchange' } & Exchange)
-  /** With `as`, every task reads all of it, or one task does. With `invariant`, it is the same in every round of a loop. */
+  /**
+   * Reads an exchange. With `as`, every task reads all of it, or one task does. With `invariant`, it is the same in
+   * every round of a loop.
+   */
   | {
       readonly kind: 'read';
       readonly exchange: number;
@@ -253,11 +265,13 @@ export interface Exchange {
   readonly routing: Routing;
   /** How many partitions each map task writes: 1 for `single`, `broadcast` and `forward`. */
   readonly partitions: number;
-  /** The user gave the count, or can see where partitions end, so each partition is one task. */
+  /** Set if the user gave the count, or can see where partitions end, so each partition is one task. */
   readonly fixed: boolean;
   /** Of a range exchange: one task reads all the partitions, one after another. */
   readonly oneReader?: boolean;
-  /** Only the first so many rows are needed, so map tasks after those that gave them need not run. */
+  /**
+   * For a `limit`: only this many rows are needed, so later map tasks need not run once earlier ones have given them.
+   */
   readonly enough?: number;
   /** It is written in every round of this loop, even if what it holds does not change. */
   readonly loop?: number;
@@ -269,7 +283,7 @@ export interface Exchange {
 export interface Estimate {
   readonly rows: number;
   readonly bytes: number;
-  /** It rests on a filter that no statistics could judge, so it may well be far smaller. */
+  /** Set if the estimate rests on a filter with no statistics, so that the real size may be far smaller. */
   readonly guessed?: boolean;
 }
 
@@ -295,7 +309,7 @@ export interface PhysicalPlan {
   readonly sinks: readonly {
     readonly node: PhysicalNode;
     readonly fields: readonly string[] | null;
-    /** The fields that it counts as having, even where `fields` is null. */
+    /** The fields that the records are assumed to have, even where `fields` is null. */
     readonly expectedFields: readonly string[];
     readonly schema: Schema;
     /** Of a job that fills a cache. */

@@ -48,7 +48,7 @@ import { outlineOf, type Planned, planJob, shuffleOf } from './planning.ts';
 import type { Settings } from './settings.ts';
 import { Surveys } from './surveys.ts';
 
-/** One action on the coordinator, from binding its sources to giving back all that it took. */
+/** One action on the coordinator, from binding its sources to releasing its resources. */
 export class Action {
   readonly scope: ActionScope;
   readonly sources: BoundSources;
@@ -63,7 +63,7 @@ export class Action {
   #state: JobState | undefined;
   /** What every thread's environment is made from. The run's folder is known once the state is open. */
   readonly #setup: Omit<JobSetup, 'budget' | 'functions'> & { runFolder?: string };
-  /** Unset while the job is only looked at. One that fills a cache adds to the files of the job that needs it. */
+  /** Unset for `explain`. A job that fills a cache adds to the files of the job that needs the cache. */
   #badRows: BadRowFiles | undefined;
   readonly #cleanUps: (() => unknown)[] = [];
 
@@ -88,7 +88,7 @@ export class Action {
           if (surveys.tryAgainAfter(error)) continue;
           action.scope.placement.closures.locate(error);
           nameSources(error);
-          // A reader that has all it wants has not failed, and looking at a job is not running it.
+          // A consumer that stops early is no failure, and `explain` has no report.
           if (!peek && !stop?.aborted) action.#reportFailure(error);
           throw error;
         } finally {
@@ -100,7 +100,7 @@ export class Action {
     }
   }
 
-  /** `last` is the attempt that this one takes the place of. */
+  /** `last` is the previous attempt, if this one is a restart. */
   private constructor(
     roots: readonly LogicalNode[],
     settings: Settings,
@@ -267,7 +267,7 @@ export class Action {
     try {
       this.#finish([], this.scope.report.fail(error, this.#outline));
     } catch {
-      // Why the job failed matters more than a listener that fails after it.
+      // Keep the job's own error, and ignore the listener's.
     }
   }
 
@@ -303,7 +303,7 @@ export class Action {
     }
   }
 
-  /** Every step is taken whatever became of the one before, and none hides why the action ended. */
+  /** Runs every clean-up even if an earlier one fails. None of their errors hides the action's own. */
   async #close(): Promise<void> {
     await this.sources.abandon();
     for (const cleanUp of this.#cleanUps.toReversed()) await (async () => cleanUp())().catch(() => {});

@@ -7,7 +7,7 @@ import type { Chunks } from './byte-source.ts';
 export interface Head {
   readonly path: string;
   readonly bytes: Buffer;
-  /** There is nothing after them. */
+  /** Whether there is nothing after them. */
   readonly isAll: boolean;
 }
 
@@ -28,7 +28,7 @@ export interface Fault {
   readonly column?: string;
   /** Skipping it could lose good records too. */
   readonly fatal?: boolean;
-  /** It only contradicts an inferred type. */
+  /** Set if the record only contradicts an inferred type. */
   readonly guessed?: true;
 }
 
@@ -59,7 +59,7 @@ export interface Parser<FileLayout> {
    * past it is left. The bytes are valid UTF-8, and the batch points into them.
    */
   parse(at: number, stop: number, end: number): Parsed;
-  /** Where each row lies of the batch that was just `parsed` from `at`. */
+  /** The byte range of each row of the batch that was just `parsed` from `at`. */
   locate(at: number, parsed: Parsed): { start: number; end: number }[];
 }
 
@@ -70,23 +70,23 @@ export interface Evidence {
   readonly head: Head;
   /** The heads of a few more files. */
   others(): Promise<Head[]>;
-  /** Shows `judge` the head of every other file, and a longer one for as long as it gives null. */
+  /** Calls `judge` with the head of every other file, and again with a longer head for as long as it returns null. */
   studyOthers(judge: (head: Head) => true | null): Promise<void>;
   /** Whole lines from later in the first file, where that is cheap. They may start inside a record. */
   later(): Promise<Buffer[]>;
   /** What is to be read beyond the sample, with `readOn`. */
   readonly survey?: Survey;
   /**
-   * Shows `take` the lines of every file in turn, as far as the survey goes. It gives the address after the records that
-   * it has taken, or null to stop. The result is whether none were left that it wanted.
+   * Calls `take` with the lines of each file in turn, as far as the survey goes. `take` returns the address after the
+   * records that it consumed, or null to stop. The result is whether it got all that it wanted.
    */
   readOn<FileLayout>(
     preamble: (head: Head) => Preamble<FileLayout> | null,
     take: (layout: FileLayout, path: string, at: number, end: number) => number | null,
   ): Promise<boolean>;
-  /** The source has no other file than the head's. */
+  /** Whether the source has no other file than the head's. */
   readonly isOnlyFile: boolean;
-  /** The job writes nothing but CSV or TSV. */
+  /** Whether the job writes nothing but CSV or TSV. */
   readonly writesCells: boolean;
   note(text: string): void;
 }
@@ -97,8 +97,8 @@ export interface Settled<Settings>
 }
 
 /**
- * What tells one text format from another. Everything else is shared: compression, encodings, splits, line numbers and bad
- * rows. `Settings` hold for a whole source and `FileLayout` for one file; both are cloneable.
+ * What is specific to one text format. Everything else is shared: compression, encodings, splits, line numbers and bad
+ * rows. `Settings` hold for a whole source and `FileLayout` for one file. Both are cloneable.
  */
 export interface Syntax<Settings, FileLayout> {
   /** For messages: `CSV`. */
@@ -106,13 +106,13 @@ export interface Syntax<Settings, FileLayout> {
   readonly rules: Record<string, Rule<unknown>>;
   /** A CR with no LF after it ends a line. */
   readonly loneCr: boolean;
-  /** Its columns' types come from a sample. */
+  /** Whether its columns' types come from a sample. */
   readonly infersTypes?: boolean;
   /** Rewrites a file as lines, in which `lineMark` then stands for the file's own line ends. */
   readonly recoding?: { readonly lineMark: number; recode(chunks: Chunks, arena: Arena, path: string): Chunks };
-  /** Gives null if it needs a longer head. `options` have passed `rules`. */
+  /** Detects the source's settings, or returns null if it needs a longer head. `options` have passed `rules`. */
   settle(options: object, evidence: Evidence): Promise<Settled<Settings> | null>;
-  /** Gives null if it needs a longer head. */
+  /** Parses what comes before a file's first record, or returns null if it needs a longer head. */
   preamble(settings: Settings, head: Head): Preamble<FileLayout> | null;
   /** The settings for one scan. Throws if the job needs something that binding could not settle. */
   require?(settings: Settings, request: SplitRequest): Settings;

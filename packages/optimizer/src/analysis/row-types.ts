@@ -111,7 +111,7 @@ export class RowTypes {
         if (operator.verb === 'except' || operator.verb === 'intersect') return input;
         return returnedRows(this.#functions.of(operator), inputs);
       case 'reduce':
-        // The only record of a group never meets the function.
+        // A group of one record is passed on without a call of the function.
         return eitherOf([input, returnedRows(this.#functions.of(operator), inputs)]);
       case 'join':
       case 'cross': {

@@ -68,7 +68,7 @@ export function lower(
   return { ...planning, plan: { sinks } };
 }
 
-/** What to prune an operator's output to, unless it is known to hold no more than that. */
+/** The members to prune an operator's output to, or nothing if it is known to have no others. */
 function surplusOf({ needs, types }: Planning, operator: Operator, stream: Stream): Stream['pruneTo'] {
   const needed = needs.get(operator);
   if (!needed) return undefined;

@@ -65,6 +65,8 @@ describe('a decimal with more digits than a number', () => {
       mapAsync: (set) => set.mapAsync((r) => new Promise((resolve) => resolve({ x: r.fine }))),
       onError: (set) => set.mapAsync(async () => Promise.reject(new Error('no')), { onError: (_, r) => r.fine }),
       reduce: (set) => byKey(set).reduce((a, b) => ({ k: a.k, fine: a.price > b.price ? a.fine : b.fine })),
+      'Object.fromEntries': (set) => set.map((r) => Object.fromEntries([['x', r.fine]])),
+      "an array's method": (set) => set.map((r) => ({ x: [r.k].concat(r.fine) })),
       'an aggregator': custom(last),
       "an aggregator's finish": custom({ ...list, finish: (all) => all.sort()[0] }),
       with: (set) => short().join(set, { on: 'k', with: (a, b) => ({ x: a.k > 0 ? b.fine : null }) }),
@@ -85,6 +87,7 @@ describe('a decimal with more digits than a number', () => {
       mapPartition: (set) =>
         set.mapPartition((rows) => [...rows].map(({ fine, ...rest }) => ({ ...rest, x: fine * 2 }))),
       mapAsync: (set) => set.mapAsync(async (r) => r.fine + 1),
+      "an array's method": (set) => set.map((r) => [r.fine].concat(r.fine).length),
       reduce: (set) => byKey(set.filter((r) => r.k === 1)).reduce((a, b) => ({ k: a.k, x: a.fine + b.fine })),
       'an aggregator': custom({ ...list, finish: (all) => all[0] * 2 }),
       with: (set) => set.join(set, { on: 'k', with: (a, b) => (a.fine === b.fine ? 2 : 0) }),
@@ -107,6 +110,10 @@ describe('a decimal with more digits than a number', () => {
   test('keeps its digits in a record that reduce is never called with', async () => {
     const reduced = byKey(sales().select('k', 'fine')).reduce((a) => ({ k: a.k }));
     expect(await linesOf(reduced)).toEqual([`{"k":1}`, `{"k":2,"fine":${LONG}}`]);
+  });
+
+  test('keeps its digits in a line for a command', async () => {
+    expect(await sales().select('fine').limit(1).pipe('cat').collect()).toEqual([`{"fine":${LONG}}`]);
   });
 
   test('keeps its digits in batch', async () => {

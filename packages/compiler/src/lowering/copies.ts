@@ -20,6 +20,35 @@ function itemsOf(list: Expression): Expression[] {
   });
 }
 
+const COPYING_FUNCTIONS = /^(Array\.of|Object\.(assign|entries|freeze|fromEntries|values))$/;
+const LIST_METHODS = /^(filter|find|findLast|flat|toReversed|toSorted)$/;
+const LIST_OR_TEXT_METHODS = /^(at|concat|slice)$/;
+
+/** The operands whose values may be inside an expression's. Most functions that are handed a number compute with it. */
+function carriers(expression: Expression): readonly Expression[] {
+  switch (expression.kind) {
+    case 'unary':
+    case 'binary':
+    case 'template':
+      return [];
+    case 'call':
+      return expression.callee.kind === 'builtIn' && COPYING_FUNCTIONS.test(expression.callee.name)
+        ? expression.args
+        : [];
+    case 'method': {
+      const { name, of, args } = expression;
+      if (LIST_METHODS.test(name)) return [of];
+      // Only whole fields are checked, so text that is cut must not be blamed for a decimal beside it in an object.
+      const isList = of.kind === 'array' || pathOf(of)?.length === 1;
+      return isList && LIST_OR_TEXT_METHODS.test(name) ? [of, ...(name === 'concat' ? args : [])] : [];
+    }
+    case 'member':
+      return expression.name === 'length' || expression.of.kind === 'method' ? [] : [expression.of];
+    default:
+      return operandsOf(expression);
+  }
+}
+
 /** The paths in the record whose values may end up inside an expression's value. */
 function carriedBy(expression: Expression, seen: Set<Expression>): Member[][] {
   return choicesOf(expression).flatMap((each) => {
@@ -27,10 +56,7 @@ function carriedBy(expression: Expression, seen: Set<Expression>): Member[][] {
     seen.add(each);
     const path = pathOf(each);
     if (path) return [path];
-    const makesPrimitive = ['unary', 'binary', 'template'].includes(each.kind);
-    // A function that is handed a number is taken to compute with it.
-    const parts = makesPrimitive || each.kind === 'call' || each.kind === 'method' ? [] : operandsOf(each);
-    return parts.flatMap((part) => carriedBy(part, seen));
+    return carriers(each).flatMap((part) => carriedBy(part, seen));
   });
 }
 

@@ -11,7 +11,9 @@ const LONGEST_LINE = 64 * MiB;
 export function linesOf(arena: Arena, batch: Batch): Uint8Array {
   const [column] = batch.columns;
   if (batch.shape.kind !== 'value' || column.kind !== 'utf8' || column.nulls) {
-    const lines = recordsOf(arena, batch).map((record) => (typeof record === 'string' ? record : jsonText(record)));
+    const lines = recordsOf(arena, batch, 'exact').map((record) =>
+      typeof record === 'string' ? record : jsonText(record),
+    );
     return Buffer.from(`${lines.join('\n')}\n`);
   }
   const { bytes } = arena.heap;

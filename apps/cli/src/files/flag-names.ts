@@ -19,7 +19,7 @@ const RENAMED: Record<'input' | 'output', Record<string, string>> = {
 };
 
 /** Where the API was called from is inside this program, and means nothing to its user. */
-const CALL_SITE = / at (?:index|[\w-]+-[A-Z\d]{8})\.js:\d+:\d+/g;
+const CALL_SITE = / at main\.cjs:\d+:\d+/g;
 
 /** Puts a message from the engine in the terms of the command line: "`nulls: ['n/a']`" becomes "--nulls n/a". */
 export function inFlagTerms(message: string, side: keyof typeof RENAMED = 'input'): string {

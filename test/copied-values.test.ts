@@ -67,6 +67,17 @@ describe('a decimal with more digits than a number', () => {
       reduce: (set) => byKey(set).reduce((a, b) => ({ k: a.k, fine: a.price > b.price ? a.fine : b.fine })),
       'Object.fromEntries': (set) => set.map((r) => Object.fromEntries([['x', r.fine]])),
       "an array's method": (set) => set.map((r) => ({ x: [r.k].concat(r.fine) })),
+      'a broadcast set of map': (all) =>
+        short().map((r, { all }) => ({ ...r, x: all.find(({ k }) => k === r.k).fine }), { broadcast: { all } }),
+      'a broadcast set of flatMap': (all) => short().flatMap((_, sets) => sets.all, { broadcast: { all } }),
+      'a broadcast set of mapPartition': (all) =>
+        short().mapPartition(
+          (rows, { all }) => {
+            const byK = new Map(all.map((r) => [r.k, r.fine]));
+            return Array.from(rows, (r) => [byK.get(r.k)]);
+          },
+          { broadcast: { all } },
+        ),
       'an aggregator': custom(last),
       "an aggregator's finish": custom({ ...list, finish: (all) => all.sort()[0] }),
       with: (set) => short().join(set, { on: 'k', with: (a, b) => ({ x: a.k > 0 ? b.fine : null }) }),
@@ -87,6 +98,12 @@ describe('a decimal with more digits than a number', () => {
       mapPartition: (set) =>
         set.mapPartition((rows) => [...rows].map(({ fine, ...rest }) => ({ ...rest, x: fine * 2 }))),
       mapAsync: (set) => set.mapAsync(async (r) => r.fine + 1),
+      'a broadcast set': (all) =>
+        short()
+          .filter((_, { all }) => all[0].fine > 0, { broadcast: { all } })
+          .map((_, { all, other }) => ({ k: all[0].k, o: other[0], x: all[0].fine * 2 }), {
+            broadcast: { all, other: short() },
+          }),
       "an array's method": (set) => set.map((r) => [r.fine].concat(r.fine).length),
       reduce: (set) => byKey(set.filter((r) => r.k === 1)).reduce((a, b) => ({ k: a.k, x: a.fine + b.fine })),
       'an aggregator': custom({ ...list, finish: (all) => all[0] * 2 }),

@@ -143,6 +143,23 @@ export function calledCopiesOf(fn: UserFunction, role: FunctionRole, closures: C
   return OUTSIDE_CHAINS.includes(role) ? flowOf(fn, role, closures).copies : undefined;
 }
 
+/** The same for the records of the broadcast set `name`, as input 1 of a `map`, a `flatMap` or a function of a partition. */
+export function broadcastCopiesOf(
+  fn: UserFunction,
+  role: FunctionRole,
+  name: string,
+  closures: Closures,
+): CalledCopies {
+  const sets = new Value();
+  const [partition, set] = [0, 1].map(() => Object.assign(new Value(), { kind: 'list' }));
+  return follow(closures, (run, graph) => {
+    const record = only(graph.part(0));
+    const first = role === 'reduceGroup' ? graph.set(partition, ANY, record) : record;
+    const result = run(fn, first, graph.set(sets, name, graph.set(set, ANY, only(graph.part(1)))));
+    return role === 'map' ? result : graph.get(result);
+  }).copies;
+}
+
 /** The same for a custom aggregator, in which a value has to get through the state and `finish`. */
 export function aggregatorCopiesOf(
   { init, add, merge, finish }: Record<'init' | 'add' | 'merge', UserFunction> & { finish?: UserFunction | undefined },

@@ -1,7 +1,7 @@
 import type { Member } from '../batch.ts';
 import type { ColumnUses, InferredColumn } from '../contracts/inference.ts';
 import type { Schema } from '../schema.ts';
-import type { PlannedFunction } from './facts.ts';
+import type { CalledCopies, PlannedFunction } from './facts.ts';
 import type { Key, Order, Ref } from './keys.ts';
 import type {
   AsOf,
@@ -112,6 +112,8 @@ export type RecordStep =
       readonly kind: 'map' | 'filter' | 'flatMap';
       readonly fn: PlannedFunction;
       readonly broadcasts: readonly string[];
+      /** For each set, where the function may put its values. They are its input 1. */
+      readonly broadcastCopies?: readonly CalledCopies[];
     }
   /** Replaces the slots with the functions' results; with no functions, it drops them. Records pass unchanged. */
   | { readonly kind: 'evaluate'; readonly fns: readonly PlannedFunction[] };
@@ -148,7 +150,12 @@ export type PhysicalOperator =
         readonly estimate?: Estimate;
       })[];
     }
-  | { readonly kind: 'mapPartition'; readonly fn: PlannedFunction; readonly broadcasts: readonly string[] }
+  | {
+      readonly kind: 'mapPartition';
+      readonly fn: PlannedFunction;
+      readonly broadcasts: readonly string[];
+      readonly broadcastCopies?: readonly CalledCopies[];
+    }
   | ({ readonly kind: 'mapAsync'; readonly fn: PlannedFunction } & AsyncOptions<PlannedFunction>)
   | { readonly kind: 'project'; readonly edit: Edit<Ref> }
   /** Drops all members but these, since nothing later reads the rest. It keeps slots. */

@@ -88,7 +88,7 @@ async function assemble(node: NodeOf<'chain'>, inputs: readonly Batches[], conte
       run = [];
     } else {
       firstSet -= step.broadcasts.length;
-      const sets = await broadcastSets(step.broadcasts, inputs, context, firstSet);
+      const sets = await broadcastSets(step, inputs, context, firstSet);
       run.unshift({ kind: step.kind, fn: step.fn, operator, sets, count, countWork });
     }
   }

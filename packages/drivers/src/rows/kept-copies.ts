@@ -71,7 +71,7 @@ export class KeptCopies {
   #scratch: Scratch | undefined;
 
   /** Any of `functions` may make a result. */
-  constructor(arena: Arena, operator: string, ...functions: FunctionFacts[]) {
+  constructor(arena: Arena, operator: string, ...functions: Pick<FunctionFacts, 'calledCopies'>[]) {
     this.#arena = arena;
     this.#operator = operator;
     this.#functions = functions.map(({ calledCopies }) => calledCopies);

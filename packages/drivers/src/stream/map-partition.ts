@@ -13,7 +13,7 @@ const isAsyncIterable = (value: unknown): value is AsyncIterable<unknown> => Sym
 export const mapPartition: DriverOf<'mapPartition'> = async function* (node, inputs, context) {
   const operator = describeOperator(node.site);
   const fn = context.fn(node.fn.id);
-  const sets = await broadcastSets(node.broadcasts, inputs, context);
+  const sets = await broadcastSets(node, inputs, context);
   const spool = await RowSpool.of(context, operator, inputs[0]);
   const copies = new KeptCopies(context.arena, operator, node.fn);
   const reader = RecordReader.for(context.arena, node.fn, copies);

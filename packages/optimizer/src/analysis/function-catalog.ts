@@ -1,5 +1,6 @@
 import {
   aggregatorCopiesOf,
+  broadcastCopiesOf,
   Closures,
   describeFunction,
   type Flow,
@@ -9,6 +10,7 @@ import {
   nestedReads,
 } from '@millrace/compiler';
 import {
+  type CalledCopies,
   type DerivedTest,
   type Expression,
   type FunctionFacts,
@@ -132,6 +134,11 @@ export class FunctionCatalog {
   /** A custom aggregator's `add`, with what the whole aggregator copies. */
   plannedAdd(aggregator: Parameters<typeof aggregatorCopiesOf>[0]): PlannedFunction {
     return { ...this.planned(aggregator.add, 'add'), calledCopies: aggregatorCopiesOf(aggregator, this.#closures) };
+  }
+
+  /** Where a function may put the values of each of its broadcast sets. A filter puts them nowhere. */
+  broadcastCopies({ kind, fn }: Caller, names: readonly string[]): CalledCopies[] {
+    return kind === 'filter' ? [] : names.map((name) => broadcastCopiesOf(fn, ROLES[kind], name, this.#closures));
   }
 
   of({ kind, fn }: Caller): PlannedFunction {

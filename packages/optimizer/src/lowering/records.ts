@@ -18,7 +18,14 @@ export function lowerStep(builder: Builder, operator: Step, input: Stream, sets:
     input.properties,
     kind === 'filter' ? keptByFilter(fn, builder.inputRows()) : forwarded,
   );
-  return builder.produce(input, { kind, fn, broadcasts }, { others, properties, reason: fn.derived && reasonFor(fn) });
+  const copies = broadcasts.length > 0 && {
+    broadcastCopies: builder.plan.functions.broadcastCopies(operator, broadcasts),
+  };
+  return builder.produce(
+    input,
+    { kind, fn, broadcasts, ...copies },
+    { others, properties, reason: fn.derived && reasonFor(fn) },
+  );
 }
 
 function reasonFor({ reads: [fields], derived }: PlannedFunction): string {

@@ -42,6 +42,17 @@ test('writes the output and the report, with the flags passed to the engine', as
   expect(shell.made()).toEqual(['n=1.csv', 'report.json']);
 });
 
+test.each([
+  ['runs tasks where no function is called', '', [0, 1]],
+  ['leaves calls to workers', '--no-compile', [1, 2]],
+])("the command's own thread %s", async (_, flag, threads) => {
+  const shell = shellWith({ 'thirds.mjs': job('() => range(9e6).groupBy({ rest: (n) => n % 3 }).count()') });
+  const { stdout } = await shell.run(`millrace run thirds.mjs -p 2 --report report.json ${flag}`);
+  expect(sortedLines(stdout)).toEqual([0, 1, 2].map((rest) => `{"rest":${rest},"count":3000000}`));
+  const used = shell.read('report.json').matchAll(/"thread": ?(\d+)/g);
+  expect([...new Set(Array.from(used, ([, thread]) => Number(thread)))].sort()).toEqual(threads);
+});
+
 test('-o NAME=PATH writes each result', async () => {
   const shell = shellWith(files);
   await shell.run('millrace run halves.mjs -o low=low.jsonl -o high=high.jsonl');

@@ -101,6 +101,50 @@ test('Snappy has literals and matches of every form', async () => {
   expect([String(whole('snappy', bytes, 34)), String(await streamed('snappy', bytes, 1))]).toEqual([text, text]);
 });
 
+/** Random elements with the output that they stand for. Many are the pairs and repeats that integers of 8 bytes give. */
+function snappyOf(seed) {
+  const random = randomOf(seed);
+  const [elements, output] = [[], []];
+  function literal(length) {
+    const bytes = Array.from({ length }, () => random(256));
+    elements.push((length - 1) << 2, ...bytes);
+    output.push(...bytes);
+  }
+  function match(length, wanted) {
+    const offset = Math.min(wanted, output.length);
+    const isShort = length >= 4 && length < 12 && offset < 2048 && random(4) > 0;
+    if (isShort) elements.push(1 | ((length - 4) << 2) | ((offset >> 8) << 5), offset & 255);
+    else elements.push(2 | ((length - 1) << 2), offset & 255, offset >> 8);
+    for (let i = 0; i < length; i++) output.push(output.at(-offset));
+  }
+  const oddOneIn = [2, 20, 200][seed % 3];
+  for (const length = random(6000); output.length < length; ) {
+    const isOdd = random(oddOneIn) === 0;
+    const low = 1 + random(isOdd ? 60 : 4);
+    literal(low);
+    match(isOdd ? 1 + random(64) : 8 - low + Number(random(30) === 0), 1 + random(random(9) ? 5000 : 16));
+    if (random(4) === 0) match(1 + random(64), 8);
+  }
+  const length = [(output.length & 127) | 128, output.length >> 7];
+  return { bytes: Buffer.from([...length, ...elements]), output: Buffer.from(output) };
+}
+
+test("Snappy's quick loops give what its elements stand for", async () => {
+  for (let seed = 0; seed < 150; seed++) {
+    const { bytes, output } = snappyOf(seed);
+    expect(whole('snappy', bytes, output.length).equals(output)).toBe(true);
+    expect((await streamed('snappy', bytes, 1 + seed * 7)).equals(output)).toBe(true);
+  }
+});
+
+test.each([
+  ['a pair', [0, 1, 1 | (3 << 2), 8]],
+  ['a repeat', [2 | (7 << 2), 8, 0]],
+])('Snappy refuses %s that reaches before the output', (_, first) => {
+  const rest = Array(40).fill([0, 1, 1 | (3 << 2), 8]);
+  expect(() => whole('snappy', Buffer.from([200, 2, ...first, ...rest.flat()]), 328)).toThrow(CompressionError);
+});
+
 test('LZ4 frames are read as a stream, in pieces of any size', async () => {
   const frames = Buffer.concat([CHECKED['lz4-frame'], CHECKED['lz4-frame']]);
   for (const step of [1, 7, Infinity])

@@ -1,6 +1,18 @@
 // What JavaScript would get wrong in silence is refused, and what works is not.
 import { join } from 'node:path';
-import { aggregator, counter, first, from, max, min, readCsv, readJsonl, readParquet, sum } from 'millrace';
+import {
+  aggregator,
+  countDistinct,
+  counter,
+  first,
+  from,
+  max,
+  min,
+  readCsv,
+  readJsonl,
+  readParquet,
+  sum,
+} from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
 
@@ -144,6 +156,7 @@ test('a field that a filter adds, or that these JSON records happen to lack, may
 
 test.each([
   [(r) => r.day >= '2024-01-01', 'TYPE_MISMATCH', "new Date('2024-01-01')"],
+  [(r) => (r.day ?? '') >= '2024-01-01', 'TYPE_MISMATCH', "new Date('2024-01-01')"],
   [(r) => r.day === START, 'TYPE_MISMATCH', 'getTime()'],
   [(r) => r.paid === 'true', 'TYPE_MISMATCH', 'without quotes'],
   [(r) => r.sent, 'TYPE_MISMATCH', "even 'false'"],
@@ -229,13 +242,35 @@ test("a join's function is checked against both sides", async () => {
   expect(await joined(notes, people(), (_, b) => (b.pop === 'NA' ? 0 : b.pop * 2))).toEqual([18]);
 });
 
-test("JSON's dates are not taken to differ from those of its typed copy", async () => {
-  const path = scratchFile('days.jsonl', ['{"id":5,"day":"2024-03-01T00:00:00Z"}']);
+test("JSON's dates meet those of its typed copy, and its numbers meet long integers", async () => {
+  const days = readJsonl(scratchFile('days.jsonl', ['{"id":5,"day":"2024-03-01T01:00:00+01:00"}']));
   const copy = (await typed()).select('id', 'day');
-  for (const job of [(days) => days.except(copy), (days) => copy.diff(days, { on: 'id' })]) {
-    await expect(job(readJsonl(path)).count()).rejects.toMatchObject(refusal('KEY_TYPE_MISMATCH', "{ day: 'date?' }"));
-    expect(await job(readJsonl(path, { types: { day: 'date?' } })).count()).toBe(0);
-  }
+  const jobs = [days.except(copy), copy.diff(days, { on: 'id' }), days.join(copy, { on: 'day' })];
+  expect(await Promise.all(jobs.map((job) => job.count()))).toEqual([0, 0, 1]);
+  const ids = readJsonl(scratchFile('ids.jsonl', ['{"id":5}', '{"id":1034504343000000001}']));
+  expect(await ids.join(readCsv(scratchFile('ids.csv', ['id', '1034504343000000001'])), { on: 'id' }).count()).toBe(1);
+});
+
+test.each([
+  ['2023-11-05T01:40:00-07:00', '2023-11-05T08:40:00.000Z', '2023-11-05T01:10:00-08:00', 'date?'],
+  ['2024-03-01T10:00:00', '2024-03-01 10:00', '2024-03-01 11:00', 'date?'],
+  ['false', 'FALSE', 'True', 'boolean?'],
+])('%s and %s are one key, or are refused as that of a group', async (one, same, greater, type) => {
+  const rows = (cells, options) =>
+    readCsv(scratchFile('a.csv', ['v,n', ...cells.map((v) => `${v},1`)]), options).select('v');
+  const all = rows([greater, one, same]);
+  const joined = rows([one]).join(rows([same, greater]), { on: 'v', type: 'full' });
+  expect(new Set(await joined.collect())).toEqual(new Set([{ v: one }, { v: greater }]));
+  expect(await all.distinct('v').sortBy('v').collect()).toEqual([{ v: one }, { v: greater }]);
+  expect(await all.aggregate({ n: countDistinct('v') }).collect()).toEqual([{ n: 2 }]);
+  await expect(all.groupBy('v').count().collect()).rejects.toMatchObject(refusal('AMBIGUOUS_INPUT', type));
+  expect(await rows([one, greater]).groupBy('v').count().count()).toBe(2);
+  expect(
+    await rows([greater, one, same], { types: { v: type } })
+      .groupBy('v')
+      .count()
+      .count(),
+  ).toBe(2);
 });
 
 test("JSON's ids as text are not taken to differ from another file's numbers", async () => {

@@ -41,6 +41,12 @@ const CONDITIONS = [
   ['-id < -6 && id / 2 > 2.5', '12'],
   ["'#' + id + 1 === '#51'", '3'],
   ["id + String(n) === '53'", '3'],
+  ['(paid ?? true) === true', '13'],
+  ["(day ?? '2000-01-01') < '2024-01-01'", '23'],
+  ["(day || '') >= '2024-01-01'", '1'],
+  ["(zip ?? '') === '90210'", '1'],
+  ['new Date(at).getUTCHours() === 10', '1'],
+  ['Date.parse(at) === Date.UTC(2024, 2, 1, 10)', '1'],
   ['[true].includes(paid)', '1'],
   ["[false, 'true'].includes(paid)", '12'],
 ];
@@ -61,7 +67,7 @@ test('an expression keeps the same rows of a CSV file and of its typed copy', as
     expect(CONDITIONS.map(([code], i) => [code, rows.map((row) => row[`c${i}`]).join('')])).toEqual(CONDITIONS);
   }
   const joined = await shell.run(
-    'millrace join in.csv in.parquet --on n --where paid --where "day_right > \'2024\'" --select n',
+    'millrace join in.csv in.parquet --on n --derive p=paid --where p --where "day_right > \'2024\'" --select n',
   );
   expect(joined.stdout).toBe('n\n1\n');
 });
@@ -71,6 +77,7 @@ test('where no reading is sure to be meant, the command stops and says why', asy
   const { status, stderr } = await shell.run("millrace convert pop.csv --derive 'next=pop + 1'");
   expect([status, stderr]).toEqual([1, expect.stringMatching(/'NA'.*--nulls/s)]);
   await shell.run(`millrace convert in.csv --types '${TYPES}' -o in.parquet`);
+  expect((await shell.run("millrace convert in.parquet --where 'day > 2023-10-31'")).stderr).toMatch('Quote a date');
   expect((await shell.run("millrace convert in.parquet --derive 'hour=at.slice(0, 13)'")).stderr).toMatch(
     'at.toISOString()',
   );

@@ -132,6 +132,20 @@ it('a pipe is read again from a copy', async () => {
   expect(readFileSync(path('out.csv'), 'utf8')).toBe(lateIn(90210, ['02134']).replaceAll('x', 'xxx'));
 });
 
+it('a job that cannot run twice is surveyed as far as it needs', async () => {
+  const filler = `90210,,${'x'.repeat(1000)}\n`.repeat(17_000);
+  const rows = readCsv(sandbox().file('a.csv', `zip,paid,pad\n${filler}02134,false,x\n${filler.slice(0, 1008 * 100)}`));
+  const streamed = async (set) => {
+    const all = [];
+    for await (const row of set) all.push(row);
+    return all;
+  };
+  expect(await streamed(rows.filter((r) => String(r.zip) === '02134').select('zip'))).toEqual([{ zip: '02134' }]);
+  expect((await failure(streamed(rows.map((r) => (r.paid ? 1 : 0))))).code).toBe('TYPE_MISMATCH');
+  const kinds = rows.select('zip').mapAsync(async (r) => typeof r.zip);
+  expect(await kinds.distinct().collect()).toEqual(['string']);
+});
+
 it('an effect in another branch of the job happens once', async () => {
   const { file, path } = sandbox();
   const codes = readCsv(file('a.csv', lateIn(90210, ['02134'])));
@@ -160,6 +174,7 @@ describe('order', () => {
     '5 €',
     '12%',
     '(7)',
+    '1e3',
     '１２',
     '5\u00a0',
   ])('is refused among numbers with %s', async (odd) => {
@@ -249,6 +264,7 @@ describe('keys', () => {
   it('a join that a stray cell would empty is refused', async () => {
     const join = (right) => small([1, 2, 'none of them']).join(small(right), { on: 'v' }).count();
     expect((await failure(join(['1.0', '2.0', 'unknown']))).message).toMatch(/'1' in .* and '1\.0' in .*`nulls`/);
+    expect((await failure(join(['7.0', '8.0', 'unknown']))).code).toBe('AMBIGUOUS_INPUT');
     expect(await join([1, 2, 'unknown'])).toBe(2);
   });
 });

@@ -92,10 +92,9 @@ const asBoolean = (code: string, { holds }: Form) => `${holds === 'empty' ? '$ma
 const isTruth = ({ value }: Literal) => typeof value === 'boolean';
 const isText = (node: AnyNode) =>
   node.type === 'TemplateLiteral' || (node.type === 'Literal' && typeof node.value === 'string');
+const isNamed = (node: AnyNode, name: string) => node.type === 'Identifier' && node.name === name;
 const calls = (node: AnyNode, name: string) =>
-  (node.type === 'CallExpression' || node.type === 'NewExpression') &&
-  node.callee.type === 'Identifier' &&
-  node.callee.name === name;
+  (node.type === 'CallExpression' || node.type === 'NewExpression') && isNamed(node.callee, name);
 
 /**
  * Reads each column, or the literal beside it, as its use demands, so that an expression means the same for a CSV file
@@ -105,8 +104,9 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
   const forms = new Map([...new Set(uses.map(({ column }) => column))].map((name) => [name, formOf(columns, name)]));
   const formAt = (node: AnyNode) => forms.get(uses.find(({ nodes }) => nodes[0] === node)?.column as string);
 
-  return uses.flatMap((use): Replacement[] => {
-    const form = forms.get(use.column) as Form;
+  return uses.flatMap((given): Replacement[] => {
+    const form = forms.get(given.column) as Form;
+    const use = withDefault(given, form) ?? given;
     const [node, parent] = use.nodes;
     if (form.holds === 'unknown') return [];
     const exact = isLong(form) ? exactly(use, (other) => joinsText(other) || formAt(other)?.holds === 'text') : [];
@@ -118,6 +118,10 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
       parent.type === 'BinaryExpression' &&
       (EQUALITY.test(parent.operator) || ORDER.test(parent.operator))
     ) {
+      if (isTemporal(form) && isUnquotedDay(other))
+        throw new UsageError(
+          `${flag} compares the dates in '${use.column}' with a number. Quote a date, as in '2024-01-31'.`,
+        );
       return other.type === 'Literal'
         ? againstLiteral(use, form, parent, other)
         : againstOther(use, form, parent, formAt(other), other);
@@ -132,6 +136,33 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
     const code = converted(use, form, listed ? 'text' : demandOf(use.nodes, other, flag), flag);
     return code === undefined ? [] : [[node, code]];
   });
+}
+
+/** As `2024`, `20240131` and `2024-10-31` are, which is 1983. */
+function isUnquotedDay(node: AnyNode): boolean {
+  if (node.type === 'BinaryExpression')
+    return /^[-/]$/.test(node.operator) && node.right.type === 'Literal' && isUnquotedDay(node.left);
+  return node.type === 'Literal' && /^\d{4}(\d\d){0,2}$/.test(node.raw ?? '');
+}
+
+/** Where `column ?? literal` is compared, it counts as the column, with the literal written as a cell of it would be. */
+function withDefault({ column, code, nodes: [node, ...outer] }: ColumnUse, form: Form): ColumnUse | undefined {
+  const [choice, user] = outer;
+  const isCompared = user?.type === 'BinaryExpression' && (EQUALITY.test(user.operator) || ORDER.test(user.operator));
+  if (!isCompared || choice.type !== 'LogicalExpression' || bare(choice.left) !== node) return undefined;
+  const literal = bare(choice.right);
+  if (literal.type !== 'Literal' || (choice.operator !== '??' && !(choice.operator === '||' && isTemporal(form))))
+    return undefined;
+  const other = bare(bare(user.left) === choice ? user.right : user.left);
+  const { value, raw } = literal;
+  const time = isTemporal(form) && typeof value === 'string' ? timeIn(value) : undefined;
+  let cell: string | undefined;
+  if (time !== undefined) cell = form.asText ? raw : `new Date(${time})`;
+  else if (form.holds === 'booleans' && isTruth(literal)) cell = form.asText ? `'${value}'` : raw;
+  else if (value === '' && other.type === 'Literal' && other.value !== '') cell = raw;
+  return cell && other.type === 'Literal'
+    ? { column, code: `(${code} ${choice.operator} ${cell})`, nodes: outer }
+    : undefined;
 }
 
 type Demand = 'truth' | 'number' | 'text' | 'date' | undefined;
@@ -165,8 +196,12 @@ function demandOf([node, parent, ...outer]: readonly AnyNode[], other: AnyNode |
       if (name in Object.prototype) return undefined;
       return name in String.prototype ? 'text' : name in Date.prototype ? 'date' : undefined;
     }
+    case 'NewExpression':
+      return calls(parent, 'Date') && parent.arguments.length === 1 ? 'date' : undefined;
     case 'CallExpression': {
       const { callee } = parent;
+      if (callee.type === 'MemberExpression' && isNamed(callee.object, 'Date') && isNamed(callee.property, 'parse'))
+        return 'date';
       const isPattern = callee.type === 'MemberExpression' && callee.object.type === 'Literal' && callee.object.regex;
       if (isPattern || calls(parent, 'String')) return 'text';
       return calls(parent, 'Boolean') ? 'truth' : calls(parent, 'Number') ? 'number' : undefined;
@@ -189,7 +224,7 @@ function converted({ code, column, nodes }: ColumnUse, form: Form, demand: Deman
     if (form.holds === 'booleans' && demand === 'number') return asBoolean(code, form);
     if (mayHaveBooleansAsText(form) && demand === 'truth') return asBoolean(code, form);
     if (form.holds === 'long integers' && demand === 'truth') return `$integer(${code})`;
-    if (!isTemporal(form) && !(form.holds === 'empty' && demand === 'date')) return undefined;
+    if (!isTemporal(form)) return undefined;
     if (demand === 'date') return unlessNull(`new Date($time(${code}))`);
     return demand === 'number' && !(nodes[1].type === 'BinaryExpression' && nodes[1].operator === '+')
       ? `$time(${code})`

@@ -30,6 +30,8 @@ export interface RowFunction {
   readonly call: (row: Row) => unknown;
   /** The columns that it names. */
   readonly reads: readonly string[];
+  /** The column that is all of the expression, if one is. */
+  readonly copies?: string;
 }
 
 /**
@@ -75,6 +77,7 @@ export function rowFunction(source: string, columns: Columns, flag: string): Row
   const code = `'use strict'; return (${parameter}) => { ${bindings}return (${replaced(source, tree, replacements)}\n); }`;
   return {
     call: new Function(...Object.keys(READERS), code)(...Object.values(READERS)),
+    copies: columnOfNode.get(tree),
     reads: [...new Set(columnOfNode.values())],
   };
 }

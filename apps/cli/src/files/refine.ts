@@ -15,8 +15,8 @@ export async function refine(table: Table, flags: FileFlags): Promise<Table> {
     if (name === undefined || source.startsWith('=')) {
       throw new UsageError(`--derive has '${text}'. Write it like --derive 'total=price * qty'.`);
     }
-    const { call } = rowFunction(source, columns, '--derive');
-    columns = columns.with(name.trim(), 'unknown');
+    const { call, copies = '' } = rowFunction(source, columns, '--derive');
+    columns = columns.with(name.trim(), columns.types.get(copies) ?? 'unknown', columns.details.get(copies));
     return { name: name.trim(), call };
   });
   let waiting = (flags.where ?? []).map((source) => rowFunction(source, columns, '--where'));

@@ -39,6 +39,8 @@ export interface Guesses {
   readonly spelled: ReadonlyMap<Member, DataType>;
   /** The text columns that are numbers but for markers or formatting, which the sample may not show. They have no order. */
   readonly amounts: readonly Member[];
+  /** The columns in which no value has been seen, though one may yet come. */
+  readonly blank: readonly Member[];
   /** The columns whose inferred type could still be wrong in a way that matters to a scan of `members`. */
   doubts(members: readonly Member[] | null, uses: ColumnUses): readonly Member[];
   /** If the sample of a column has one number in two spellings: the error for a job that takes it as a key. */

@@ -79,6 +79,7 @@ function guessesOf(inferred: readonly InferredColumn[]) {
     members: [...columns.keys()],
     spelled: new Map([...columns].flatMap(([member, { spelled }]) => (spelled ? [[member, spelled]] : []))),
     amounts: where(({ isAmounts }) => isAmounts),
+    blank: [],
     doubts: () => [],
     respelt: (member) => columns.get(member)?.respelt,
     placesIn: () => new Map(),

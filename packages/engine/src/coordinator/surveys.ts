@@ -68,7 +68,13 @@ export class Surveys {
   readonly #isOnly: boolean;
   /** Of the current attempt: the sources that infer types, and once it is planned, what is in doubt. */
   #inferring = new Map<LogicalNode, { readonly facts: SourceFacts; readonly paths: ReadonlySet<string> }>();
-  #planned: { readonly doubts: ReadonlyMap<LogicalNode, Doubts>; readonly sinks: readonly Sink[] } | undefined;
+  #planned:
+    | {
+        readonly doubts: ReadonlyMap<LogicalNode, Doubts>;
+        readonly sinks: readonly Sink[];
+        readonly hasEffects: boolean;
+      }
+    | undefined;
 
   /** `isCaching` is for a job that fills a cache, or has one filled. */
   constructor(nodes: readonly LogicalNode[], isCaching: boolean, tempDir = tmpdir()) {
@@ -115,11 +121,16 @@ export class Surveys {
     const hasEffects = stagesOf(graph.steps).some(({ effects }) => effects);
     const doubts = new Map<LogicalNode, Doubts>();
     const exposed = new Set<LogicalNode>();
+    const kinds = new Set(nodesOf(stagesOf(graph.steps).map(({ root }) => root)).map(({ kind }) => kind));
+    let isAsking = false;
     for (const step of graph.steps) {
       for (const scan of nodesOf(stagesOf([step]).map(({ root }) => root))) {
         if (scan.kind !== 'scan' || !scan.uses) continue;
         const node = nodes[scan.source];
         const facts = this.#inferring.get(node)?.facts;
+        // A function would meet the first value of a blank column with no check of how it uses that type.
+        const blank = facts?.guesses?.blank.filter((member) => scan.uses?.inspected?.includes(member)) ?? [];
+        if (blank.length > 0 && !kinds.has('limit')) isAsking = this.#extend(node) || isAsking;
         const members = facts?.guesses?.doubts(scan.members, scan.uses) ?? [];
         if (!facts || members.length === 0) continue;
         const all: Member[] = [...(doubts.get(node)?.members ?? []), ...members];
@@ -129,9 +140,12 @@ export class Surveys {
         if (mayFailLater || finals.some((awaited) => !awaited.has(step))) exposed.add(node);
       }
     }
-    this.#planned = { doubts, sinks };
-    for (const node of exposed) this.#ask(node, doubts.get(node) as Doubts, PRECAUTION);
-    if (exposed.size > 0) throw SURVEY_FIRST;
+    this.#planned = { doubts, sinks, hasEffects };
+    // Beside a call for each row, to read a file twice costs little, and less than to fail halfway.
+    const isSlow = kinds.has('mapAsync') && !kinds.has('limit');
+    for (const [node, doubt] of doubts)
+      if (exposed.has(node)) this.#ask(node, doubt, isSlow && !doubt.isPiped ? Infinity : PRECAUTION);
+    if (exposed.size > 0 || isAsking) throw SURVEY_FIRST;
     for (const replay of this.#replays.values())
       replay.limit = doubts.size > 0 ? Math.max(MOST_KEPT, replay.length + READ_AHEAD) : 0;
   }
@@ -160,13 +174,31 @@ export class Surveys {
         this.#asked.set(node, { members: null, keys: [], bytes: 4 * PRECAUTION, isLast: false });
       return open.length > 0;
     }
-    const { guessed, file } = error.place;
-    if (!guessed || this.#planned.sinks.some(({ isDirect, rows }) => isDirect && rows > 0)) return false;
+    const { guessed, file, column } = error.place;
+    if (this.#planned.sinks.some(({ isDirect, rows }) => isDirect && rows > 0)) return false;
+    if (error.code === 'BAD_ROW' && !guessed && !this.#planned.hasEffects) {
+      // The job was not to run twice, but as it happens, nobody has seen any of it.
+      const misread = [...this.#inferring].filter(
+        ([, { facts, paths }]) =>
+          !facts.once && paths.has(file ?? '') && facts.guesses?.members.map(String).includes(column ?? ''),
+      );
+      return misread.filter(([node]) => this.#extend(node)).length > 0;
+    }
+    if (!guessed) return false;
     const open = [...this.#planned.doubts].filter(
       ([node]) => file === undefined || this.#inferring.get(node)?.paths.has(file),
     );
     for (const [node, doubts] of open) this.#ask(node, doubts, doubts.isPiped ? MOST_PIPED : Infinity);
     return open.length > 0;
+  }
+
+  /** Has a survey that stopped short go on, if there was one. */
+  #extend(node: LogicalNode): boolean {
+    const [survey, source] = [this.#asked.get(node), this.#inferring.get(node)];
+    const bytes = source?.facts.once ? MOST_KEPT : Infinity;
+    if (!survey?.isLast || survey.bytes >= Math.min(bytes, source?.facts.bytes ?? Infinity)) return false;
+    this.#asked.set(node, { ...survey, bytes });
+    return true;
   }
 
   #ask(node: LogicalNode, { members, keys }: Doubts, bytes: number): void {

@@ -122,6 +122,9 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
       members: columns.flatMap(({ guess }, i) => (guess ? memberAt(settings, i) : [])),
       spelled: new Map(texts.flatMap(([member, spelled]) => (spelled ? [[member, spelled]] : []))),
       amounts: columns.flatMap(({ guess }, i) => (guess?.kind === 'amounts' && isStrict ? memberAt(settings, i) : [])),
+      blank: columns.flatMap(({ guess }, i) =>
+        guess?.kind === 'empty' && !guess.isWhole ? memberAt(settings, i) : [],
+      ),
       doubts: (read, uses) => doubtsOf(settings, read, uses),
       respelt(member) {
         const [i] = indexesOf([member]);

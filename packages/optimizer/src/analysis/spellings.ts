@@ -3,38 +3,60 @@ import { type DataType, type InferredColumn, type Member, TYPES } from '@millrac
 import { type ColumnType, cellsOf, isGuessed, type RowType } from './columns.ts';
 import { columnsSeen } from './likely-types.ts';
 
-const INSTANT = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d(:?\d\d)?)$/;
+const TIME = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+
+export const textsOf = (column: ColumnType): string[] =>
+  cellsOf(column).filter((cell): cell is string => typeof cell === 'string' && cell !== '');
 
 /** The type that all the cells of a CSV column spell. */
 export function spelledBy({ type, origin, path }: ColumnType): DataType | undefined {
   return type.kind === 'string' && !path ? origin?.source.guesses?.spelled.get(origin.member) : undefined;
 }
 
-/** Days, times with no zone and booleans have the order of their text. */
-export function ordersUnlikeText(type: DataType | undefined): type is DataType {
-  return type?.kind === 'integer' || (type?.kind === 'timestamp' && type.zoned);
-}
-
-/** JSON has no other way to hold them. */
-function hasInstantsAsText(column: ColumnType): boolean {
+/** The type of the ISO 8601 text in a field of JSON, which has no other way to hold dates. */
+export function datesInJson(column: ColumnType): DataType | undefined {
   const { origin } = column;
   const declared = origin?.source.declaredFields;
-  if (!declared || declared.includes(String(origin.member))) return false;
-  const cells = cellsOf(column).filter((cell) => cell !== null && cell !== '');
-  return cells.length > 0 && cells.every((cell) => typeof cell === 'string' && INSTANT.test(cell));
+  if (!declared || declared.includes(String(origin.member))) return undefined;
+  let [hasValues, hasTimes, zoned] = [false, false, false];
+  for (const cell of cellsOf(column)) {
+    if (cell === null || cell === '') continue;
+    const parts = typeof cell === 'string' && TIME.exec(cell);
+    if (!parts) return undefined;
+    [hasValues, hasTimes, zoned] = [true, hasTimes || Boolean(parts[1]), zoned || Boolean(parts[2])];
+  }
+  return hasTimes ? { ...TYPES.timestamp, zoned } : hasValues ? TYPES.date : undefined;
+}
+
+/** How a cell is written, apart from its value: the case of a boolean, or the layout and offset of a time. */
+function formOf(cell: string): string {
+  const time = TIME.exec(cell);
+  if (!time) return cell === cell.toLowerCase() ? 'lower' : cell === cell.toUpperCase() ? 'upper' : 'mixed';
+  return `${cell[10]} ${cell.length} ${time[2]}`;
+}
+
+/** The type that some columns all spell, if their samples write it in several ways, so that equal values may differ as text. */
+export function equatedAs(columns: readonly ColumnType[]): DataType | undefined {
+  const types = columns.map((column) => spelledBy(column) ?? datesInJson(column));
+  const [type] = types;
+  if ((type?.kind !== 'timestamp' && type?.kind !== 'boolean') || types.some((each) => each?.kind !== type.kind))
+    return undefined;
+  return new Set(columns.flatMap(textsOf).map(formOf)).size > 1 ? type : undefined;
 }
 
 /** The type that gives a column its order, if it is text that spells one with another order. */
 export function orderedAs(column: ColumnType): DataType | undefined {
-  const type = spelledBy(column) ?? (hasInstantsAsText(column) ? TYPES.instant : undefined);
-  return ordersUnlikeText(type) ? type : undefined;
+  const type = spelledBy(column) ?? datesInJson(column);
+  if (type?.kind === 'integer' || (type?.kind === 'timestamp' && type.zoned)) return type;
+  // Days, times with no zone and booleans have the order of their text, if all are written alike.
+  return type && equatedAs([column]);
 }
 
 /** All that has been inferred about the columns of some records. */
 export function inferredIn(rows: RowType): InferredColumn[] {
   const columns: [Member | null, ColumnType][] = rows.value ? [[null, rows.value]] : [...columnsSeen(rows)];
   return columns.flatMap(([member, column]) => {
-    const spelled = spelledBy(column) ?? orderedAs(column);
+    const spelled = spelledBy(column) ?? datesInJson(column);
     if (!column.origin || !(spelled || isGuessed(column))) return [];
     const { source, member: name } = column.origin;
     return {

@@ -32,7 +32,7 @@ import {
   type OperatorOf,
   selectorsOf,
 } from '../operators.ts';
-import { DATE_TEXT, typesOption } from './columns-in-words.ts';
+import { typesOption } from './columns-in-words.ts';
 
 /** Aggregators to which it does not matter whether two values are equal, or which is greater. */
 const INDIFFERENT = ['count', 'first', 'last', 'list'];
@@ -76,13 +76,6 @@ function checkCoGroup(coGroup: OperatorOf<'coGroup'>, types: RowTypes): void {
       if (other) refuseMixture(coGroup, [column, other]);
       if (other && at < coGroup.left.parts.length) refuseSampledMixture(coGroup, [column, other]);
     }
-    for (const [side, columns] of [left, right].entries()) {
-      const others = types.of(inputOf(coGroup, 1 - side));
-      for (const [member, column] of columns) {
-        const other = member === null ? types.selected(others, pair[1 - side]) : columnOf(others, member);
-        refuseDatesAsText(coGroup, column, other);
-      }
-    }
   }
 }
 
@@ -107,21 +100,6 @@ function refuseSampledMixture({ site }: Operator, given: readonly ColumnType[]):
   const cure = `Read both as one type, as with ${typesOption(text, 'number?')}, or convert one first.`;
   const message = `${operator} compares values that can never be equal: ${one}, but ${other}. ${cure}`;
   throw new MillraceError('KEY_TYPE_MISMATCH', message, { operator, column: String(text.origin?.member) });
-}
-
-/** JSON can hold a date only as text, so none of its records would equal the one in its typed copy. */
-function refuseDatesAsText({ site }: Operator, dates: ColumnType, other: ColumnType): void {
-  const { type: held } = dates;
-  if ((held.kind !== 'date' && held.kind !== 'timestamp') || !dates.origin || other.origin?.source.schema !== null)
-    return;
-  const cells = cellsOf(other).filter((cell) => cell !== null && cell !== undefined);
-  if (cells.length === 0 || !cells.every((cell) => typeof cell === 'string' && DATE_TEXT.test(cell))) return;
-  const operator = describeOperator(site);
-  const text = describeColumn({ ...other, type: TYPES.string });
-  const type = held.kind === 'date' ? 'day?' : held.zoned ? 'date?' : 'timestamp?';
-  const cure = `Read the text with ${typesOption(other, type)}, or convert one first.`;
-  const message = `${operator} compares values that can never be equal: ${describeColumn(dates)}, but ${text}. ${cure}`;
-  throw new MillraceError('KEY_TYPE_MISMATCH', message, { operator, column: String(other.origin.member) });
 }
 
 function comparedBy(operator: Operator, input: number): readonly Selector[] {

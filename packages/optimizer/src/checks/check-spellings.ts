@@ -1,8 +1,8 @@
 // Keys and orders in which the spelling of a number would decide the result.
 import { describeOperator, MillraceError, nodesOf, TYPES } from '@millrace/core';
-import { cellsOf } from '../analysis/columns.ts';
 import { sortedAsText } from '../analysis/remarks.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
+import { equatedAs, textsOf } from '../analysis/spellings.ts';
 import { equatedColumns, keyColumns, type Origin, orderColumns } from '../analysis/uses.ts';
 import type { Operator } from '../operators.ts';
 
@@ -12,6 +12,7 @@ const PLAIN_NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?$/;
 export function checkSpellings(roots: readonly Operator[], types: RowTypes): void {
   for (const operator of nodesOf(roots)) {
     if (operator.inputs.length > 0) checkCached(operator, types);
+    if ('grouped' in operator || operator.kind === 'coGroup') checkGroups(operator, types);
     if (!('left' in operator)) continue;
     const keys = keyColumns(operator, types);
     if (operator.kind === 'asOfJoin') checkTimes(operator, keys[keys.length - 1]);
@@ -28,6 +29,37 @@ export function checkSpellings(roots: readonly Operator[], types: RowTypes): voi
   }
 }
 
+/** A group has one key, so it cannot be text that is written in two ways. */
+function checkGroups(operator: Operator, types: RowTypes): void {
+  const keys =
+    'grouped' in operator ? [operator.grouped.key] : 'left' in operator ? [operator.left, operator.right] : [];
+  for (const at of keys[0].parts.keys()) {
+    const columns = keys.map(({ parts }, side) => types.selected(types.of(operator.inputs[side]), parts[at]));
+    const type = equatedAs(columns);
+    if (!type) continue;
+    const spellings = new Map<string, string>();
+    for (const cell of columns.flatMap(textsOf)) {
+      const value = type.kind === 'boolean' ? cell.toLowerCase() : instantIn(cell);
+      const other = spellings.get(value) ?? cell;
+      spellings.set(value, cell);
+      if (other === cell) continue;
+      const name = describeOperator(operator.site);
+      const sides = columns.flatMap(({ origin }) => origin ?? []);
+      const cure = `To make them one, set ${typesOption(sides, type.kind === 'boolean' ? 'boolean?' : 'date?')}. To keep them apart, set ${typesOption(sides, 'string')}.`;
+      const message = `The key of ${name} has '${other}' and '${cell}' in ${sides[0].source.description}, which mean the same but differ as text. ${cure}`;
+      throw new MillraceError('AMBIGUOUS_INPUT', message, { operator: name, column: String(sides[0].member) });
+    }
+  }
+}
+
+/** Text that is equal for equal times: the second in UTC, and all the digits after it. */
+function instantIn(cell: string): string {
+  const [, clock = '00:00', digits = '', hours = '+00', minutes = '00'] =
+    /^.{11}([\d:]+)(?:\.(\d*?)0*)?(?:Z|([+-]\d\d):?(\d\d)?)?$/.exec(cell) ?? [];
+  const time = Date.parse(`${cell.slice(0, 10)}T${clock}${hours}:${minutes}`);
+  return Number.isNaN(time) || (cell.length > 10 && !cell.includes(clock)) ? cell : `${time}.${digits}`;
+}
+
 /** A file's reader refuses these, and names the line. Behind a cache there is no reader. */
 function checkCached(operator: Operator, types: RowTypes): void {
   const name = describeOperator(operator.site);
@@ -38,7 +70,7 @@ function checkCached(operator: Operator, types: RowTypes): void {
   }
   for (const origin of cached(orderColumns(operator, types))) {
     if (!origin.source.guesses?.amounts.includes(origin.member)) continue;
-    const odd = textsOf(origin).find((cell) => !PLAIN_NUMBER.test(cell));
+    const odd = textsIn(origin).find((cell) => !PLAIN_NUMBER.test(cell));
     const message =
       `${name} puts '${origin.member}' in order, whose numbers are text because of ${describeCell(odd)}. ` +
       "To read numbers, set `nulls` or `thousands` for such cells. To order it as text, declare the column as 'string' in `types`.";
@@ -46,7 +78,7 @@ function checkCached(operator: Operator, types: RowTypes): void {
   }
 }
 
-const textsOf = (origin: Origin) => cellsOf({ type: TYPES.string, origin }).filter((cell) => typeof cell === 'string');
+const textsIn = (origin: Origin) => textsOf({ type: TYPES.string, origin });
 
 const describeCell = (cell: string | undefined) =>
   cell === undefined ? 'a cell that is no number' : `the cell ${JSON.stringify(cell.slice(0, 60))}`;
@@ -106,10 +138,10 @@ function spelledApart(left: ReadonlySet<string>, right: ReadonlySet<string>): [s
 function strayCell(sides: readonly Origin[]): string | undefined {
   const guessed = sides.filter(({ source, member }) => source.inferredText?.includes(member));
   if (guessed.length === 0) return undefined;
-  const [left, right] = sides.map((side) => new Set(textsOf(side).filter((cell) => PLAIN_NUMBER.test(cell))));
+  const [left, right] = sides.map((side) => new Set(textsIn(side).filter((cell) => PLAIN_NUMBER.test(cell))));
   const pair = spelledApart(left, right);
   if (!pair) return undefined;
-  const cause = describeCell(guessed.flatMap(textsOf).find((cell) => !PLAIN_NUMBER.test(cell)));
+  const cause = describeCell(guessed.flatMap(textsIn).find((cell) => !PLAIN_NUMBER.test(cell)));
   const cure = `If that means null, set \`nulls\`. To compare text, set ${typesOption(sides, 'string')}.`;
   return `${inBoth(sides, ...pair)}. Numbers that are written in two ways differ as text, and ${cause} has made it text. ${cure}`;
 }

@@ -30,8 +30,8 @@ export function checkComparisons(checked: CheckedFunction): void {
       const comparison = /[<>]/.test(part.op) ? 'order' : part.op.length === 3 ? 'strict' : 'loose';
       const [left, right] = operandsOf(part).map(resultOf);
       if (left === right) continue;
-      check(left, [sideOf(right, checked)], comparison, checked);
-      check(right, [sideOf(left, checked)], comparison, checked);
+      check(withoutDefault(left, right), [sideOf(right, checked)], comparison, checked);
+      check(withoutDefault(right, left), [sideOf(left, checked)], comparison, checked);
     } else if (part.kind === 'method' && looksUp(part)) {
       const { of } = part;
       const items = of.kind === 'array' ? of.items.map((item) => sideOf(item, checked)) : capturedItems(of, checked);
@@ -39,6 +39,18 @@ export function checkComparisons(checked: CheckedFunction): void {
       if (others.length > 0) check(resultOf(part.args[0]), others, 'strict', checked);
     }
   }
+}
+
+const isDefault = (part?: Expression): part is Expression & { kind: 'binary'; op: '??' | '||' } =>
+  part?.kind === 'binary' && (part.op === '??' || part.op === '||');
+
+/** `(day ?? '') >= '2024'` compares every day with text, and `(day ?? '') === ''` asks for the default. */
+function withoutDefault(part: Expression, other: Expression): Expression {
+  if (!isDefault(part)) return part;
+  const given = resultOf(part.right);
+  return given.kind === 'constant' && other.kind === 'constant' && given.value !== other.value
+    ? resultOf(part.left)
+    : part;
 }
 
 function sideOf(part: Expression, { types }: CheckedFunction): Side {
@@ -53,8 +65,8 @@ function sideOf(part: Expression, { types }: CheckedFunction): Side {
 /** Throws if `part` is compared in vain with every one of `others`. */
 function check(part: Expression, others: readonly Side[], comparison: Comparison, checked: CheckedFunction): void {
   const own = sideOf(part, checked);
-  const uses = checked.usage.of(part);
-  if (part.kind === 'constant' || uses.some(asksKind)) return;
+  const uses = checked.usage.of(part).flatMap((use) => (isDefault(use.user) ? checked.usage.of(use.user) : use));
+  if (part.kind === 'constant' || [...checked.usage.of(part), ...uses].some(asksKind)) return;
   const equated = uses.flatMap((use) => equatedWith(use) ?? []).map((other) => sideOf(other, checked));
 
   if (own.column?.mixes && comparison === 'strict') {

@@ -1,6 +1,6 @@
 // What the sample of a column of text says that it holds.
 import { type ColumnType, cellsOf } from '../analysis/columns.ts';
-import { orderedAs, spelledBy } from '../analysis/spellings.ts';
+import { equatedAs, orderedAs, spelledBy, textsOf } from '../analysis/spellings.ts';
 import type { Origin } from '../analysis/uses.ts';
 import { NUMBER_TEXT, TRUTH_TEXT } from './columns-in-words.ts';
 
@@ -8,8 +8,6 @@ const SAYS_YES = /^(true|t|yes|y)$/i;
 const SAYS_NO = /^(false|f|no|n)$/i;
 /** A number as people write one: perhaps with a currency or a percent sign, and with any marks between its digits. */
 export const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
-
-export const textsOf = (column: ColumnType): string[] => cellsOf(column).filter((cell) => typeof cell === 'string');
 
 export const isNoNumber = (cell: unknown): cell is string => typeof cell === 'string' && Number.isNaN(Number(cell));
 
@@ -27,7 +25,7 @@ function isMostly(column: ColumnType, isNumber: (cell: string) => boolean): bool
 
 /** It is mostly numbers, or digits such as `007`. */
 export function hasNumbers(column: ColumnType): boolean {
-  return isMostly(column, (cell) => cell !== '' && !isNoNumber(cell));
+  return isMostly(column, (cell) => !isNoNumber(cell));
 }
 
 /** It is mostly numbers, and has no codes with zeros in front. */
@@ -39,13 +37,10 @@ export function isNumbersAsText(column: ColumnType): boolean {
 export function isMisordered(column: ColumnType): boolean {
   const type = orderedAs(column);
   if (!type) return isAmounts(column);
-  // Integers of one length have the order of their text, as times with one offset have.
-  const formOf = (cell: string) =>
-    type.kind === 'integer' ? cell.length : /(Z|[+-][\d:]+)?$/.exec(cell.slice(10))?.[0];
-  const forms = new Set(textsOf(column).filter(Boolean).map(formOf));
-  return (
-    forms.size > 1 || (type.kind === 'integer' && textsOf(column).some((cell) => cell.length < 16 || cell[0] === '-'))
-  );
+  if (type.kind !== 'integer') return type.kind === 'timestamp' && equatedAs([column]) !== undefined;
+  // Integers of one length have the order of their text.
+  const cells = textsOf(column);
+  return cells.some((cell) => cell.length !== cells[0].length || cell.length < 16 || cell.startsWith('-'));
 }
 
 /** How a column says yes and no, if it says nothing else. With only a mark or nothing in it, its truth is what is meant. */

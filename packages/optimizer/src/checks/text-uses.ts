@@ -1,12 +1,12 @@
 import { choicesOf, type Expression, MillraceError, operandsOf, resultOf } from '@millrace/core';
 import type { ColumnType } from '../analysis/columns.ts';
 import { isArithmetic } from '../analysis/expression-types.ts';
-import { orderedAs, spelledBy } from '../analysis/spellings.ts';
+import { orderedAs, spelledBy, textsOf } from '../analysis/spellings.ts';
 import { orderSelectors } from '../analysis/uses.ts';
 import type { CheckedFunction } from './check-functions.ts';
 import { columnInWords, nameOf, shown, typesOption } from './columns-in-words.ts';
 import { cellsReaching } from './reaching-cells.ts';
-import { AMOUNT, hasNumbers, isMisordered, isNoNumber, isNumbersAsText, textsOf, truthWords } from './text-cells.ts';
+import { AMOUNT, hasNumbers, isMisordered, isNoNumber, isNumbersAsText, truthWords } from './text-cells.ts';
 import { asksKind, isNullTest, type Usage, type Use } from './usage.ts';
 
 /** Throws where a column of text is used as if it held booleans, numbers or times. */
@@ -30,7 +30,7 @@ export function checkTextUses(checked: CheckedFunction): void {
           cureForNumbers(column),
         );
       const cure = `Read the column with ${typesOption(column, 'date?')}, or convert it with Date.parse().`;
-      throw refusal(`orders ${subject} as text, but its times have different offsets`, cure);
+      throw refusal(`orders ${subject} as text, but its times differ in their offsets or their layout`, cure);
     }
     if (checked.types.kind(part) !== 'text') continue;
 

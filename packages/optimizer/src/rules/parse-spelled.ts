@@ -1,6 +1,8 @@
 import {
   type Aggregator,
+  type DataType,
   inputOf,
+  KEY_KIND,
   keyKindOf,
   type Member,
   memberAt,
@@ -8,55 +10,62 @@ import {
   type Order,
   placeOf,
   type Selector,
+  type Spelling,
   type UserFunction,
 } from '@millrace/core';
-import { columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
+import { type ColumnType, cellsOf, columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
-import { orderedAs, ordersUnlikeText, spelledBy } from '../analysis/spellings.ts';
+import { datesInJson, equatedAs, orderedAs, spelledBy } from '../analysis/spellings.ts';
 import { ARITHMETIC, isPartitioning } from '../analysis/uses.ts';
 import { rewrite } from '../graph.ts';
-import type { Operator, OperatorOf } from '../operators.ts';
+import { type AnyJoin, isJoin, type Operator } from '../operators.ts';
 
 type AnyAggregator = Aggregator<Selector, UserFunction>;
 
 /**
- * A CSV column of long integers, ISO dates or `true` and `false` is text to functions, as are JSON's times. This has it ordered and summed as
- * what it spells, and converts it where it is compared with a column of that type.
+ * Long integers, ISO dates and `true` and `false` in CSV are text to functions, as are dates in JSON. This has them ordered,
+ * matched and summed as what they spell, and converts them where they are compared with a column of that type.
  */
 export function parseSpelled(roots: readonly Operator[], types: RowTypes): Operator[] {
   return rewrite(roots, (operator) => {
     if (operator.inputs.length === 0 || isPartitioning(operator)) return operator;
-    if (operator.kind === 'asOfJoin')
-      return withTimesParsed(withInputsAlike(operator, types) as typeof operator, types);
-    const isPairing = operator.kind === 'union' || 'left' in operator;
-    return isPairing ? withInputsAlike(operator, types) : withValuesParsed(operator, types);
+    if (operator.kind !== 'union' && !('left' in operator)) return withValuesParsed(operator, types);
+    const alike = withInputsAlike(operator, types);
+    return isJoin(alike) ? withKeysParsed(alike, types) : alike;
   });
+}
+
+function spellingOf({ origin, path }: ColumnType, type: DataType | undefined): Spelling | undefined {
+  return type && { type, column: path?.at(-1) ?? origin?.member ?? '' };
+}
+
+function parsedAs(spelling: Spelling | undefined, selector: Selector, rows: RowType, types: RowTypes): Selector {
+  if (!spelling) return selector;
+  const member = types.memberSelected(rows, selector);
+  if (member === undefined && selector.kind === 'function') return { ...selector, parsed: spelling };
+  return { kind: 'parsed', member: member ?? null, ...spelling };
 }
 
 function withValuesParsed(operator: Operator, types: RowTypes): Operator {
   const rows = types.of(inputOf(operator));
-  const spellingFor = (selector: Selector) => {
+  const spellingFor = (selector: Selector, typeOf = orderedAs) => {
     const column = types.selected(rows, selector);
-    const type = orderedAs(column);
-    return type && column.origin && { type, column: column.path?.at(-1) ?? column.origin.member };
+    return spellingOf(column, typeOf(column));
   };
-  const parsed = (selector: Selector): Selector => {
-    const spelling = spellingFor(selector);
-    if (!spelling) return selector;
-    const member = types.memberSelected(rows, selector);
-    if (member === undefined && selector.kind === 'function') return { ...selector, parsed: spelling };
-    return { kind: 'parsed', member: member ?? null, ...spelling };
-  };
+  const parsed = (selector: Selector, typeOf = orderedAs) =>
+    parsedAs(spellingFor(selector, typeOf), selector, rows, types);
+  const equated = (selector: Selector) => parsed(selector, (column) => equatedAs([column]));
   const inOrder = (order: Order<Selector>): Order<Selector> =>
     order.flatMap(({ by, descending }) => {
       const cells = by.kind === 'cells' && rows.shape ? membersOf(rows.shape).map(placeOf) : [];
-      return (cells.some(spellingFor) ? cells : [by]).map((part) => ({ by: parsed(part), descending }));
+      return (cells.some((cell) => spellingFor(cell)) ? cells : [by]).map((part) => ({ by: parsed(part), descending }));
     });
   const inAggregator = (aggregator: AnyAggregator): AnyAggregator => {
     if (aggregator.kind === 'min' || aggregator.kind === 'max') {
       const rankedAs = spellingFor(aggregator.of);
       return rankedAs ? { ...aggregator, rankedAs } : aggregator;
     }
+    if (aggregator.kind === 'countDistinct') return { ...aggregator, of: equated(aggregator.of) };
     const of = 'of' in aggregator && ARITHMETIC.includes(aggregator.kind) ? aggregator.of : undefined;
     return of && spelledBy(types.selected(rows, of))?.kind === 'integer'
       ? ({ ...aggregator, of: parsed(of) } as AnyAggregator)
@@ -64,6 +73,7 @@ function withValuesParsed(operator: Operator, types: RowTypes): Operator {
   };
 
   let next = operator;
+  if (next.kind === 'distinct') return { ...next, key: { ...next.key, parts: next.key.parts.map(equated) } };
   if ('order' in next) next = { ...next, order: inOrder(next.order) };
   if ('grouped' in next) next = { ...next, grouped: { ...next.grouped, order: inOrder(next.grouped.order) } };
   if (next.kind === 'aggregate')
@@ -79,24 +89,21 @@ function withValuesParsed(operator: Operator, types: RowTypes): Operator {
   return { ...next, functions };
 }
 
-/** Both sides' times are ordered as what they spell, if either's would otherwise be in the wrong order. */
-function withTimesParsed(join: OperatorOf<'asOfJoin'>, types: RowTypes): Operator {
-  const times = [join.left, join.right].map(({ parts }, side) => {
-    const rows = types.of(inputOf(join, side));
-    const member = types.memberSelected(rows, parts[parts.length - 1]);
-    const column = columnOf(rows, member);
-    return { member, type: spelledBy(column) ?? orderedAs(column) };
+/** Keys are matched as what both sides spell. An as-of join's times are also put in the order of that. */
+function withKeysParsed(join: AnyJoin, types: RowTypes): Operator {
+  const inputs = join.inputs.map((input) => types.of(input));
+  const keys = [join.left, join.right];
+  const pairs = join.left.parts.map((_, at) => {
+    const columns = keys.map(({ parts }, side) => types.selected(inputs[side], parts[at]));
+    const isTime = join.kind === 'asOfJoin' && at === join.left.parts.length - 1;
+    const type = (isTime ? columns.map(orderedAs).find(Boolean) : undefined) ?? equatedAs(columns);
+    return keys.map(({ parts }, side) => {
+      const own = type && (spelledBy(columns[side]) ?? type);
+      return parsedAs(spellingOf(columns[side], own), parts[at], inputs[side], types);
+    });
   });
-  const wanted = times.map(({ type }) => type).find(ordersUnlikeText);
-  if (!wanted || times.some(({ member }) => member === undefined)) return join;
-  const [left, right] = [join.left, join.right].map((key, side) => {
-    const { member, type = wanted } = times[side];
-    return {
-      ...key,
-      parts: key.parts.with(-1, { kind: 'parsed', member: member as Member, column: member as Member, type }),
-    };
-  });
-  return { ...join, left, right };
+  const [left, right] = keys.map((key, side) => ({ ...key, parts: pairs.map((pair) => pair[side]) }));
+  return pairs.flat().some((part) => part.kind === 'parsed' || 'parsed' in part) ? { ...join, left, right } : join;
 }
 
 /** The members that an operator compares or puts in one column, each as what it is called in every input. */
@@ -110,16 +117,29 @@ function meetingMembers(operator: Operator, inputs: readonly RowType[]): (Member
   return isWhole ? [...keys, ...byName] : keys;
 }
 
+/** Whether the sample of a field of JSON has integers or booleans, as `type` says, and nothing else. */
+function isInJson({ kind }: DataType, column: ColumnType): boolean {
+  if (column.type.kind !== 'any' || !column.origin?.source.declaredFields) return false;
+  const cells = cellsOf(column).filter((cell) => cell !== null);
+  const fitting = kind === 'integer' ? ['number', 'bigint'] : [kind];
+  return cells.length > 0 && cells.every((cell) => fitting.includes(typeof cell));
+}
+
 function withInputsAlike(operator: Operator, types: RowTypes): Operator {
   const inputs = operator.inputs.map((input) => types.of(input));
-  if (!inputs.some((rows) => [...rows.columns.values()].some(spelledBy))) return operator;
   const derived = inputs.map(() => new Map<string, Selector>());
   for (const members of meetingMembers(operator, inputs)) {
     const columns = members.map((member, at) => columnOf(inputs[at], member));
     const kinds = new Set(columns.map(({ type }) => keyKindOf(type.kind)));
+    // A union passes on what it does not compare, and JSON's records are to stay as they are.
+    const meetsDates = kinds.has(KEY_KIND.dates) && operator.kind !== 'union';
     for (const [at, member] of members.entries()) {
-      const type = spelledBy(columns[at]);
-      if (type && typeof member === 'string' && kinds.has(keyKindOf(type.kind)))
+      const type = spelledBy(columns[at]) ?? (meetsDates ? datesInJson(columns[at]) : undefined);
+      if (
+        type &&
+        typeof member === 'string' &&
+        (kinds.has(keyKindOf(type.kind)) || columns.some((other) => isInJson(type, other)))
+      )
         derived[at].set(member, { kind: 'parsed', member, column: member, type });
     }
   }

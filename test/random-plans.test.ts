@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { BATCH_ROWS } from '@millrace/core';
-import { checkRandomPlan } from '@millrace/testkit/internal';
+import { checkRandomPlan, randomPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
@@ -59,6 +59,20 @@ test('random plans meet runtime filters, and are planned again', { timeout }, as
     await checkRandomPlan(millrace, seed, { parallelism: 2, executor: 'inline', onReport });
   }
   expect([...seen]).toEqual(expect.arrayContaining(wanted));
+});
+
+test('random plans aggregate a side before it is joined', { timeout }, async () => {
+  let early = 0;
+  const onReport = ({ stages }) => {
+    const names = stages.flatMap((stage) => stage.operators).map(({ name }) => name);
+    const folds = names.filter((name) => name.startsWith('fold for aggregate'));
+    if (new Set(folds).size < folds.length) early++;
+  };
+  const mayFold = (seed) => /\]\)\.select\('f\d+', 'f\d+'\)/.test(randomPlan(seed, { rows: 100 }).code);
+  for (let seed = 0; seed < 3000 && early < cases(8); seed++)
+    if (mayFold(seed))
+      await checkRandomPlan(millrace, seed, { parallelism: 2, executor: 'inline', rows: 100, onReport });
+  expect(early).toBeGreaterThanOrEqual(cases(8));
 });
 
 test('random plans that share a state folder agree with the model, also when they are reused', {

@@ -11,6 +11,7 @@ import { checkKeys } from './checks/check-keys.ts';
 import { checkSpellings } from './checks/check-spellings.ts';
 import { lower } from './lowering/lower.ts';
 import { importPlan } from './operators.ts';
+import { aggregateEarly } from './rules/aggregate-early.ts';
 import { copyKeyFilters } from './rules/copy-key-filters.ts';
 import { flattenUnions } from './rules/flatten-unions.ts';
 import { matchNames } from './rules/match-names.ts';
@@ -50,6 +51,7 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
     operators = pushSemiJoins(operators, functions, types, sizes);
     // Filters first, so that joins are weighed with the rows that really reach them.
     operators = reorderJoins(operators, functions, types, sizes);
+    operators = aggregateEarly(operators, { functions, types, sizes });
     operators = sortToTopK(operators, functions);
   }
 

@@ -29,6 +29,7 @@ export interface ExchangeInput {
   readonly rowsBefore: number;
   /** The size of what this task reads. */
   readonly bytes: number;
+  readonly rows?: number;
   /** Every field that a record had, in the order in which they first showed. */
   readonly fields: readonly string[];
   /** For a hash exchange, the type of each part of the key. */

@@ -114,6 +114,8 @@ export interface ColumnStatistics {
 export interface Clustering {
   /** The rows of the longest. */
   readonly mostRows: number;
+  /** No split would have ended inside one anyway. */
+  readonly isFree: boolean;
   /** An estimate of how many different values the column has. */
   readonly distinct?: number | undefined;
 }

@@ -51,7 +51,12 @@ export type Edit<Part> =
 /** One result of an aggregate. `Part` and `Fn` differ between the logical plan and the physical. */
 export type Aggregator<Part, Fn> =
   /** Without `of` it counts records, and with it values that are not null. */
-  | { readonly kind: 'count'; readonly of?: Part }
+  | {
+      readonly kind: 'count';
+      readonly of?: Part;
+      /** The values are counts themselves, and are added up. */
+      readonly addsCounts?: { readonly ifNull: number };
+    }
   /** With `rankedAs`, values of text are compared as the type that they spell, and the result is one of them. */
   | { readonly kind: 'min' | 'max'; readonly of: Part; readonly rankedAs?: Spelling }
   | {

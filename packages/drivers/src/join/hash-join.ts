@@ -47,8 +47,8 @@ export class HashJoin {
   }
 
   /** Takes in a build side. The result lives in `space`, and is not changed by probing, so it can be used again. */
-  async build(rows: Rows, space: Space, level = 0): Promise<Built> {
-    const table = this.#newTable(space);
+  async build(rows: Rows, space: Space, level = 0, expectedRows = 0): Promise<Built> {
+    const table = this.#newTable(space).expecting(expectedRows);
     let file: BlockFile | undefined;
     for await (const batch of rows) {
       if (!file && !table.hasRoom()) {

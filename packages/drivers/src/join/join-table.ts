@@ -10,6 +10,8 @@ import { PackedRows } from './packed-rows.ts';
 
 /** What indexing a row's key, or the next doubling of the table's arrays, may take. It is claimed ahead of time. */
 const GROWTH_FOR_ROW = 48;
+/** Of the widest row that is kept as columns, with that. */
+const MOST_BYTES_FOR_ROW = 128;
 /** However large the budget, a thread's heap has to hold the table and its next doubling. */
 export const LARGEST_TABLE = 768 * MiB;
 
@@ -32,6 +34,7 @@ export class JoinTable implements Table {
   readonly #store: KeptRows;
   readonly #scratch: Scratch;
   readonly #keysOnly: boolean;
+  readonly #share: number;
   #index: DenseKeys | KeyTable;
   /** Each row's key number. For dense keys, it holds the key itself until they are numbered. */
   #keyOf: Int32Array;
@@ -50,12 +53,22 @@ export class JoinTable implements Table {
     this.#store = new KeptRows(this.#arena);
     this.#scratch = new Scratch(this.#arena);
     this.#keysOnly = keysOnly;
+    this.#share = space.memory.share;
     this.#index = buildKeys.isSingle ? new DenseKeys(this.#arena) : new KeyTable(this.#arena);
     this.#keyOf = this.#arena.i32(BATCH_ROWS);
   }
 
   get keyCount(): number {
     return this.#index.size;
+  }
+
+  /** Spares its arrays their doubling, if there is surely room for so many rows. */
+  expecting(rows: number): this {
+    const bytes = rows * MOST_BYTES_FOR_ROW;
+    if (this.#keysOnly || bytes > Math.min(this.#share / 2, LARGEST_TABLE)) return this;
+    this.#keyOf = this.#arena.grown(this.#keyOf, rows);
+    this.#store.expectedRows = rows;
+    return this;
   }
 
   /** Claims memory for another batch. An empty table always has room, so a join always makes progress. */

@@ -19,11 +19,11 @@ type Strategy = (
 const byHash: Strategy = async function* (node, inputs, context, output) {
   const { build, probe } = rolesOf(node);
   const hashJoin = new HashJoin(node, context, output);
+  const stored = context.exchangeInput(build);
   const make = async (space: Space) => ({
-    built: await hashJoin.build(inputs[build], space),
+    built: await hashJoin.build(inputs[build], space, 0, stored?.rows),
     kinds: hashJoin.buildKeys.kinds,
   });
-  const stored = context.exchangeInput(build);
   const shared = stored?.broadcast || stored?.invariant;
   const { built, kinds } = await (shared ? context.keep(build, make) : make(context));
   yield* hashJoin.probe(built, inputs[probe]);

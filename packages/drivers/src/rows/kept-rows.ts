@@ -3,7 +3,7 @@ import { type Arena, flatten, Scratch, selectBatch, sliceBatch } from '@millrace
 import { BATCH_ROWS, type Batch, type Column, type ColumnOf, sameShape, sameType } from '@millrace/core';
 
 /** Taking a row costs a cache miss for each column, so wider rows are better kept in one piece. */
-const MOST_COLUMNS = 4;
+const MOST_COLUMNS = 8;
 
 type Numbers = { -readonly [Name in keyof ColumnOf<'f64' | 'i53'>]: ColumnOf<'f64' | 'i53'>[Name] };
 
@@ -16,6 +16,8 @@ const holdsNumbers = (column: Column) => (kindOf(column) === 'f64' || kindOf(col
  */
 export class KeptRows {
   length = 0;
+  /** Columns begin with room for so many. */
+  expectedRows = 0;
   /** Where the rows are, unless they are columns. */
   store: RowStore | undefined;
   readonly #arena: Arena;
@@ -85,7 +87,7 @@ export class KeptRows {
     const arena = this.#arena;
     const { heap } = arena;
     const begin = (column: Column) =>
-      ({ kind: kindOf(column), type: column.type, values: arena.f64(length) }) as Numbers;
+      ({ kind: kindOf(column), type: column.type, values: arena.f64(Math.max(length, this.expectedRows)) }) as Numbers;
     this.#held ??= { shape, columns: columns.map(begin), slots: slots.map(begin) };
     const given = [...slots, ...columns];
     for (const [at, column] of this.#columns().entries()) {

@@ -10,6 +10,8 @@ export interface KeySide {
 
 /** A sample that shows this many keys for each row is taken to show a key for each. */
 const NEARLY_UNIQUE = 0.8;
+/** An estimate of a side's keys may be this many times too high. */
+const MOST_ERROR = 2;
 
 function keyCount({ unfiltered, distinct }: KeySide): number {
   return Math.max(
@@ -30,8 +32,10 @@ export function isUnique(side: KeySide): boolean {
  * table that has each key once, and a filter on either side then keeps its share of the result.
  */
 export function keyDomain(a: KeySide, b: KeySide): number {
+  const [fewer, more] = keyCount(a) <= keyCount(b) ? [a, b] : [b, a];
   // A side may only seem unique, because all that is known of its keys is a wide range.
-  return isUnique(a) && isUnique(b) ? Math.min(keyCount(a), keyCount(b)) : Math.max(keyCount(a), keyCount(b));
+  const isLookedUp = isUnique(fewer) && (isUnique(more) || keyCount(more) <= keyCount(fewer) * MOST_ERROR);
+  return keyCount(isLookedUp ? fewer : more);
 }
 
 /** The share of one side's rows that find a match among `others`, if those fall on the domain at random. */

@@ -133,7 +133,7 @@ function planAggregator(
   part: (selector: Selector) => Part,
 ): Aggregator<Ref, PlannedFunction> {
   if (aggregator.kind === 'count')
-    return aggregator.of ? { kind: 'count', of: part(aggregator.of).ref } : { kind: 'count' };
+    return aggregator.of ? { ...aggregator, of: part(aggregator.of).ref } : { kind: 'count' };
   if (aggregator.kind !== 'custom') return { ...aggregator, of: part(aggregator.of).ref };
   const { functions } = builder.plan;
   return {

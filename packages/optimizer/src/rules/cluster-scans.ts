@@ -37,8 +37,8 @@ export function clusterAtScan({ plan }: Builder, { node }: Stream, key: readonly
     const { scan, field } = scannedField(node, ref) ?? {};
     const facts = scan && plan.scanned.get(scan.id);
     if (!facts?.rows || !scan || field === undefined || (plan.clustered.get(scan.id) ?? field) !== field) return false;
-    const mostRows = facts.clustering?.(field)?.mostRows ?? Infinity;
-    if (mostRows > Math.min(MOST_CLUSTER_ROWS, (facts.rows / parallelism) * LARGEST_SHARE)) return false;
+    const { mostRows = Infinity, isFree = false } = facts.clustering?.(field) ?? {};
+    if (!isFree && mostRows > Math.min(MOST_CLUSTER_ROWS, (facts.rows / parallelism) * LARGEST_SHARE)) return false;
     plan.clustered.set(scan.id, field);
     return true;
   });

@@ -6,20 +6,29 @@ import type { OperatorOf } from '../operators.ts';
 import type { JoinColumn, JoinGraph } from './join-graph.ts';
 
 // Costs are in the time that it takes to look one row up in a table.
-const BUILD_COST = 4;
-const SHUFFLE_COST = 4;
+/** Of storing a row, for a table or for a shuffle, and of each of its bytes. */
+const ROW_COST = 3;
+const BYTE_COST = 1 / 8;
+/** Beside what is read later, a row has about one key. */
+const KEY_BYTES = 8;
 /** A side with more rows than this is not expected to be broadcast. */
 const MOST_BROADCAST_ROWS = 1_000_000;
 
 /** A set of a graph's inputs has a bit for each relation, and after those for each reducer. */
 type InputSet = number;
 
+interface Rows {
+  readonly rows: number;
+  /** The bytes in each that are read after the last join. */
+  readonly width: number;
+}
+
 /** One way of joining a set of a graph's inputs. */
-export type JoinTree = { readonly set: InputSet; readonly rows: number; readonly cost: number } & (
-  | { readonly kind: 'relation'; readonly relation: number }
-  | { readonly kind: 'reduced'; readonly left: JoinTree; readonly reducer: number }
-  | { readonly kind: 'joined'; readonly left: JoinTree; readonly right: JoinTree; readonly keys: readonly KeyPair[] }
-);
+export type JoinTree = Rows & { readonly set: InputSet; readonly cost: number } & (
+    | { readonly kind: 'relation'; readonly relation: number }
+    | { readonly kind: 'reduced'; readonly left: JoinTree; readonly reducer: number }
+    | { readonly kind: 'joined'; readonly left: JoinTree; readonly right: JoinTree; readonly keys: readonly KeyPair[] }
+  );
 
 export interface KeyPair {
   readonly left: JoinColumn;
@@ -45,17 +54,29 @@ function equalColumns({ equalities }: JoinGraph): { columns: JoinColumn[]; join:
   return classes.map((known) => ({ ...known, set: setOf(known.columns) }));
 }
 
-function joinCost(a: number, b: number): number {
-  const [build, probe] = [Math.min(a, b), Math.max(a, b)];
-  return probe + build * BUILD_COST + (build > MOST_BROADCAST_ROWS ? (a + b) * SHUFFLE_COST : 0);
+const storing = ({ rows, width }: Rows) => rows * (ROW_COST + (KEY_BYTES + width) * BYTE_COST);
+
+function costOfHolding(build: Rows, probe: Rows): number {
+  return probe.rows + storing(build) + (build.rows > MOST_BROADCAST_ROWS ? storing(build) + storing(probe) : 0);
 }
 
-/** Finds the cheapest tree for each connected set of inputs, from those of its parts. It makes no cross products. */
-export function cheapestTree(graph: JoinGraph, sizes: Sizes): JoinTree {
+const joinCost = (a: Rows, b: Rows) => Math.min(costOfHolding(a, b), costOfHolding(b, a));
+
+/**
+ * Finds the cheapest tree for each connected set of inputs, from those of its parts. It makes no cross products.
+ * `widths` has each relation's.
+ */
+export function cheapestTree(graph: JoinGraph, sizes: Sizes, widths: readonly number[]): JoinTree {
   const { relations, reducers, filters } = graph;
   const classes = equalColumns(graph);
+  const known = new Map<JoinColumn, KeySide>();
+  const sideOfColumn = (column: JoinColumn) => {
+    if (!known.has(column)) known.set(column, sizes.keySide(relations[column.relation], [placeOf(column.field)]));
+    return known.get(column) as KeySide;
+  };
   const sideOf = (columns: readonly JoinColumn[]): KeySide => {
-    const sides = columns.map(({ relation, field }) => sizes.keySide(relations[relation], [placeOf(field)]));
+    if (columns.length === 1) return sideOfColumn(columns[0]);
+    const sides = columns.map(sideOfColumn);
     return {
       unfiltered: Math.max(...sides.map(({ unfiltered }) => unfiltered)),
       distinct: sides.flatMap(({ distinct }) => distinct),
@@ -104,7 +125,14 @@ export function cheapestTree(graph: JoinGraph, sizes: Sizes): JoinTree {
     if (tree.cost < (best[tree.set]?.cost ?? Infinity) || !best[tree.set]) best[tree.set] = tree;
   };
   for (const [relation, operator] of relations.entries())
-    offer({ kind: 'relation', relation, set: 1 << relation, rows: sizes.of(operator).rows, cost: 0 });
+    offer({
+      kind: 'relation',
+      relation,
+      set: 1 << relation,
+      rows: sizes.of(operator).rows,
+      width: widths[relation],
+      cost: 0,
+    });
 
   const all = (1 << (relations.length + reducers.length)) - 1;
   for (let set = 1; set <= all; set++) {
@@ -112,20 +140,22 @@ export function cheapestTree(graph: JoinGraph, sizes: Sizes): JoinTree {
       const left = best[set ^ (1 << (relations.length + reducer))];
       if (!left || left.set > set || !covers(left.set, needs)) continue;
       const rows = left.rows * share;
-      offer({ kind: 'reduced', left, reducer, set, rows, cost: left.cost + joinCost(left.rows, others) + rows });
+      const cost = left.cost + joinCost(left, { rows: others, width: 0 }) + rows;
+      offer({ kind: 'reduced', left, reducer, set, rows, width: left.width, cost });
     }
     // The part with the set's first relation goes on the left, so each split is tried once.
     for (let part = (set - 1) & set; part > 0; part = (part - 1) & set) {
-      const [left, right] = [best[part], best[set ^ part]];
+      const left = best[part];
+      const right = best[set ^ part];
       if (!left || !right || (part & set & -set) === 0) continue;
-      const least = left.cost + right.cost + joinCost(left.rows, right.rows);
+      const least = left.cost + right.cost + joinCost(left, right);
       const keys = least < (best[set]?.cost ?? Infinity) || !best[set] ? keysOf(left.set, right.set) : [];
       if (keys.length === 0) continue;
       const newFilters = filterSets.filter(
         (needs) => covers(set, needs) && !covers(left.set, needs) && !covers(right.set, needs),
       );
       const rows = ((left.rows * right.rows) / domainOf(keys)) * USUAL_SHARE ** newFilters.length;
-      offer({ kind: 'joined', left, right, keys, set, rows, cost: least + rows });
+      offer({ kind: 'joined', left, right, keys, set, rows, width: left.width + right.width, cost: least + rows });
     }
   }
   return best[all] as JoinTree;

@@ -1,12 +1,14 @@
 import { inputOf, type Key, nodesOf, placeOf, type Selector } from '@millrace/core';
-import { fieldsOf } from '../analysis/columns.ts';
+import { columnOf, fieldsOf } from '../analysis/columns.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import type { Sizes } from '../analysis/sizes.ts';
+import { widthOf } from '../analysis/statistics.ts';
 import { rewrite, sharedNodes } from '../graph.ts';
 import type { Operator, OperatorOf } from '../operators.ts';
 import { canMove, type JoinColumn, type JoinGraph, joinGraphOf } from './join-graph.ts';
 import { cheapestTree, covers, type JoinTree, setOf } from './join-order.ts';
+import { type Needs, neededMembers } from './prune-columns.ts';
 
 /**
  * Puts each run of inner, semi and anti joins in the order that is expected to cost least. Every field is given its
@@ -26,14 +28,24 @@ export function reorderJoins(
     tops.add(operator);
     joinGraphOf(operator, { types, functions, isShared: (below) => shared.has(below), taken });
   }
+  let needs: Map<Operator, Needs> | undefined;
   return rewrite(roots, (operator, isShared, original) => {
     if (!tops.has(original) || !canMove(operator, types)) return operator;
     const graph = joinGraphOf(operator, { types, functions, isShared, taken });
     const keepsItsNames = ({ reads }: JoinGraph['filters'][number]) =>
       reads.size > 0 && [...reads].every(([name, column]) => column !== undefined && graph.output.get(name) === column);
     if (graph.relations.length + graph.reducers.length < 3 || !graph.filters.every(keepsItsNames)) return operator;
-    return build(graph, cheapestTree(graph, sizes), operator, types);
+    needs ??= neededMembers(nodesOf(roots), roots, functions, types, new Map());
+    return build(graph, cheapestTree(graph, sizes, widthsOf(graph, needs.get(original), types)), operator, types);
   });
+}
+
+/** The bytes that each relation adds to a row of the result, of which only `needs` is read. */
+function widthsOf({ relations, output }: JoinGraph, needs: Needs | undefined, types: RowTypes): number[] {
+  const widths = relations.map(() => 0);
+  for (const [name, { relation, field }] of output)
+    if (needs?.includes(name) ?? true) widths[relation] += widthOf(columnOf(types.of(relations[relation]), field));
+  return widths;
 }
 
 function build(graph: JoinGraph, cheapest: JoinTree, { site }: OperatorOf<'join'>, types: RowTypes): Operator {

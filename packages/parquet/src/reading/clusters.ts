@@ -9,6 +9,9 @@ type Bound = number | bigint | Uint8Array;
 /** With fewer boundaries between row groups, the share of them that cut a run of equal values says little. */
 const FEWEST_BOUNDARIES = 16;
 
+/** A row group of this many rows is seldom worth cutting. */
+const UNCUT_ROWS = 2 ** 17;
+
 /** A column's row groups in runs, no two of which have a value in common. */
 export interface Clusters extends Clustering {
   readonly numberOf: ReadonlyMap<RowGroup, number>;
@@ -60,9 +63,11 @@ export function clustersOf(footers: readonly Footer[], name: string): Clusters |
   }
   // In a sorted column, a boundary falls between two values as often as any row begins a new one.
   const canCount = isSorted && groups.length > FEWEST_BOUNDARIES && rows.length > 1;
+  const mostRows = rows.reduce((a, b) => Math.max(a, b));
   return {
     numberOf,
-    mostRows: rows.reduce((a, b) => Math.max(a, b)),
+    mostRows,
+    isFree: rows.length === groups.length && mostRows <= UNCUT_ROWS,
     distinct: canCount ? (rows.reduce((a, b) => a + b) * rows.length) / groups.length : undefined,
   };
 }

@@ -77,6 +77,7 @@ export function readerOf(contents: Contents, broadcast = false): (range: BlockRa
       partitions,
       rowsBefore,
       bytes,
+      rows: parts.flatMap(({ rows }) => rows).reduce((sum, count) => sum + count, 0),
       fields: [...fields],
       keyTypes,
       broadcast,

@@ -212,3 +212,29 @@ export const PAIR_STEPS: Record<string, Step> = {
     return after(start, call, { rows: table.rows + 200 });
   },
 };
+
+/** An aggregate of an outer join that folds only the side with many rows a key, which the optimizer may do first. */
+export const aggregateOfJoin: Step = (table, { random, fresh }) => {
+  const key = random.pick(columnsOf(table, 'int', 'text'));
+  const value = random.pick(columnsOf(table, 'int', 'text').filter((column) => column !== key));
+  if (key === undefined || value === undefined) return undefined;
+  const [m, tag, rows, values, most] = Array.from({ length: 5 }, fresh);
+  const keys = key.type === 'int' ? ['0', '2', '2', '-7', 'null'] : ["'a'", "'xy'", "'xy'", "'?'", 'null'];
+  const few = `from([${keys.map((each, at) => `{ ${m}: ${each}, ${tag}: ${at % 3} }`).join(', ')}]).select('${m}', '${tag}')`;
+  const many = `${table.code}.select(${listOf([key, value])})`;
+  const joined = random.pick([
+    `${few}.join(${many}, { on: { left: '${m}', right: ${quoted(key.name)} }, type: 'left' })`,
+    `${many}.join(${few}, { on: { left: ${quoted(key.name)}, right: '${m}' }, type: 'right' })`,
+  ]);
+  const by = random.pick([{ name: tag, type: 'int' }, orNull(key)] as Column[]);
+  const of = quoted(value.name);
+  const last = random.pick([`max(${of})`, `count(${of})`]);
+  const columns: Column[] = [
+    by,
+    { name: rows, type: 'int' },
+    { name: values, type: 'int' },
+    { name: most, type: 'any' },
+  ];
+  const code = `${joined}.groupBy(${quoted(by.name)}).aggregate({ ${rows}: count(), ${values}: count(${of}), ${most}: ${last} })`;
+  return { ...SHUFFLED, code, columns, rows: 5 };
+};

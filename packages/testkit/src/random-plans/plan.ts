@@ -1,6 +1,6 @@
 import { FILTER_STEPS } from './filter-steps.ts';
 import { GROUP_STEPS } from './group-steps.ts';
-import { PAIR_STEPS } from './pair-steps.ts';
+import { aggregateOfJoin, PAIR_STEPS } from './pair-steps.ts';
 import { RAGGED_STEPS } from './ragged-steps.ts';
 import { seededRandom } from './random.ts';
 import { RECORD_STEPS } from './record-steps.ts';
@@ -39,7 +39,8 @@ const STEPS = [
     ...RAGGED_STEPS,
     ...FILTER_STEPS,
   }),
-  ...Array(6).fill(PAIR_STEPS.join),
+  ...Array(5).fill(PAIR_STEPS.join),
+  aggregateOfJoin,
   ...Array(4).fill(GROUP_STEPS.aggregate),
   ...Array(3).fill(FILTER_STEPS.filterOfJoin),
   RECORD_STEPS.filter,

@@ -22,7 +22,7 @@ export function createAccumulator(
   const space = { arena, memory: context.memory, sorter: () => context.sorter() };
   switch (aggregator.kind) {
     case 'count':
-      return new Count(states);
+      return new Count(states, aggregator.addsCounts);
     case 'sum':
     case 'mean':
       return new Sum(states, name, aggregator.kind);

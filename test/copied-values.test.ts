@@ -78,6 +78,7 @@ describe('a decimal with more digits than a number', () => {
           },
           { broadcast: { all } },
         ),
+      "a loop over a record's keys": (set) => byKey(set).mapGroup(([r]) => Object.keys(r).map((name) => r[name])),
       'an aggregator': custom(last),
       "an aggregator's finish": custom({ ...list, finish: (all) => all.sort()[0] }),
       with: (set) => short().join(set, { on: 'k', with: (a, b) => ({ x: a.k > 0 ? b.fine : null }) }),

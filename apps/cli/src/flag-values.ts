@@ -15,9 +15,9 @@ export function repeated(text: string, earlier: readonly string[] = []): string[
   return [...earlier, text];
 }
 
-/** For a flag that takes `a,b,c`, and may be given several times. `\,` is a comma within an item. */
+/** For a flag that takes `a,b,c`, and may be given several times. `\,` is a comma within an item, as is that of `decimal(10,2)`. */
 export function list(text: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, ...text.split(/(?<!\\),/).map((item) => item.replaceAll('\\,', ','))];
+  return [...earlier, ...text.split(/(?<!\\|decimal\(\d+),/).map((item) => item.replaceAll('\\,', ','))];
 }
 
 /** A tab is hard to type in a shell, so `\t` and `tab` stand for it. */

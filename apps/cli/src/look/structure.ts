@@ -1,6 +1,6 @@
 // What the values of a column are made of, found from its type or by looking at every one of them.
 import { aggregator, type DataSet, type DataType, type Row, type RunOptions } from '@millrace/engine';
-import { describeType, isPlainObject } from '@millrace/engine/internal';
+import { describeType } from '@millrace/engine/internal';
 import type { Path } from '../files/nesting.ts';
 
 /** A nested object with more fields than this is taken for a map, whose keys are data. */
@@ -29,6 +29,11 @@ function kindOf(value: unknown): string {
   return value instanceof Uint8Array ? 'Uint8Array' : value instanceof Map ? 'Map<unknown, unknown>' : 'unknown';
 }
 
+/** Spelt so that the engine can read it. It refuses to hand a record with a long decimal to code that it cannot. */
+function isObject(value: unknown): value is Row {
+  return kindOf(value) === 'unknown' && Object.getPrototypeOf(value) === Object.prototype;
+}
+
 function fieldIn(fields: Map<string, Structure>, name: string): Structure {
   if (!fields.has(name)) fields.set(name, empty());
   return fields.get(name) as Structure;
@@ -39,7 +44,7 @@ function add(structure: Structure, value: unknown, mostFields: number): Structur
   if (Array.isArray(value)) {
     structure.items ??= empty();
     for (const item of value) add(structure.items, item, MOST_NESTED_FIELDS);
-  } else if (isPlainObject(value)) {
+  } else if (isObject(value)) {
     structure.objects++;
     const { fields } = structure;
     if (fields) for (const name of Object.keys(value)) add(fieldIn(fields, name), value[name], MOST_NESTED_FIELDS);

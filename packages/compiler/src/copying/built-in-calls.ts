@@ -53,6 +53,11 @@ export function callBuiltIn(name: string, call: Call): Values {
       return listOf(call, graph.get(first));
     case 'Map':
       return graph.set(make('map'), ANY, graph.get(first));
+    case 'Array.isArray':
+    case 'Object.getPrototypeOf':
+      return COMPUTED;
+    case 'Object.keys':
+      return listOf(call, COMPUTED);
     case 'Object.entries':
       return listOf(call, pairOf(call, COMPUTED, graph.get(first)));
     case 'Object.fromEntries':

@@ -46,11 +46,11 @@ export class WorkerPool {
 
   /**
    * An executor for one job. Each thread assembles its environment from `setup`, which must be cloneable. With
-   * `usesCaller`, the last lane is the calling thread, which saves starting a worker.
+   * `usesCaller`, the first lane is the calling thread, which saves starting a worker.
    */
   open(setup: unknown, lanes: number, usesCaller = false): Executor {
     const job = { id: ++this.#ids, setup };
-    const all = Array.from({ length: lanes }, (_, lane) => (usesCaller && lane === lanes - 1 ? CALLING_THREAD : lane));
+    const all = Array.from({ length: lanes }, (_, lane) => (usesCaller ? CALLING_THREAD + lane : lane));
     /** By stage, for those that may use only some of the threads: which of them is its lane 0. */
     const firstThreads = new Map<BroadcastId, number>();
     const threadsFor = ({ stage, lanes: used }: Task): number[] => {

@@ -120,6 +120,19 @@ test('arithmetic is allowed once a filter has dropped the cells that are no numb
   expect(await total(people().filter((r) => r.kind === 'number'))).toEqual([{ total: 218 }]);
   await expect(total(people().filter((r) => r.zip > 0))).rejects.toMatchObject({ code: 'TYPE_MISMATCH' });
   expect(await total(people({ nulls: ['NA'] }))).toEqual([{ total: 218 }]);
+  const cells = people().map((r) => r.pop);
+  expect(
+    await cells
+      .filter((x) => x !== 'NA')
+      .map((x) => x * 2)
+      .collect(),
+  ).toEqual([18, 200]);
+  await expect(
+    cells
+      .filter((x) => x !== '')
+      .map((x) => x * 2)
+      .count(),
+  ).rejects.toMatchObject({ code: 'TYPE_MISMATCH' });
 });
 
 test('adding to an integer that is too long for a number is refused, and joining it to text is not', async () => {

@@ -45,6 +45,15 @@ describe.each([
     expect(new Set(await values(rows.cache()))).toEqual(new Set(['90210', '02134']));
   });
 
+  it('a sum of the cells that are numbers is not stopped by one that is none', async () => {
+    const total = sum(({ v }) => (typeof v === 'number' ? v : null));
+    expect(
+      await source(lateIn(1, ['02134']))
+        .aggregate({ total, hi: max('v') })
+        .count({ onReport() {} }),
+    ).toBe(1);
+  });
+
   it('nothing is seen twice, or with the wrong type', async () => {
     const rows = source(lateIn(90210, ['02134']));
     const [streamed, called] = [[], []];

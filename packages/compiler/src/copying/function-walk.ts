@@ -179,6 +179,7 @@ export class FunctionWalk {
         return node.expressions.map((each) => this.#values(each)).at(-1) as Values;
       case 'UnaryExpression': {
         const values = this.#values(node.argument);
+        if (node.operator === 'delete') this.#bind(node.argument, COMPUTED);
         return node.operator === '-' && [...values].every((value) => value === NUMBER) ? values : COMPUTED;
       }
       case 'LogicalExpression': {

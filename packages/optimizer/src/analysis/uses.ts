@@ -73,6 +73,12 @@ export function equatedColumns(operator: Operator, types: RowTypes): Origin[] {
   return allOriginsOf(operator, [...(key?.parts ?? []), ...aggregated(operator, ['countDistinct'])], types);
 }
 
+/** A function that copies a column to a sum may have left out all that is no number. */
+function summedColumns(operator: Operator, types: RowTypes): Origin[] {
+  const columns = aggregated(operator, ARITHMETIC).map((of) => types.selected(types.of(inputOf(operator)), of));
+  return columns.flatMap(({ origin, isCopy }) => (origin && !isCopy ? origin : []));
+}
+
 function parsedColumns(operator: Operator, types: RowTypes): Origin[] {
   const ranked = aggregatorsOf(operator).flatMap((each) => ('rankedAs' in each && each.rankedAs ? each.of : []));
   const parsed = selectorsOf(operator).flatMap((part): Selector | [] => {
@@ -128,7 +134,7 @@ export function columnUses(
     return [...new Set(origins.filter((origin) => origin.source === source).map(({ member }) => member))];
   };
   return {
-    summed: membersOf((operator) => originsOf(operator, aggregated(operator, ARITHMETIC), types)),
+    summed: membersOf(summedColumns),
     ordered: membersOf(orderColumns),
     parsed: membersOf(parsedColumns),
     keys: membersOf(equatedColumns),

@@ -12,7 +12,7 @@ interface Test {
   /** The fields of `rows` that it reads, if they are known. */
   readonly fields: readonly string[] | undefined;
   readonly rows: RowType;
-  readonly passes?: (record: object) => unknown;
+  readonly passes?: (record: unknown) => unknown;
   readonly meaning?: Expression;
   /** It is not known whether the expression is reached where it holds, where it fails, or either way. */
   readonly isUnplaced?: boolean;
@@ -74,19 +74,19 @@ export function cellsReaching(read: Expression, column: ColumnType, user: Expres
     ...filtersBefore(checked),
   ]) {
     if (isNullTest(meaning)) continue;
-    const origins = fields?.map((field) => columnOf(rows, field).origin);
+    const origins = rows.value ? [rows.value.origin] : fields?.map((field) => columnOf(rows, field).origin);
     const inspects = origins?.some((origin) => origin?.source === source && origin.member === member) ?? true;
     isInspected ||= inspects;
-    if (!fields || !passes || !origins?.every((origin) => origin?.source === source)) {
+    if (!passes || !origins?.every((origin) => origin?.source === source)) {
       if (inspects) records = [];
       continue;
     }
     const holds = (record: unknown) => {
       const seen = {};
-      for (const [at, field] of fields.entries())
+      for (const [at, field] of (fields ?? []).entries())
         setField(seen, field, fieldOf(record, (origins[at] as Origin).member));
       try {
-        return Boolean(passes(seen));
+        return Boolean(passes(rows.value ? fieldOf(record, (origins[0] as Origin).member) : seen));
       } catch {
         return false;
       }

@@ -290,12 +290,18 @@ importers:
       '@millrace/sorter':
         specifier: workspace:*
         version: link:../sorter
+      '@millrace/sources':
+        specifier: workspace:*
+        version: link:../sources
       '@millrace/spark':
         specifier: workspace:*
         version: link:../spark
       '@millrace/state':
         specifier: workspace:*
         version: link:../state
+      '@millrace/threads':
+        specifier: workspace:*
+        version: link:../threads
       esbuild:
         specifier: 0.28.2
         version: 0.28.2
@@ -475,6 +481,21 @@ importers:
         specifier: workspace:*
         version: link:../runtime-memory
 
+  packages/sources:
+    dependencies:
+      '@millrace/codec':
+        specifier: workspace:*
+        version: link:../codec
+      '@millrace/columns':
+        specifier: workspace:*
+        version: link:../columns
+      '@millrace/core':
+        specifier: workspace:*
+        version: link:../core
+      '@millrace/files':
+        specifier: workspace:*
+        version: link:../files
+
   packages/spark:
     dependencies:
       '@millrace/core':
@@ -486,6 +507,9 @@ importers:
       '@millrace/runtime':
         specifier: workspace:*
         version: link:../runtime
+      '@millrace/sources':
+        specifier: workspace:*
+        version: link:../sources
       esbuild:
         specifier: 0.28.2
         version: 0.28.2
@@ -505,9 +529,6 @@ importers:
       '@millrace/files':
         specifier: workspace:*
         version: link:../files
-      '@millrace/runtime':
-        specifier: workspace:*
-        version: link:../runtime
 
   packages/tables:
     dependencies:
@@ -532,6 +553,18 @@ importers:
       '@millrace/files':
         specifier: workspace:*
         version: link:../files
+
+  packages/threads:
+    dependencies:
+      '@millrace/core':
+        specifier: workspace:*
+        version: link:../core
+      '@millrace/files':
+        specifier: workspace:*
+        version: link:../files
+      '@millrace/runtime':
+        specifier: workspace:*
+        version: link:../runtime
 
 packages:
 

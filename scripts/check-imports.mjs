@@ -33,10 +33,12 @@ const PARTS = {
   parquet: [...FOUNDATIONS, 'compression', 'tables'],
   arrow: [...FOUNDATIONS, 'compression', 'tables'],
   runtime: ['core', 'columns', 'codec', 'files'],
+  threads: ['core', 'files', 'runtime'],
+  sources: ['core', 'columns', 'codec', 'files'],
   s3: ['core', 'columns', 'codec', 'files'],
   kafka: ['core', 'api', 'columns', 'codec'],
-  spark: ['core', 'columns', 'codec', 'runtime', 'files'],
-  state: ['core', 'codec', 'runtime', 'files'],
+  spark: ['core', 'columns', 'codec', 'runtime', 'sources', 'files'],
+  state: ['core', 'codec', 'files'],
 };
 const MAY_IMPORT = {
   ...PARTS,

@@ -9,7 +9,7 @@ const SHORT = [
   'packages/compiler/src/shipping.test.ts',
   'packages/engine/test/functions.test.ts',
   'apps/cli/test/run.test.ts',
-  'packages/runtime/src/threads/heap-trimmer.test.ts',
+  'packages/threads/src/heap-trimmer.test.ts',
   'test/api-reference.test.ts',
   'test/memory.test.ts',
 ];

@@ -9,10 +9,10 @@ import {
 import type { Arena } from '@millrace/kernels';
 import {
   type RangeReader,
-  readOutlines,
+  readMetadata,
   type TableFacts,
   type TableFile,
-  type TableOutline,
+  type TableMetadata,
   tableFacts,
   Unsupported,
 } from '@millrace/tables';
@@ -37,7 +37,7 @@ export interface ArrowSplit {
   readonly stride?: number;
 }
 
-interface Outline extends TableOutline {
+interface Metadata extends TableMetadata {
   readonly schema: readonly Field[];
   readonly entries: readonly Entry[];
 }
@@ -55,7 +55,7 @@ function leafArrays(schema: readonly Field[]): Map<string, number[]> {
   return new Map(schema.map((field) => [field.name, leavesOf(field)]));
 }
 
-async function readOutline(reader: RangeReader, file: TableFile): Promise<Outline> {
+async function readOutline(reader: RangeReader, file: TableFile): Promise<Metadata> {
   const { fields: schema, entries } = await listMessages(reader, file.size);
   const columns = new Map<string, DataType>();
   for (const { name, type } of schema) {
@@ -70,7 +70,7 @@ async function readOutline(reader: RangeReader, file: TableFile): Promise<Outlin
 }
 
 function* splitsOf(
-  outlines: readonly Outline[],
+  outlines: readonly Metadata[],
   facts: TableFacts,
   request: ScanRequest,
   bytesOf: (file: FileInfo) => number,
@@ -110,7 +110,7 @@ export async function bindArrow(
   options: object,
   context: BindContext<Arena>,
 ): Promise<BoundSource<ArrowSplit, never>> {
-  const outlines = await readOutlines(files, 'Arrow', context, readOutline);
+  const outlines = await readMetadata(files, 'Arrow', context, readOutline);
   const facts = tableFacts(outlines, options);
   return {
     facts,

@@ -1,7 +1,7 @@
 import type { Worker } from 'node:worker_threads';
 import type { RunOptions } from '@millrace/core';
-import { CALLING_THREAD, callingThread, type WorkerPool } from '@millrace/runtime';
 import { defaultThreads, MOST_THREADS } from '@millrace/runtime-memory/internal';
+import { CALLING_THREAD, callingThread, type WorkerPool } from '@millrace/threads';
 import { environmentFor } from './assembly/job-setup.ts';
 import { spawnWorker } from './loader/spawn-worker.ts';
 import { isWorker, kernelModule } from './this-thread.ts';

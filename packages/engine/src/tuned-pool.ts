@@ -2,7 +2,7 @@
 // of its heuristics are changed for that long. Later versions have other heuristics, and lack some of the flags.
 import type { Worker } from 'node:worker_threads';
 import type { Executor } from '@millrace/core';
-import { WorkerPool } from '@millrace/runtime';
+import { WorkerPool } from '@millrace/threads';
 
 const FLAGS = [
   // The engine's loops are kernels. Its JavaScript runs once a batch: often enough to be optimized, and not often enough

@@ -1,5 +1,5 @@
 import { type MessagePort, parentPort } from 'node:worker_threads';
-import { serveTasks } from '@millrace/runtime';
+import { serveTasks } from '@millrace/threads';
 import { environmentFor } from './assembly/job-setup.ts';
 import { becomeWorker, threadHeap } from './this-thread.ts';
 import { LOADED } from './tuned-pool.ts';

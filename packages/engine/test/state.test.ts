@@ -90,7 +90,7 @@ describe('files', () => {
     await run(job);
     file('world', 'new');
     await run(job, { fresh: true });
-    for (const name of readdirSync(work)) if (name.endsWith('.note')) truncateSync(join(work, name), 9);
+    for (const name of readdirSync(work)) if (name.endsWith('.meta')) truncateSync(join(work, name), 9);
     expect((await run(job)).rows).toEqual(['new']);
   });
 

@@ -1,5 +1,5 @@
-import { compareStrings, type FileInfo, isRunPart, MillraceError } from '@millrace/core';
-import { type GlobState, isDataName, isMatch, parseGlob, stepInto } from '@millrace/files';
+import { compareStrings, type FileInfo, MillraceError } from '@millrace/core';
+import { type GlobState, isDataName, isMatch, isRunPart, parseGlob, stepInto } from '@millrace/files';
 import { hiddenBy, isRecord, RECORD_PREFIX, readRecord } from './commit-records.ts';
 import { failed, statusOf, unlessDenied } from './failures.ts';
 import { type Location, prefixOf, urlOf } from './location.ts';

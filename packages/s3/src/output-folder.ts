@@ -2,12 +2,11 @@ import {
   type FolderRequest,
   MillraceError,
   messageOf,
-  newRunName,
   type OutputFile,
   type OutputFolder,
   type PartStaging,
 } from '@millrace/core';
-import { filesToReplace, SUCCESS } from '@millrace/files';
+import { filesToReplace, newRunName, SUCCESS } from '@millrace/files';
 import { BackgroundRequests, forEach } from './background-requests.ts';
 import { type CommitRecord, hiddenBy, RECORD_PREFIX, readRecord, writeRecord } from './commit-records.ts';
 import { doing, unlessDenied } from './failures.ts';

@@ -24,7 +24,7 @@ export interface Machine {
   readonly memory: number;
 }
 
-interface SourceNote {
+interface SourceMetadata {
   readonly name: string;
   readonly machine: Machine;
   readonly bytes: number | null;
@@ -52,7 +52,7 @@ export class Assumptions {
   readonly hasOutgrown: boolean;
   readonly #store: Store;
   readonly #keys: readonly string[];
-  readonly #note: SourceNote;
+  readonly #metadata: SourceMetadata;
   readonly #isFiles: boolean;
   #isSaved: boolean;
 
@@ -66,7 +66,7 @@ export class Assumptions {
     this.#store = store;
     this.#keys = keysOf(source);
     this.#isFiles = files.length > 0 && facts.bytes !== null;
-    const [sure, likely] = this.#keys.map((key) => store.note<SourceNote>(key));
+    const [sure, likely] = this.#keys.map((key) => store.metadata<SourceMetadata>(key));
     const old = sure ?? (files.some(({ path }) => path === likely?.lastFile) ? likely : undefined);
     const { bytes, rows } = facts;
     const most = Math.max(LEAST_REPLANNED, (old?.bytes ?? Infinity) * MOST_GROWTH);
@@ -75,23 +75,23 @@ export class Assumptions {
     const parallelism = Math.max(machine.parallelism, availableParallelism());
     const lastFile = files.at(-1)?.path;
     const anew = { name: this.#keys[0], machine: { ...machine, parallelism }, bytes, rows, lastFile };
-    this.#note = old && !this.hasOutgrown ? old : { ...anew, samples: new Map(), statistics: new Map() };
-    this.#isSaved = this.#note === sure && sure.lastFile === lastFile;
-    this.#note.lastFile = lastFile;
+    this.#metadata = old && !this.hasOutgrown ? old : { ...anew, samples: new Map(), statistics: new Map() };
+    this.#isSaved = this.#metadata === sure && sure.lastFile === lastFile;
+    this.#metadata.lastFile = lastFile;
   }
 
   get name(): string {
-    return this.#note.name;
+    return this.#metadata.name;
   }
 
   get machine(): Machine {
-    return this.#note.machine;
+    return this.#metadata.machine;
   }
 
   /** The stored estimates. One that the optimizer asks for the first time is taken from `facts`, and stored. */
   estimates(facts: SourceFacts): SourceEstimates | undefined {
     if (!this.#isFiles) return undefined;
-    const { bytes, rows, samples, statistics } = this.#note;
+    const { bytes, rows, samples, statistics } = this.#metadata;
     const once = <T>(known: Map<string, T>, key: string, find: () => T): T => {
       if (!known.has(key)) {
         // As a later run will see it.
@@ -116,7 +116,7 @@ export class Assumptions {
   }
 
   save(): void {
-    if (!this.#isSaved) for (const key of this.#keys) this.#store.setNote(key, this.#note);
+    if (!this.#isSaved) for (const key of this.#keys) this.#store.setMetadata(key, this.#metadata);
     this.#isSaved = true;
   }
 }

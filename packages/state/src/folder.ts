@@ -1,7 +1,7 @@
 // The state folder. Each part has its format's version in its name, and a release leaves alone what it does not know.
 //
 //   work-v1/KEY.task     one task's output. It can be made again, so it may be evicted
-//   work-v1/KEY.note     what a run has settled for the next: estimates, split sizes, range bounds
+//   work-v1/KEY.meta     what a run has settled for the next: estimates, split sizes, range bounds
 //   work-v1/run-OWNER/   the files that a running job is writing, and hard links to those that it reads
 //   calls-v1/NAME/       the results of `mapAsync`'s calls. They cost money, and are never deleted
 import { mkdirSync, statSync } from 'node:fs';

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { resolve, sep } from 'node:path';
+import type { JobSource, TaskCache } from '@millrace/core';
 import {
   describeOperator,
   type FileInfo,
-  type FunctionPrint,
+  type FunctionFingerprint,
   functionsOf,
   type MapOutput,
   MillraceError,
@@ -14,19 +15,18 @@ import {
   type Stage,
   type StageReuse,
 } from '@millrace/core';
-import type { JobSource, TaskCache } from '@millrace/runtime';
 import { Assumptions, type Machine } from './assumptions.ts';
 import { digestOf } from './digest.ts';
 import { CALLS, WORK } from './folder.ts';
 import { Store, type StoreOptions } from './store/store.ts';
 import { type KeptSource, KeptStage, type StageSetting } from './tasks/kept-stage.ts';
-import { printPlan } from './tasks/plan-print.ts';
+import { fingerprintPlan } from './tasks/plan-fingerprint.ts';
 
 /** What a job brings to its state folder. */
 export interface JobStateOptions extends StoreOptions, Pick<StageSetting, 'shuffle' | 'isIntact'> {
   readonly folder: string;
   /** By function id. */
-  readonly prints: readonly FunctionPrint[];
+  readonly fingerprints: readonly FunctionFingerprint[];
   /** All else that any task may depend on, as plain data, under names such as "the time zone". */
   readonly surroundings: Readonly<Record<string, unknown>>;
   readonly machine: Machine;
@@ -93,7 +93,7 @@ export class JobState implements TaskCache {
    */
   begin(stages: readonly Stage[]): void {
     for (const key of stages.flatMap((stage) => this.#epochKey(stage) ?? [])) {
-      if (this.#options.fresh || this.#store.isDamaged(key)) this.#store.setNote(key, randomUUID());
+      if (this.#options.fresh || this.#store.isDamaged(key)) this.#store.setMetadata(key, randomUUID());
     }
   }
 
@@ -131,13 +131,13 @@ export class JobState implements TaskCache {
     const names = nodesOf([root]).flatMap((node) =>
       node.kind === 'scan' ? [this.#sources.get(node.source)?.name] : [],
     );
-    const plan = names.length > 0 ? printPlan(root, output, this.#options.prints) : undefined;
+    const plan = names.length > 0 ? fingerprintPlan(root, output, this.#options.fingerprints) : undefined;
     return plan && 'digest' in plan ? digestOf(['epoch', names, plan.digest]) : undefined;
   }
 
   /** Gives the reason if the stage is not kept. */
   #open(stage: Stage, root: PhysicalNode, inputOf: (node: number) => readonly MapOutput[]): KeptStage | string {
-    const { prints, shuffle, isIntact, note } = this.#options;
+    const { fingerprints, shuffle, isIntact, note } = this.#options;
     const nodes = nodesOf([root]);
     const scans = nodes.flatMap((node) => (node.kind === 'scan' ? [node] : []));
     const sources = new Map(scans.map(({ id, source }) => [id, this.#sources.get(source) as KeptSource]));
@@ -156,14 +156,14 @@ export class JobState implements TaskCache {
     const callsFunctions = stage.effects || nodes.flatMap(functionsOf).some(({ compiled }) => 'whyNot' in compiled);
     if (output.kind === 'sink' && scans.length === 0 && !callsFunctions)
       return 'it only makes the result from kept rows';
-    const plan = printPlan(root, output, prints);
+    const plan = fingerprintPlan(root, output, fingerprints);
     if ('whyNot' in plan) {
       note(`Stage ${stage.id} is not kept in the state folder, and runs each time, because ${plan.whyNot}.`);
       return plan.whyNot;
     }
     const ofJob = { store: this.#store, surroundings: this.#surroundings, twins: this.#twins, shuffle, isIntact };
     const epochKey = this.#epochKey(stage);
-    const epoch = epochKey && this.#store.note<string>(epochKey);
+    const epoch = epochKey && this.#store.metadata<string>(epochKey);
     const onFailedCalls = () => this.#noteRepeatedCalls(nodes);
     return new KeptStage({ ...ofJob, stage, root, plan, name, epoch, callsFunctions, inputOf, sources, onFailedCalls });
   }

@@ -3,7 +3,7 @@ export { asDeclared } from './declared.ts';
 export { bigEndianColumn, type FixedLayout, fixedColumn } from './fixed-values.ts';
 export { type IntegerRange, markIntegers, rangeOfDates } from './integer-range.ts';
 export { everyNth } from './sampling.ts';
-export { readOutlines, type TableFacts, type TableOutline, tableFacts } from './table-facts.ts';
+export { readMetadata, type TableFacts, type TableMetadata, tableFacts } from './table-facts.ts';
 export { RangeReader, type TableFile } from './table-file.ts';
 export { checkUtf8, Unsupported, unreadable } from './unreadable.ts';
 export type {

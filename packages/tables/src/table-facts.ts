@@ -16,7 +16,7 @@ import { RangeReader, type TableFile, tableFileOf } from './table-file.ts';
 import { unreadable } from './unreadable.ts';
 
 /** What a file's own description says of it. */
-export interface TableOutline {
+export interface TableMetadata {
   readonly file: TableFile;
   readonly columns: ReadonlyMap<string, DataType>;
   readonly rows: number;
@@ -41,13 +41,13 @@ export interface TableFacts extends SourceFacts {
 const FILES_AT_ONCE = 16;
 
 /** Runs `outline` on each file, several at a time. If some fail, the error is that of the first in order. */
-export async function readOutlines<Outline>(
+export async function readMetadata<Metadata>(
   files: readonly FileInfo[],
   format: string,
   context: BindContext,
-  outline: (reader: RangeReader, file: TableFile) => Promise<Outline>,
-): Promise<Outline[]> {
-  async function readOne(info: FileInfo): Promise<Outline> {
+  outline: (reader: RangeReader, file: TableFile) => Promise<Metadata>,
+): Promise<Metadata[]> {
+  async function readOne(info: FileInfo): Promise<Metadata> {
     context.signal.throwIfAborted();
     const file = await tableFileOf(info, context);
     const reader = await RangeReader.open(context.files, file);
@@ -59,7 +59,7 @@ export async function readOutlines<Outline>(
       await reader.close();
     }
   }
-  const readings: Promise<Outline>[] = [];
+  const readings: Promise<Metadata>[] = [];
   async function work(): Promise<void> {
     for (let going = true; going && readings.length < files.length; ) {
       const reading = readOne(files[readings.length]);
@@ -82,7 +82,7 @@ interface TableOptions {
   readonly unionByName?: boolean;
 }
 
-function lacks({ file }: TableOutline, column: string, cure: string): MillraceError {
+function lacks({ file }: TableMetadata, column: string, cure: string): MillraceError {
   return new MillraceError('UNKNOWN_FIELD', `${file.name} has no column '${column}'. ${cure}`, {
     file: file.name,
     column,
@@ -96,14 +96,14 @@ function isMixed(type: DataType): boolean {
   return type.kind === 'struct' ? type.fields.some((field) => isMixed(field.type)) : type.kind === 'any';
 }
 
-const storedType = ({ columns }: TableOutline, column: string): DataType => columns.get(column) ?? TYPES.null;
+const storedType = ({ columns }: TableMetadata, column: string): DataType => columns.get(column) ?? TYPES.null;
 
-const typeOfValues = (outline: TableOutline, column: string): DataType =>
+const typeOfValues = (outline: TableMetadata, column: string): DataType =>
   heldType(storedType(outline, column), outline.emptyLeaves(column));
 
 /** The type that holds a column's values from all the files, and the error for the first file that there is none for. */
 function unite(
-  outlines: readonly TableOutline[],
+  outlines: readonly TableMetadata[],
   column: string,
   typeIn = storedType,
 ): { type: DataType; clash?: MillraceError } {
@@ -126,7 +126,7 @@ function unite(
 }
 
 /** The columns of a source, which are matched by name: those in `options.columns`, or all that any file has. */
-export function tableFacts(outlines: readonly TableOutline[], options: object): TableFacts {
+export function tableFacts(outlines: readonly TableMetadata[], options: object): TableFacts {
   const foreign = Object.keys(options).find((name) => !TABLE_OPTIONS.includes(name));
   if (foreign !== undefined) {
     const message = `\`${foreign}\` does not apply to ${outlines[0]?.file.name}, whose columns have their own names and types.`;

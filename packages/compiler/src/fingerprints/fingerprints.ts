@@ -1,4 +1,4 @@
-import { type FunctionPrint, messageOf, type UserFunction } from '@millrace/core';
+import { type FunctionFingerprint, messageOf, type UserFunction } from '@millrace/core';
 import { reachedFrom } from '../closures/captured.ts';
 import type { Closures } from '../closures/closures.ts';
 import { Inspector } from '../closures/inspector.ts';
@@ -19,12 +19,12 @@ export function fingerprintsOf(
   functions: readonly UserFunction[],
   closures: Closures,
   jobOf: (fn: UserFunction) => Tools['job'] = () => undefined,
-): Map<UserFunction, FunctionPrint> {
+): Map<UserFunction, FunctionFingerprint> {
   const [stampsOf, versionsOf] = [stampsOfPackage, versionsOfPackage].map(hashedOnce);
   const inspector = new Inspector();
   const tools = { inspector, names: new Names(), patches: patchedMethods(), stampsOf, versionsOf };
 
-  function printOf(fn: UserFunction): FunctionPrint {
+  function printOf(fn: UserFunction): FunctionFingerprint {
     const { root, sharedState } = closures.of(fn);
     // What a task gives would depend on the tasks before it.
     if (sharedState) return { whyNot: sharedState.why };

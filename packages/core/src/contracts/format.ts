@@ -216,3 +216,13 @@ export interface Format<Split = unknown, Receipt = unknown, Arena = unknown> {
   readonly namesFiles?: boolean;
   readonly writer?: FormatWriter<unknown, unknown, Arena>;
 }
+
+/** A bound source, with the name of the format that reads its splits. */
+export interface JobSource {
+  readonly format: string;
+  /** The name of the reader to use instead, if the format is wrapped, as for a partitioned table. */
+  readonly reader?: string;
+  readonly bound: BoundSource;
+  /** Whether the source skips bad rows, which must be listed in input order. */
+  readonly skipsRows?: boolean;
+}

@@ -1,7 +1,7 @@
 /**
  * A fingerprint of all that a function's results depend on, apart from its arguments and what it fetches as it runs.
  */
-export type FunctionPrint =
+export type FunctionFingerprint =
   | {
       /** A hash of the function's code, and of all the code and data that it can reach. */
       readonly digest: string;

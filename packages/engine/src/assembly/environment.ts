@@ -5,7 +5,7 @@ import type { ThreadMemory } from '@millrace/runtime-memory';
 import { hashPartitioner, rangePartitioner, roundRobinPartitioner } from '@millrace/shuffle';
 import { threadHeap } from '../this-thread.ts';
 import { routeFiles } from './file-systems.ts';
-import { loadFormat } from './formats.ts';
+import { loadFormat, loadReader } from './formats.ts';
 import { named, type Parts } from './parts.ts';
 import { callsOf, KEPT_SHUFFLE, keptShuffle, type StateSetup } from './state-parts.ts';
 
@@ -54,6 +54,7 @@ export function environmentOf(
       name === KEPT_SHUFFLE && settings.runFolder
         ? keptShuffle(settings.runFolder)
         : named(parts.shuffles, name, 'shuffle'),
+    reader: (name) => loadReader(parts, name),
     format: (name) => loadFormat(parts, name),
     partitioner: (request, arena) => partitionerFor(parts, request, arena),
     close: () => memory.close(),

@@ -1,7 +1,7 @@
 import type { Arena } from '@millrace/columns';
 import { type Format, MillraceError } from '@millrace/core';
 import { formatOfPath } from '@millrace/formats';
-import { fileColumnReader, PARTITIONED, partitionedReader, WITH_FILE } from '@millrace/runtime';
+import { fileColumnReader, OWN_READERS, PARTITIONED, partitionedReader, WITH_FILE } from '@millrace/sources';
 import { withChecks } from './checked-format.ts';
 import { connectorReading, loadConnector } from './connectors.ts';
 import { named, type Parts } from './parts.ts';
@@ -21,20 +21,16 @@ function formatNames({ formats }: Parts): string[] {
   return [...new Set([...Object.keys(formats), ...LAZY.keys()])];
 }
 
-export async function loadFormat(parts: Parts, name: string): Promise<AnyFormat> {
+/** What reads the splits of a source, by the name that binding gave it. */
+export async function loadReader(parts: Parts, name: string): Promise<Pick<AnyFormat, 'read'>> {
   const connector = connectorReading(name);
-  if (connector !== undefined) {
-    const { bind, read } = await loadConnector(connector);
-    return { bind: (_files, options, { signal }) => bind(options, signal), read };
-  }
-  if (name.startsWith(PARTITIONED)) {
-    const format = await loadFormat(parts, name.slice(PARTITIONED.length));
-    return { ...format, ...partitionedReader(format) };
-  }
-  if (name.startsWith(WITH_FILE)) {
-    const format = await loadFormat(parts, name.slice(WITH_FILE.length));
-    return { ...format, ...fileColumnReader(format) };
-  }
+  if (connector !== undefined) return loadConnector(connector);
+  if (name.startsWith(PARTITIONED)) return partitionedReader(await loadReader(parts, name.slice(PARTITIONED.length)));
+  if (name.startsWith(WITH_FILE)) return fileColumnReader(await loadReader(parts, name.slice(WITH_FILE.length)));
+  return OWN_READERS.get(name) ?? loadFormat(parts, name);
+}
+
+export async function loadFormat(parts: Parts, name: string): Promise<AnyFormat> {
   const { formats } = parts;
   const lazy = Object.hasOwn(formats, name) ? undefined : LAZY.get(name);
   return withChecks(lazy ? await lazy.load() : named(formats, name, 'format', ...LAZY.keys()));

@@ -2,7 +2,7 @@ import { tmpdir } from 'node:os';
 import {
   aborted,
   type Failure,
-  type FunctionPrint,
+  type FunctionFingerprint,
   inTurn,
   type JobGraph,
   type LogicalNode,
@@ -19,7 +19,6 @@ import { planTasks, replan } from '@millrace/jobgraph';
 import { revisedOutline } from '@millrace/jobgraph/internal';
 import {
   BlockSink,
-  CachedSet,
   commitAll,
   forecast,
   type Job,
@@ -30,6 +29,7 @@ import {
   TaskHost,
 } from '@millrace/runtime';
 import { attachBudget, createBudget } from '@millrace/runtime-memory';
+import { CachedSet } from '@millrace/sources';
 import type { JobState } from '@millrace/state';
 import { environmentOf } from '../assembly/environment.ts';
 import { routeFiles } from '../assembly/file-systems.ts';
@@ -150,7 +150,7 @@ export class Action {
     const { settings, purpose, functions, placement, budget, host, report, defer } = this.scope;
     if (settings.state === undefined) return;
     const state = (await import('./state.ts')).openState(settings, host.shuffle('sort'), {
-      prints: functions.map((fn) => placement.prints.get(fn) as FunctionPrint),
+      fingerprints: functions.map((fn) => placement.fingerprints.get(fn) as FunctionFingerprint),
       machine: { parallelism: settings.parallelism, memory: budget.bytes },
       readOnly: purpose.peek ?? false,
       note: (text) => report.note(text),
@@ -240,7 +240,7 @@ export class Action {
       planTasks: (stage, sizes, given) => planTasks(stage, sizes, { ...given, ...this.#state?.machine }),
       host,
       report,
-      cache: this.#state,
+      taskCache: this.#state,
       shuffleFor: (exchange) => shuffleOf(this.scope, exchange).name,
     };
   }

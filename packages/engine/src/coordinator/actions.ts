@@ -4,6 +4,7 @@ import {
   type ExplainOptions,
   type FileInfo,
   type FileOutput,
+  type JobSource,
   type LogicalNode,
   MillraceError,
   type Report,
@@ -13,7 +14,7 @@ import {
 import { describeJobGraph } from '@millrace/jobgraph';
 import { describeLogical, describePhysical } from '@millrace/optimizer';
 import { logicalToJson, physicalToJson } from '@millrace/optimizer/internal';
-import { BlockSink, ConnectorSink, CountSink, type JobSource, streamRecords } from '@millrace/runtime';
+import { BlockSink, ConnectorSink, CountSink, streamRecords } from '@millrace/runtime';
 import { loadConnector } from '../assembly/connectors.ts';
 import { routeFiles } from '../assembly/file-systems.ts';
 import type { SourceDescription } from '../runner.ts';

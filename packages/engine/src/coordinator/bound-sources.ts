@@ -2,6 +2,7 @@ import {
   type FileInfo,
   type FileSystem,
   inTurn,
+  type JobSource,
   type LogicalNode,
   mapConcurrently,
   type SkippedRow,
@@ -10,8 +11,8 @@ import {
   unlessAborted,
 } from '@millrace/core';
 import { recordsWanted, wantedSamples } from '@millrace/optimizer/internal';
-import type { Listing } from '@millrace/runtime';
-import { claimPipes, type JobSource } from '@millrace/runtime';
+import type { Listing } from '@millrace/sources';
+import { claimPipes } from '@millrace/sources';
 import type { JobState } from '@millrace/state';
 import { startWorkers } from '../threads.ts';
 import type { ActionScope } from './action-scope.ts';

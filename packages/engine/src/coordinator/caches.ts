@@ -1,3 +1,4 @@
+import type { JobSource } from '@millrace/core';
 import {
   childrenOf,
   describeOperator,
@@ -7,7 +8,7 @@ import {
   type Schema,
   WHOLE_RECORD,
 } from '@millrace/core';
-import type { CachedSet, JobSource } from '@millrace/runtime';
+import type { CachedSet } from '@millrace/sources';
 
 export interface Filled {
   readonly set: CachedSet;

@@ -8,7 +8,8 @@ import {
   type Sink,
   type Stage,
 } from '@millrace/core';
-import { InlineExecutor, interruptible, type Job, type Storage, stagesOf } from '@millrace/runtime';
+import { type Job, type Storage, stagesOf } from '@millrace/runtime';
+import { InlineExecutor, interruptible } from '@millrace/threads';
 import type { JobSetup } from '../assembly/job-setup.ts';
 import { mayUseCaller, workerPool } from '../threads.ts';
 import type { ActionScope } from './action-scope.ts';

@@ -1,7 +1,7 @@
 import { Closures, fingerprintsOf, type Obstacle, Revival, ship } from '@millrace/compiler';
 import {
   describeOperator,
-  type FunctionPrint,
+  type FunctionFingerprint,
   type LogicalNode,
   MiB,
   type UserFunction,
@@ -50,7 +50,7 @@ function runsOf(nodes: readonly LogicalNode[]): UserFunction[][] {
 export class Placement {
   readonly closures: Closures;
   /** Empty unless the job has state. */
-  readonly prints: ReadonlyMap<UserFunction, FunctionPrint>;
+  readonly fingerprints: ReadonlyMap<UserFunction, FunctionFingerprint>;
   readonly #nodes: readonly LogicalNode[];
   readonly #shipped: ReturnType<typeof ship>;
 
@@ -64,7 +64,9 @@ export class Placement {
     };
     this.closures = new Closures(functions, { codeOf, runs: runsOf(nodes) });
     this.#shipped = ship(this.closures, copies ? functions : []);
-    this.prints = hasState ? fingerprintsOf(functions, this.closures, (fn) => origins.get(fn)?.job.module) : new Map();
+    this.fingerprints = hasState
+      ? fingerprintsOf(functions, this.closures, (fn) => origins.get(fn)?.job.module)
+      : new Map();
   }
 
   /** The functions that pin their stage to the calling thread, by their index in `functions`. */

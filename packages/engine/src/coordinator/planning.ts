@@ -1,8 +1,8 @@
-import type { JobGraph, PhysicalPlan, StageOutput, StepOutline } from '@millrace/core';
+import type { JobGraph, JobSource, PhysicalPlan, StageOutput, StepOutline } from '@millrace/core';
 import { buildJobGraph } from '@millrace/jobgraph';
 import { jobGraphToJson } from '@millrace/jobgraph/internal';
 import { optimize } from '@millrace/optimizer';
-import { type JobSource, stagesOf } from '@millrace/runtime';
+import { stagesOf } from '@millrace/runtime';
 import { chooseShuffle } from '@millrace/shuffle/internal';
 import type { JobState } from '@millrace/state';
 import { named } from '../assembly/parts.ts';

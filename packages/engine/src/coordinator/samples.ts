@@ -1,7 +1,7 @@
 import { type Arena, recordsOf, sliceBatch } from '@millrace/columns';
+import type { JobSource } from '@millrace/core';
 import { type BindContext, inTurn, type Member } from '@millrace/core';
-import type { JobSource } from '@millrace/runtime';
-import { loadFormat } from '../assembly/formats.ts';
+import { loadReader } from '../assembly/formats.ts';
 import type { Parts } from '../assembly/parts.ts';
 
 const PIECES = 2;
@@ -17,7 +17,7 @@ export async function withSample(
   const { bound } = source;
   const { facts } = bound;
   if (!bound.pieces || !facts.seekable || !facts.bytes) return source;
-  const format = await loadFormat(parts, source.reader ?? source.format);
+  const reader = await loadReader(parts, source.reader ?? source.format);
   const request = { members, conditions: [] };
   const arena = context.arena.child();
   const reading = { ...context, arena, receipt() {}, advance() {} };
@@ -25,7 +25,7 @@ export async function withSample(
   try {
     for (const split of await bound.pieces(request, PIECES, Math.ceil(facts.bytes / PIECES))) {
       const most = records.length + ROWS_A_PIECE;
-      for await (const piece of format.read(split, request, reading)) {
+      for await (const piece of reader.read(split, request, reading)) {
         const count = Math.min(piece.length, most - records.length);
         const more = await inTurn(() =>
           'columns' in piece ? recordsOf(arena, sliceBatch(piece, 0, count)) : piece.slice(0, count),

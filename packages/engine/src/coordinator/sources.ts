@@ -4,6 +4,7 @@ import {
   describeOperator,
   type FileInfo,
   type FileSystem,
+  type JobSource,
   type LogicalNode,
   MillraceError,
   mapConcurrently,
@@ -16,12 +17,11 @@ import {
   bindPartitioned,
   bindRange,
   bindValues,
-  type JobSource,
   type Listing,
   type PartitionedTable,
   partitionFieldsOf,
   withFileColumn,
-} from '@millrace/runtime';
+} from '@millrace/sources';
 import { loadConnector, readerName } from '../assembly/connectors.ts';
 import { formatByExtension, loadFormat, unknownFormat } from '../assembly/formats.ts';
 import type { Parts } from '../assembly/parts.ts';

@@ -50,7 +50,7 @@ export function openState(
   settings: Settings,
   shuffle: ShuffleManager,
 
-  job: Pick<JobStateOptions, 'prints' | 'machine' | 'readOnly' | 'note'>,
+  job: Pick<JobStateOptions, 'fingerprints' | 'machine' | 'readOnly' | 'note'>,
 ): JobState {
   return new JobState({
     ...job,

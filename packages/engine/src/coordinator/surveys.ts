@@ -17,7 +17,8 @@ import {
   type Step,
   type Survey,
 } from '@millrace/core';
-import { exchangesOf, isReadOnce, stagesOf } from '@millrace/runtime';
+import { exchangesOf, stagesOf } from '@millrace/runtime';
+import { isReadOnce } from '@millrace/sources';
 import { formatByExtension } from '../assembly/formats.ts';
 import type { Parts } from '../assembly/parts.ts';
 import { badRowsPathOf } from './bad-row-files.ts';

@@ -1,5 +1,6 @@
-import { type FolderRequest, isMarked, MillraceError, parsePartitionFolder } from '@millrace/core';
+import { type FolderRequest, MillraceError } from '@millrace/core';
 import { isDataName, isMarker } from '../listing/markers.ts';
+import { isMarked, parsePartitionFolder } from '../part-names.ts';
 
 /** Written last, and empty. Hadoop's tools take it to mean that a folder is whole. */
 export const SUCCESS = '_SUCCESS';

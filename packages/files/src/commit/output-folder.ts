@@ -14,17 +14,10 @@ import {
   unlinkSync,
 } from 'node:fs';
 import { basename, dirname, join, posix } from 'node:path';
-import {
-  type FolderRequest,
-  MillraceError,
-  type OutputFile,
-  type OutputFolder,
-  pace,
-  parsePartitionFolder,
-  percentEncoded,
-} from '@millrace/core';
+import { type FolderRequest, MillraceError, type OutputFile, type OutputFolder, pace } from '@millrace/core';
 import { codeOf, doing, ioFailed } from '../io-failed.ts';
 import { isDataName } from '../listing/markers.ts';
+import { parsePartitionFolder, percentEncoded } from '../part-names.ts';
 import { renamePatiently } from '../platform.ts';
 import { FolderCommit, lockOf, type Move, removeIfEmpty } from './folder-commit.ts';
 import { filesToReplace, SUCCESS } from './folder-modes.ts';

@@ -1,7 +1,8 @@
 import { closeSync, fstatSync, openSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { readWhole } from '@millrace/codec';
-import { isMarked, KiB, pace, partKindOf } from '@millrace/core';
+import { KiB, pace } from '@millrace/core';
+import { isMarked, partKindOf } from '../part-names.ts';
 
 const CHUNK = 256 * KiB;
 

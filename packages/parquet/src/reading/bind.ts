@@ -1,6 +1,6 @@
 import { type BindContext, type BoundSource, type FileInfo, type Member, MiB, type ScanRequest } from '@millrace/core';
 import type { Arena } from '@millrace/kernels';
-import { readOutlines, tableFacts } from '@millrace/tables';
+import { readMetadata, tableFacts } from '@millrace/tables';
 import { clustersOf } from './clusters.ts';
 import { columnStatistics } from './column-statistics.ts';
 import { readFooter } from './footer.ts';
@@ -29,7 +29,7 @@ export async function bindParquet(
     kept += bytes;
     return kept <= MOST_KEPT_BYTES;
   };
-  const footers = await readOutlines(files, 'Parquet', context, (reader, file) =>
+  const footers = await readMetadata(files, 'Parquet', context, (reader, file) =>
     readFooter(context.arena, reader, file, keep),
   );
   const facts = tableFacts(footers, options);

@@ -1,7 +1,7 @@
 import { copyBytes } from '@millrace/columns';
 import { KiB } from '@millrace/core';
 import { type Arena, type Scratch, withScratch } from '@millrace/kernels';
-import { type RangeReader, type TableFile, type TableOutline, Unsupported } from '@millrace/tables';
+import { type RangeReader, type TableFile, type TableMetadata, Unsupported } from '@millrace/tables';
 import { readSchema, type SchemaField } from './schema.ts';
 import { type SparkTraits, sparkTraits } from './spark-dates.ts';
 import { type Statistics, statisticsOf } from './statistics.ts';
@@ -46,7 +46,7 @@ export interface RowGroup {
   chunk(leaf: number): { readonly chunk: Chunk; readonly statistics: Statistics | undefined };
 }
 
-export interface Footer extends TableOutline {
+export interface Footer extends TableMetadata {
   readonly fields: ReadonlyMap<string, SchemaField>;
   readonly groups: readonly RowGroup[];
   readonly spark: SparkTraits;

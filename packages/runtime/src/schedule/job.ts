@@ -1,28 +1,18 @@
 import type {
-  BoundSource,
   Broadcast,
   Executor,
+  JobSource,
   Replanner,
   Sink,
   Stage,
   StageOutput,
+  TaskCache,
   TaskPlanner,
 } from '@millrace/core';
 import type { ProgressWatch } from '../measure/progress-watch.ts';
 import type { TaskHost } from '../task/task-host.ts';
 import type { Load } from './load.ts';
 import type { ReportBuilder } from './report-builder.ts';
-import type { TaskCache } from './task-cache.ts';
-
-/** A bound source, with the name of the format that reads its splits. */
-export interface JobSource {
-  readonly format: string;
-  /** The name of the reader to use instead, if the format is wrapped, as for a partitioned table. */
-  readonly reader?: string;
-  readonly bound: BoundSource;
-  /** Whether the source skips bad rows, which must be listed in input order. */
-  readonly skipsRows?: boolean;
-}
 
 /** The run options that the scheduler heeds. */
 export interface JobSettings {
@@ -50,7 +40,7 @@ export interface Job {
   readonly host: TaskHost;
   readonly report: ReportBuilder;
   readonly progress?: ProgressWatch;
-  readonly cache?: TaskCache | undefined;
+  readonly taskCache?: TaskCache | undefined;
   shuffleFor(exchange: StageOutput & { kind: 'exchange' }): string;
   /** `bytes` is the size of the stage's input, or Infinity if that is unknown. */
   executorFor(stage: Stage, bytes: number): Executor;

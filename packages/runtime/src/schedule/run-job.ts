@@ -40,7 +40,7 @@ export async function runJob(graph: JobGraph, job: Job): Promise<void> {
   };
   const scheduler = new Scheduler(running);
   job.signal.throwIfAborted();
-  job.cache?.begin(stagesOf(graph.steps));
+  job.taskCache?.begin(stagesOf(graph.steps));
   job.signal.addEventListener('abort', stop);
   try {
     await scheduler.runSteps(graph.steps, []);

@@ -1,3 +1,4 @@
+import type { JobSource, StageCache } from '@millrace/core';
 import {
   type Attempt,
   type BlockRange,
@@ -23,14 +24,13 @@ import {
 import { newMeter } from '../measure/meter.ts';
 import { threadsFor } from './broadcast-tables.ts';
 import { broadcastOf } from './broadcasts.ts';
-import type { JobSource, RunningJob } from './job.ts';
+import type { RunningJob } from './job.ts';
 import { withLargeParts } from './large-parts.ts';
 import { InputChanged, type MapOutputs } from './map-outputs.ts';
 import { nodesOfKind } from './nodes.ts';
 import { type Determinism, determinismOf, type RetryPolicy, retryPolicy, weakest } from './repeatable.ts';
 import type { TaskSpec } from './running-task.ts';
 import { splitBytes } from './splits.ts';
-import type { StageCache } from './task-cache.ts';
 import { type Contents, readerOf, sizesOf } from './tracker.ts';
 
 /** How many splits a stream of unknown length is taken to have. */
@@ -96,7 +96,7 @@ export class StageTasks {
     const { output } = stage;
     const planned = job.planTasks(stage, (exchange) => sizesOf(contentsOf(exchange)), job.settings);
     // Tasks that are kept for later runs must not depend on the size of the others.
-    const mayMerge = output.kind === 'sink' && job.sinks[output.sink]?.wantsLargeParts && !job.cache;
+    const mayMerge = output.kind === 'sink' && job.sinks[output.sink]?.wantsLargeParts && !job.taskCache;
     const merged = mayMerge ? withLargeParts(planned, contentsOf, job.settings.parallelism) : undefined;
     this.plan = merged ?? planned;
     this.#sortsByRange = merged !== undefined;
@@ -108,7 +108,7 @@ export class StageTasks {
     });
     this.inputs = [...new Set(this.#reads.flatMap(({ contents }) => contents.segments.map(({ outputs }) => outputs)))];
     this.#remakesBefore = new Map(this.inputs.map((input) => [input, input.remakes.length]));
-    this.cache = job.cache?.open(stage, this.plan.root, (node) => {
+    this.cache = job.taskCache?.open(stage, this.plan.root, (node) => {
       const { segments } = (this.#reads.find(({ id }) => id === node) as { contents: Contents }).contents;
       return segments.length === 1 ? segments[0].outputs.maps : segments.flatMap(({ outputs }) => outputs.maps);
     });

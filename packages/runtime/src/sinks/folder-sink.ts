@@ -4,7 +4,6 @@ import {
   type FolderRequest,
   type FormatWriter,
   type Manifest,
-  newRunName,
   type OutputFolder,
   type Part,
   type PartsTarget,
@@ -13,7 +12,7 @@ import {
   type SinkOutput,
   type SinkTarget,
 } from '@millrace/core';
-import { SUCCESS } from '@millrace/files';
+import { newRunName, SUCCESS } from '@millrace/files';
 import { spooledBytes } from '../task/spool.ts';
 import { commitPart, Draft, type Drafting } from './draft.ts';
 

@@ -34,6 +34,8 @@ export interface Environment {
   readonly calls?: Calls;
   readonly drivers: Drivers<Arena>;
   shuffle(name: string): ShuffleFactory;
+  /** What reads the splits of a scan: a format, or the reader of a source that is no file. */
+  reader(name: string): Soon<Pick<Format<unknown, unknown, Arena>, 'read'>>;
   format(name: string): Soon<Format<unknown, unknown, Arena>>;
   partitioner(request: PartitionerRequest, arena: Arena): Partitioner;
   /** Makes these functions available to `fn`. */

@@ -10,16 +10,18 @@ import {
   MillraceError,
   nanosOfDate,
   type Partitioning,
+  TYPES,
+} from '@millrace/core';
+import {
   type PartTag,
   parseScalar,
   partitionFolder,
   type Scalar,
   scalarText,
-  TYPES,
   typeOfScalar,
   typeOfTag,
   typeTag,
-} from '@millrace/core';
+} from '@millrace/files';
 
 /** A partition field's value, as its folder and its tag spell it. */
 interface Spelling {

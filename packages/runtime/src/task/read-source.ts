@@ -1,7 +1,6 @@
 import { type Arena, BatchBuilder } from '@millrace/columns';
 import { type Batch, describeOperator, type Meter, type NodeOf, type Workspace } from '@millrace/core';
 import { BYTES } from '../measure/meter.ts';
-import { OWN_READERS } from '../sources/readers.ts';
 import type { TaskFilters } from './filters/task-filters.ts';
 import type { TaskScope } from './task-scope.ts';
 
@@ -16,8 +15,8 @@ export async function* readSource(
   const { scan } = scope.task;
   if (!scan) return;
   const { environment } = scope.host;
-  const format = OWN_READERS.get(scan.format) ?? (await environment.format(scan.format));
-  const pieces = format.read(
+  const reader = await environment.reader(scan.format);
+  const pieces = reader.read(
     scan.split,
     { members: node.members, paths: node.paths, conditions: node.conditions },
     {

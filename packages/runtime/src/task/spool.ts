@@ -1,8 +1,7 @@
 import { closeSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { copyBytes, type Heap } from '@millrace/columns';
 import type { Block, MemoryManager, Reservation, Soon, Spooled } from '@millrace/core';
-import { doing } from '@millrace/files';
-import { checksumOf, readFully, verify } from './checksum.ts';
+import { checksumOf, doing, readFully, verify } from '@millrace/files';
 import type { Storage } from './environment.ts';
 
 export const NOTHING_SPOOLED: Spooled = { pages: [], pagedBytes: 0, blocks: [] };

@@ -1,6 +1,6 @@
 import { Arena } from '@millrace/columns';
 import type { MemoryManager, Sorter, SpillFile, Workspace } from '@millrace/core';
-import { CheckedSpillFile } from './checksum.ts';
+import { CheckedSpillFile } from './checked-spill-file.ts';
 import type { Environment, Storage } from './environment.ts';
 
 interface Closable {

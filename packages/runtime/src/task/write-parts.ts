@@ -1,17 +1,8 @@
 // The task's half of the commit protocol. It writes whole files where nobody sees them, and returns a manifest. A part
 // counts only once the coordinator has adopted it, so an attempt that fails, or loses a race, changes nothing.
 import { type Arena, sliceBatch } from '@millrace/columns';
-import {
-  type Batch,
-  type Batches,
-  type Block,
-  type FormatWriter,
-  type Manifest,
-  type Part,
-  type PartsTarget,
-  type PartWriter,
-  partName,
-} from '@millrace/core';
+import type { Batch, Batches, Block, FormatWriter, Manifest, Part, PartsTarget, PartWriter } from '@millrace/core';
+import { partName } from '@millrace/files';
 import { partitionsOf } from './partitions.ts';
 import { discard, drain, Spool, spooledBytes } from './spool.ts';
 import type { TaskHost } from './task-host.ts';

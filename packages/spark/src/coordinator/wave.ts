@@ -9,7 +9,8 @@ import {
   type Submission,
   type TaskOutcome,
 } from '@millrace/core';
-import { type PackedError, portableScan, type Storage, unpackError } from '@millrace/runtime';
+import { type PackedError, type Storage, unpackError } from '@millrace/runtime';
+import { portableScan } from '@millrace/sources';
 import type { Frame } from '../frames.ts';
 import type { OutcomeMessage, SparkOutput, TaskMessage } from '../messages.ts';
 import { type Application, gist, type Listener } from './application.ts';

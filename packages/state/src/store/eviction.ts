@@ -3,14 +3,14 @@ import { lstatSync, readdirSync, rmdirSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasEnded } from '@millrace/files';
 
-const ENTRY = /^[\da-f]{32}\.(task|note)$/;
+const ENTRY = /^[\da-f]{32}\.(task|meta)$/;
 const RUN = /^run-([a-z\d]+-\d+-[a-z\d]+)$/;
 const RUN_FILE = /^[\da-f]{32}\.tmp$/;
 /** The run of a process elsewhere, as in a container that is gone, is abandoned once it has been idle this long. */
 const ABANDONED_MS = 7 * 24 * 3600_000;
 
-/** A note is read before its tasks, which are useless without it. So for eviction it counts as this much newer. */
-const NOTE_BONUS_MS = 24 * 3600_000;
+/** Metadata is read before its tasks, which are useless without it. So for eviction it counts as this much newer. */
+const METADATA_BONUS_MS = 24 * 3600_000;
 
 /** Another job may be deleting the same files. */
 function quietly<T>(step: () => T): T | undefined {
@@ -42,7 +42,7 @@ export function removeAbandonedRuns(work: string): void {
 export function evict(work: string, limit: number): void {
   const entries = namesIn(work).flatMap((name) => {
     const stats = ENTRY.test(name) ? quietly(() => lstatSync(join(work, name))) : undefined;
-    const bonus = name.endsWith('.note') ? NOTE_BONUS_MS : 0;
+    const bonus = name.endsWith('.meta') ? METADATA_BONUS_MS : 0;
     return stats?.isFile() ? [{ name, size: stats.size, usedMs: stats.mtimeMs + bonus }] : [];
   });
   let bytes = entries.reduce((sum, { size }) => sum + size, 0);

@@ -44,21 +44,21 @@ export class Store {
     writing(this.run, () => mkdirSync(this.run, { mode: 0o700 }));
   }
 
-  note<T>(key: string): T | undefined {
-    const path = this.#pathOf(`${key}.note`);
+  metadata<T>(key: string): T | undefined {
+    const path = this.#pathOf(`${key}.meta`);
     return path === undefined ? undefined : this.#use<T>(path, key);
   }
 
   /** Whether the note is there, but cannot be read. */
   isDamaged(key: string): boolean {
-    const path = this.#pathOf(`${key}.note`);
+    const path = this.#pathOf(`${key}.meta`);
     return path !== undefined && existsSync(path) && readEntry(path, key) === undefined;
   }
 
-  setNote(key: string, value: unknown): void {
+  setMetadata(key: string, value: unknown): void {
     if (this.#options.readOnly) return;
     const path = pathInRun(this.run);
-    writing(path, () => this.#publish(path, `${key}.note`, sealEntry(path, key, value)));
+    writing(path, () => this.#publish(path, `${key}.meta`, sealEntry(path, key, value)));
   }
 
   /** The entry stays at `path` until the caller lets that go. */

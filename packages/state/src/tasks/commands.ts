@@ -51,7 +51,7 @@ function surroundingsOf({ command, args, how }: NodeOf<'pipe'>): unknown {
 }
 
 /** What stands for a `pipe`'s command, arguments and options in a fingerprint. */
-export function printCommand(node: NodeOf<'pipe'>): Record<'command' | 'args' | 'how', unknown> {
+export function fingerprintCommand(node: NodeOf<'pipe'>): Record<'command' | 'args' | 'how', unknown> {
   const { command, args, how } = node;
   if (how?.fingerprint === undefined) return { command: [command, surroundingsOf(node)], args, how };
   return { command: null, args: null, how: { ...how, env: null, taskVariables: null, cwd: null } };

@@ -1,22 +1,23 @@
 import { randomBytes } from 'node:crypto';
 import type {
   FileInfo,
+  JobSource,
   MapOutput,
   PhysicalNode,
   Scan,
   SplitRequest,
   Stage,
+  StageCache,
   Task,
   TaskMetrics,
   TaskOutcome,
 } from '@millrace/core';
-import type { JobSource, StageCache } from '@millrace/runtime';
 import { digestOf, hashOf } from '../digest.ts';
 import type { Store } from '../store/store.ts';
-import type { PlanPrint } from './plan-print.ts';
-import { changesSince, type FileNote, type StageNote } from './reasons.ts';
+import type { PlanFingerprint } from './plan-fingerprint.ts';
+import { changesSince, type FileMetadata, type StageMetadata } from './reasons.ts';
 import { seesTasks, splitBytes } from './split-sizes.ts';
-import { taskPrinter } from './task-print.ts';
+import { taskKeys } from './task-fingerprint.ts';
 
 /** The kept shuffle's output for one task: the `sort` shuffle's file, or null for no rows. */
 export type BlockFile = { readonly path: string; readonly indexAt: number } | null;
@@ -37,7 +38,7 @@ export interface StageSetting {
   readonly shuffle: string;
   readonly stage: Stage;
   readonly root: PhysicalNode;
-  readonly plan: PlanPrint;
+  readonly plan: PlanFingerprint;
   /** The same from run to run, though its functions are edited. */
   readonly name: string;
   /** Changes with each run that is `fresh`. */
@@ -46,7 +47,7 @@ export interface StageSetting {
   readonly inputOf: (node: number) => readonly MapOutput[];
   /** By the id of a `scan` node. */
   readonly sources: ReadonlyMap<number, KeptSource>;
-  readonly surroundings: StageNote['surroundings'];
+  readonly surroundings: StageMetadata['surroundings'];
   /** For each key, how many of the job's tasks with effects have had that key so far. */
   readonly twins: Map<string, number>;
   isIntact(file: BlockFile, partitions: number): boolean;
@@ -54,7 +55,7 @@ export interface StageSetting {
   onFailedCalls(): void;
 }
 
-/** Nodes are named by their places in `PlanPrint.ids`. */
+/** Nodes are named by their places in `PlanFingerprint.ids`. */
 interface Entry {
   readonly output: Omit<MapOutput, 'output'>;
   readonly indexAt: number | null;
@@ -89,10 +90,10 @@ export class KeptStage implements StageCache {
   hasDamage = false;
   hadFailedCalls = false;
   readonly #setting: StageSetting;
-  readonly #files = new Map<string, FileNote>();
+  readonly #files = new Map<string, FileMetadata>();
   /** By the id of a `scan` node. */
   readonly #identify = new Map<number, (split: unknown) => unknown>();
-  readonly #printTask: ReturnType<typeof taskPrinter>;
+  readonly #keyOf: ReturnType<typeof taskKeys>;
   /** By a task's index and key, the key that sets it apart from its twins. */
   readonly #ownKeys = new Map<string, string>();
   #shared: string;
@@ -101,9 +102,9 @@ export class KeptStage implements StageCache {
     const { store, stage, root, plan, name, inputOf, sources, surroundings, callsFunctions } = setting;
     this.#setting = setting;
     this.shuffle = setting.shuffle;
-    this.#printTask = taskPrinter(root, stage.output, inputOf);
+    this.#keyOf = taskKeys(root, stage.output, inputOf);
     this.#shared = digestOf([surroundings, plan.digest, setting.epoch]);
-    const before = store.note<StageNote>(name);
+    const before = store.metadata<StageMetadata>(name);
     const alone = seesTasks(stage);
     for (const { files, bound } of sources.values()) {
       for (const file of files) {
@@ -112,10 +113,10 @@ export class KeptStage implements StageCache {
         this.#files.set(file.path, old?.stamp === stamp && !alone ? old : { stamp, splitBytes: anew });
       }
     }
-    const functions = plan.functions.map(({ print: { digest, parts } }) => ({ digest, parts }));
-    const now: StageNote = { surroundings, plan: plan.digest, functions, files: this.#files };
+    const functions = plan.functions.map(({ fingerprint: { digest, parts } }) => ({ digest, parts }));
+    const now: StageMetadata = { surroundings, plan: plan.digest, functions, files: this.#files };
     this.changes = before && changesSince(before, now, plan);
-    if (this.changes?.length !== 0 || before?.files.size !== this.#files.size) store.setNote(name, now);
+    if (this.changes?.length !== 0 || before?.files.size !== this.#files.size) store.setMetadata(name, now);
   }
 
   scan(node: number, request: Omit<SplitRequest, 'bytes'>): Scan {
@@ -136,10 +137,10 @@ export class KeptStage implements StageCache {
   async bounds(sample: () => Promise<Uint8Array[]>): Promise<Uint8Array[]> {
     const { store, name } = this.#setting;
     const key = hashOf('bounds', name, this.#shared);
-    let bounds = store.note<Uint8Array[]>(key);
+    let bounds = store.metadata<Uint8Array[]>(key);
     if (!bounds) {
       bounds = await sample();
-      store.setNote(key, bounds);
+      store.setMetadata(key, bounds);
     }
     this.#shared = digestOf([this.#shared, bounds]);
     return bounds;
@@ -147,7 +148,7 @@ export class KeptStage implements StageCache {
 
   lookUp(task: Task, scan: number | undefined): ReturnType<StageCache['lookUp']> {
     const split = task.scan && this.#identify.get(scan as number)?.(task.scan.split);
-    const key = this.#ownKey(task.index, this.#printTask(this.#shared, task, split));
+    const key = this.#ownKey(task.index, this.#keyOf(this.#shared, task, split));
     const kept = this.#find(key);
     this.found.set(task.index, kept !== undefined);
     return kept ? { kept } : { keep: (outcome) => this.#keep(key, outcome) };

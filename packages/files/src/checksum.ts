@@ -1,7 +1,7 @@
 import { readWhole } from '@millrace/codec';
 import { copyBytes, type Heap } from '@millrace/columns';
-import { KiB, MillraceError, type SpillFile } from '@millrace/core';
-import { doing } from '@millrace/files';
+import { KiB, MillraceError } from '@millrace/core';
+import { doing } from './io-failed.ts';
 
 /** The kernel reads only the heap, so other bytes pass through its `transit`, which is this long. */
 const PIECE_BYTES = 64 * KiB;
@@ -31,50 +31,4 @@ export function verify(heap: Heap, what: string, bytes: Uint8Array, checksum: nu
 /** Fills `into` from an open file, which errors call `what`. */
 export function readFully(what: string, fd: number, into: Uint8Array, position: number): void {
   if (!doing('read', what, () => readWhole(fd, into, 0, into.length, position))) throw damaged(what, 'was cut short');
-}
-
-/**
- * A spill file with a checksum for each `append`. It verifies reads of exactly one appended block, which is how all
- * operators read.
- */
-export class CheckedSpillFile implements SpillFile {
-  readonly #file: SpillFile;
-  readonly #heap: Heap;
-  /** Block `i` lies from `bounds[i]` to `bounds[i + 1]`. */
-  readonly #bounds = [0];
-  readonly #checksums: number[] = [];
-
-  constructor(file: SpillFile, heap: Heap) {
-    this.#file = file;
-    this.#heap = heap;
-  }
-
-  get size(): number {
-    return this.#file.size;
-  }
-
-  append(bytes: Uint8Array): number {
-    const position = this.#file.append(bytes);
-    if (bytes.length === 0) return position;
-    this.#bounds.push(position + bytes.length);
-    this.#checksums.push(checksumOf(this.#heap, bytes));
-    return position;
-  }
-
-  read(into: Uint8Array, position: number): void {
-    this.#file.read(into, position);
-    const bounds = this.#bounds;
-    let [low, high] = [0, bounds.length - 1];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (bounds[middle] < position) low = middle + 1;
-      else high = middle;
-    }
-    const isBlock = bounds[low] === position && bounds[low + 1] === position + into.length;
-    if (isBlock) verify(this.#heap, 'a spill file', into, this.#checksums[low]);
-  }
-
-  close(): void {
-    this.#file.close();
-  }
 }

@@ -2,10 +2,8 @@ import { close, mkdirSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BlockReader } from '@millrace/codec';
 import { Arena, type Heap, recordsOf } from '@millrace/columns';
-import type { Block, BoundSource, Format, SourceFacts, Task } from '@millrace/core';
-import { ioFailed } from '@millrace/files';
-import type { JobSource } from '../schedule/job.ts';
-import { checksumOf, readFully, verify } from '../task/checksum.ts';
+import type { Block, BoundSource, Format, JobSource, SourceFacts, Task } from '@millrace/core';
+import { checksumOf, ioFailed, readFully, verify } from '@millrace/files';
 import { VALUES } from './values-source.ts';
 
 export const CACHE = '(cache)';

@@ -1,7 +1,16 @@
-import { type DataType, describeType, TIME_UNITS, TYPES } from './data-type.ts';
-import { dateText, nanosOfDate, typedDate, typeOfDate } from './dates.ts';
-import { Decimal, integerValue } from './decimal.ts';
-import { isDate } from './realms.ts';
+import {
+  type DataType,
+  Decimal,
+  dateText,
+  describeType,
+  integerValue,
+  isDate,
+  nanosOfDate,
+  TIME_UNITS,
+  TYPES,
+  typedDate,
+  typeOfDate,
+} from '@millrace/core';
 
 // A partition's value and type as text, for its folder and its part's name, and back again with nothing lost.
 

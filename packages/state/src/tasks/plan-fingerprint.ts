@@ -1,6 +1,6 @@
 import {
   describeOperator,
-  type FunctionPrint,
+  type FunctionFingerprint,
   functionsOf,
   nodesOf,
   type PhysicalNode,
@@ -9,15 +9,15 @@ import {
   type StageOutput,
 } from '@millrace/core';
 import { digestOf } from '../digest.ts';
-import { printCommand } from './commands.ts';
+import { fingerprintCommand } from './commands.ts';
 
-type Printed = Extract<FunctionPrint, { digest: string }>;
+type Known = Extract<FunctionFingerprint, { digest: string }>;
 
 /** What all the tasks of a stage have in common. */
-export interface PlanPrint {
+export interface PlanFingerprint {
   readonly digest: string;
   /** Its functions in order, each with the operator that calls it. */
-  readonly functions: readonly { readonly operator: string; readonly print: Printed }[];
+  readonly functions: readonly { readonly operator: string; readonly fingerprint: Known }[];
   /** The ids of its nodes and steps. Ids change with the rest of the plan, and places in this list do not. */
   readonly ids: readonly number[];
 }
@@ -28,12 +28,12 @@ const INCIDENTAL = ['id', 'site', 'estimate', 'reason', 'origins', 'source', 'ex
 const without = (object: object, keys: readonly string[]) =>
   Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));
 
-/** `prints` is by function id. */
-export function printPlan(
+/** `fingerprints` is by function id. */
+export function fingerprintPlan(
   root: PhysicalNode,
   output: StageOutput,
-  prints: readonly FunctionPrint[],
-): PlanPrint | { readonly whyNot: string } {
+  fingerprints: readonly FunctionFingerprint[],
+): PlanFingerprint | { readonly whyNot: string } {
   const nodes = nodesOf([root]);
   const steps = nodes.flatMap((node) => (node.kind === 'chain' ? node.steps : []));
   const callers = [
@@ -42,19 +42,21 @@ export function printPlan(
     ...(output.kind === 'exchange' ? [output] : []),
   ];
   const calls = callers.flatMap((caller) => functionsOf(caller).map((fn) => ({ fn, site: caller.site as Site })));
-  const functions: { operator: string; print: Printed }[] = [];
+  const functions: { operator: string; fingerprint: Known }[] = [];
   for (const { fn, site } of calls) {
-    const [operator, print] = [describeOperator(site), prints[fn.id]];
-    if ('whyNot' in print) return { whyNot: `the function of ${operator} ${print.whyNot}` };
-    functions.push({ operator, print });
+    const [operator, fingerprint] = [describeOperator(site), fingerprints[fn.id]];
+    if ('whyNot' in fingerprint) return { whyNot: `the function of ${operator} ${fingerprint.whyNot}` };
+    functions.push({ operator, fingerprint });
   }
 
-  function printFunction(fn: PlannedFunction): string {
-    const own = prints[fn.id] as Printed;
+  function fingerprintFunction(fn: PlannedFunction): string {
+    const own = fingerprints[fn.id] as Known;
     // A filter that has moved past a `map` may use what the map's function captures.
     const captured = (index: number) => {
-      const owner = [own, ...prints].find((print) => 'captures' in print && print.captures.includes(index));
-      return owner ? [(owner as Printed).digest, (owner as Printed).captures.indexOf(index)] : Math.random();
+      const owner = [own, ...fingerprints].find(
+        (fingerprint) => 'captures' in fingerprint && fingerprint.captures.includes(index),
+      );
+      return owner ? [(owner as Known).digest, (owner as Known).captures.indexOf(index)] : Math.random();
     };
     return digestOf({ ...fn, id: own.digest }, (part) =>
       'kind' in part && part.kind === 'captured' && 'index' in part ? captured(part.index as number) : part,
@@ -64,13 +66,13 @@ export function printPlan(
   const planned = new Set<object>(calls.map(({ fn }) => fn));
   const operators = new Set<object>([...nodes, ...callers]);
   const digest = digestOf([root, output.kind === 'exchange' ? output : 'rows'], (part) => {
-    if (planned.has(part)) return printFunction(part as PlannedFunction);
+    if (planned.has(part)) return fingerprintFunction(part as PlannedFunction);
     if (!operators.has(part)) return part;
     const node = part as PhysicalNode;
     return {
       ...without(node, INCIDENTAL),
       ...(node.kind === 'scan' && { unseen: node.unseen?.map(({ field }) => field) }),
-      ...(node.kind === 'pipe' && printCommand(node)),
+      ...(node.kind === 'pipe' && fingerprintCommand(node)),
     };
   });
   return { digest, functions, ids: [...nodes, ...steps].map(({ id }) => id) };

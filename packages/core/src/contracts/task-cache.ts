@@ -1,6 +1,9 @@
 // The scheduler's side of the `state` option. An attempt's output depends only on its description, so the cache can
 // stand in for the executor. A cached task is checked and committed like any other, with its stored receipt.
-import type { MapOutput, PhysicalNode, Scan, SplitRequest, Stage, Task, TaskOutcome } from '@millrace/core';
+import type { Stage } from '../plan/job-graph.ts';
+import type { PhysicalNode } from '../plan/physical.ts';
+import type { Scan, SplitRequest } from './format.ts';
+import type { MapOutput, Task, TaskOutcome } from './task.ts';
 
 /** Keeps the output of a job's tasks for later runs. */
 export interface TaskCache {

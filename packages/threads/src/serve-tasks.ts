@@ -1,13 +1,10 @@
 import type { MessagePort } from 'node:worker_threads';
 import { aborted, pacer, type TaskOutcome } from '@millrace/core';
 import { threadCpuMs } from '@millrace/files/platform';
-import { clockMs } from '../measure/timeline.ts';
-import type { Environment } from '../task/environment.ts';
-import { runTask } from '../task/run-task.ts';
-import { TaskHost } from '../task/task-host.ts';
+import type { Environment } from '@millrace/runtime';
+import { clockMs, packError, runTask, TaskHost } from '@millrace/runtime';
 import { HeapTrimmer } from './heap-trimmer.ts';
 import { type FromWorker, QUEUED, RUNNING, type TaskMessage, type ToWorker, WITHDRAWN } from './messages.ts';
-import { packError } from './packed-error.ts';
 
 /** A worker's event loop serves only the timers and `console.log` calls of user functions, so it may wait this long. */
 const WORKER_TURN_MS = 100;

@@ -1,6 +1,7 @@
 // The option `fileColumn`, for any format that says which file it is reading. Objects get one more field and arrays one
 // more item. Any other record becomes an object: `{ line, file }` for text, and otherwise `{ value, file }`.
 import { type Arena, columnOf, constantColumn, recordsOf, Scratch } from '@millrace/columns';
+import type { JobSource } from '@millrace/core';
 import {
   type Batch,
   type BoundSource,
@@ -17,7 +18,6 @@ import {
   type SourceFacts,
   TYPES,
 } from '@millrace/core';
-import type { JobSource } from '../schedule/job.ts';
 
 /** A prefix for a reader's name, which selects the variant that adds the file's name to each record. */
 export const WITH_FILE = '(with file) ';

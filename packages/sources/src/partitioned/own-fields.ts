@@ -2,7 +2,8 @@
 // JSON, only the records can tell whether any has one.
 
 import { type Arena, recordsOf } from '@millrace/columns';
-import { type Batch, type FileInfo, isPlainObject, MISSING, MiB, partitionValuesOf } from '@millrace/core';
+import { type Batch, type FileInfo, isPlainObject, MISSING, MiB } from '@millrace/core';
+import { partitionValuesOf } from '@millrace/files';
 import type { Binding } from './groups.ts';
 
 /** How much of the files to be skipped is searched. Skipping should stay far cheaper than reading. */

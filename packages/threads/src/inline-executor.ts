@@ -9,9 +9,8 @@ import {
   type TaskOutcome,
 } from '@millrace/core';
 import { stopListening } from '@millrace/files/exit';
-import { clockMs } from '../measure/timeline.ts';
-import { runTask } from '../task/run-task.ts';
-import type { TaskHost } from '../task/task-host.ts';
+import type { TaskHost } from '@millrace/runtime';
+import { clockMs, runTask } from '@millrace/runtime';
 import { GRACE_MS } from './messages.ts';
 
 /** Runs tasks on the calling thread, one after another, and lets its event loop turn every few milliseconds. */

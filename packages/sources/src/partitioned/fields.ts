@@ -9,12 +9,9 @@ import {
   type FileInfo,
   isPlainObject,
   MillraceError,
-  parsePartitionFolder,
-  parseScalar,
-  partitionValuesOf,
-  type Scalar,
   TYPES,
 } from '@millrace/core';
+import { parsePartitionFolder, parseScalar, partitionValuesOf, type Scalar } from '@millrace/files';
 
 /** A path, a folder or a glob, and the files that it names. */
 export interface Listing {

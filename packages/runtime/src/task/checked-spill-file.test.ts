@@ -1,7 +1,8 @@
 import { Heap } from '@millrace/columns';
+import { checksumOf } from '@millrace/files';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { CheckedSpillFile, checksumOf } from './checksum.ts';
+import { CheckedSpillFile } from './checked-spill-file.ts';
 
 const heap = new Heap();
 

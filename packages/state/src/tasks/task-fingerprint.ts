@@ -17,7 +17,7 @@ function usesIndex(nodes: readonly PhysicalNode[], output: StageOutput): boolean
  * A task names what it reads by entry, and an entry gets a new name each time that it is made. So no task is reused
  * once its input has been made again, even by a function that gives other results each time.
  */
-export function taskPrinter(
+export function taskKeys(
   root: PhysicalNode,
   output: StageOutput,
   inputOf: (node: number) => readonly MapOutput[],
@@ -29,7 +29,7 @@ export function taskPrinter(
     (node) => ['zipWithIndex', 'placeKey', 'takeRows'].includes(node.kind) || (node.kind === 'sample' && node.numbered),
   );
 
-  function printRead(node: number, read: TaskRead): unknown {
+  function fingerprintRead(node: number, read: TaskRead): unknown {
     const { partitions, fields, keyTypes, broadcast, inTurn, alone, isLog } = read;
     const hasRows = ({ rowsByPartition }: MapOutput) => rowsByPartition.subarray(...partitions).some(Boolean);
     const maps = inputOf(node);
@@ -44,7 +44,7 @@ export function taskPrinter(
 
   return (shared, task, split) => {
     const { reads, branches, target } = task;
-    const parts = nodes.map(({ id }) => (reads[id] ? printRead(id, reads[id]) : branches[id]));
+    const parts = nodes.map(({ id }) => (reads[id] ? fingerprintRead(id, reads[id]) : branches[id]));
     const allFields = target.kind === 'exchange' && target.allFields;
     return digestOf([shared, isPositional && task.index, task.scan?.format, split, parts, allFields]);
   };

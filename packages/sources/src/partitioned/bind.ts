@@ -1,4 +1,5 @@
 import type { Arena } from '@millrace/columns';
+import type { JobSource } from '@millrace/core';
 import {
   type BindContext,
   type BoundSource,
@@ -11,7 +12,6 @@ import {
   type SourceFacts,
   type SplitRequest,
 } from '@millrace/core';
-import type { JobSource } from '../../schedule/job.ts';
 import { extended, type PartitionField, valuesOf } from './fields.ts';
 import { type AnyFormat, type Binding, bindGroup, type Group, groupsOf } from './groups.ts';
 import { PARTITIONED, type PartitionedSplit } from './reader.ts';

@@ -1,8 +1,6 @@
 import { type BroadcastId, MillraceError, messageOf, type Submission, type TaskOutcome } from '@millrace/core';
-import { clockMs } from '../measure/timeline.ts';
-import { ChildProcesses } from '../task/child-processes.ts';
+import { ChildProcesses, clockMs, type PackedError, unpackError } from '@millrace/runtime';
 import { type FromWorker, QUEUED, type ToWorker, WITHDRAWN } from './messages.ts';
-import { type PackedError, unpackError } from './packed-error.ts';
 
 /** What a pool needs of a `Worker`. */
 export interface Thread {

@@ -1,5 +1,6 @@
 import { BlockReader, BlockWriter } from '@millrace/codec';
 import { type Arena, BatchBuilder } from '@millrace/columns';
+import type { JobSource } from '@millrace/core';
 import {
   type Batch,
   type Block,
@@ -16,7 +17,6 @@ import {
   TYPES,
   typeOfValue,
 } from '@millrace/core';
-import type { JobSource } from '../schedule/job.ts';
 import { isReadOnce, iterateOnce, noteRecords, refuseIfDrained, streamOnce, type Values } from './streams.ts';
 
 export const VALUES = '(values)';

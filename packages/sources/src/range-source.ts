@@ -1,6 +1,6 @@
 import type { Arena } from '@millrace/columns';
+import type { JobSource } from '@millrace/core';
 import { BATCH_ROWS, type Batch, type BoundSource, type Format, TYPES, VALUE_SHAPE } from '@millrace/core';
-import type { JobSource } from '../schedule/job.ts';
 
 export const RANGE = '(range)';
 const ROW_BYTES = 8;

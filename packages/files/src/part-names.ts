@@ -7,8 +7,7 @@
 // type. They are in the name because that works for every format, and costs no request. A file beside the parts
 // would make Polars refuse the folder.
 
-import { type DataType, describeType } from './data-type.ts';
-import { MillraceError } from './errors.ts';
+import { type DataType, describeType, MillraceError } from '@millrace/core';
 import { parseScalar, type Scalar, typeOfTag, typeTag } from './partition-values.ts';
 
 /** What Hive, Spark and DuckDB call the folder of the rows that have no value. */

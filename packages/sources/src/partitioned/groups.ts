@@ -10,9 +10,9 @@ import {
   isMillraceError,
   isPlainObject,
   membersOf,
-  partitionValuesOf,
   type SourceFacts,
 } from '@millrace/core';
+import { partitionValuesOf } from '@millrace/files';
 import { type PartitionField, valuesOf } from './fields.ts';
 import { searchFiles } from './own-fields.ts';
 

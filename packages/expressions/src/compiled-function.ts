@@ -10,8 +10,8 @@ import { asColumn, operandOfBatch, storedBatch, type Use } from './operands/stor
 export type Role = 'filter' | 'map' | 'flatMap';
 
 /**
- * A pure function's expression, run on batches. A result is lent until the next is asked for. Where there is none,
- * JavaScript would throw or do what columns cannot follow, and the function has to be called for that batch.
+ * A pure function's expression, run on batches. A result is valid until the next is requested. No result means that
+ * JavaScript would throw or do what columns cannot, so the function has to be called for that batch.
  */
 export class CompiledFunction {
   readonly #expression: Expression;

@@ -6,8 +6,8 @@ import { scalar, withMissingAs } from './operands/operand.ts';
 import { asColumn } from './operands/stored.ts';
 
 /**
- * A called function's results, in which each row that equals what the function saw of one of the `sources` has that
- * source's own value, with its type and all its digits. With `wholly`, that is done only if every row does.
+ * Restores the types and digits of a called function's results. A row that equals what the function saw of one of the
+ * `sources` gets that source's own value. With `wholly`, that is done only if every row matches.
  */
 export function withCopiedValues(
   scratch: Scratch,

@@ -20,7 +20,7 @@ export interface OptimizerSettings {
   readonly fillsCache?: boolean;
   /** With `false`, every function is called. */
   readonly compile: boolean;
-  /** Is told what looks like a mistake, but is legal. Without it, nothing is looked for. */
+  /** Receives notes on what is legal but looks like a mistake. Without it, those checks are skipped. */
   readonly note?: (text: string) => void;
   /** Applied last, in order, unless `optimize` is off. */
   readonly rules?: readonly PlanRule[];

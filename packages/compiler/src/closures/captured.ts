@@ -46,7 +46,7 @@ export interface Helper extends Vertex {
   readonly text: FunctionText;
   /** Whether it is not part of the job module that uses it. */
   readonly foreign: boolean;
-  /** Why its text and variables are not enough to make it again, in words that follow "it". */
+  /** Why it cannot be rebuilt from its text and variables, as a phrase that follows "it". */
   stuck?: string;
   /** A name that it uses, if the inspector cannot show its surroundings. */
   unseen?: string;

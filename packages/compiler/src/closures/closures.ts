@@ -11,7 +11,7 @@ import { TRAPS } from './uncopied.ts';
 export interface ClosureOptions {
   /** The code of the job module that made a function, if one did. Workers can then run that module too. */
   codeOf?(fn: UserFunction): string | undefined;
-  /** Functions of which each may be handed the very objects that those before it return. */
+  /** Sequences of functions in which each may get the same objects that earlier ones return, without a copy. */
   readonly runs?: readonly (readonly UserFunction[])[];
 }
 

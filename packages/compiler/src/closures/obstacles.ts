@@ -2,7 +2,7 @@ import type { Effects } from '../effects/flow.ts';
 import { type Captured, reachedFrom } from './captured.ts';
 import type { State } from './state.ts';
 
-/** Why a function stays on the calling thread, in words that follow "it", and what would let it leave. */
+/** Why a function stays on the calling thread, as a phrase that follows "it", and how to fix that. */
 export interface Obstacle {
   readonly why: string;
   readonly cure: string;

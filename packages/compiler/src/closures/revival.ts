@@ -25,7 +25,7 @@ function evaluate(body: string, file: string | undefined): unknown {
   return module.exports;
 }
 
-/** Makes a shipment's values on this thread, each once and only when it is needed. */
+/** Rebuilds a shipment's values on this thread, each once and only when it is needed. */
 export class Revival {
   readonly #shipment: Shipment;
   readonly #values = new Map<number, unknown>();
@@ -168,8 +168,8 @@ export class Revival {
   }
 
   /**
-   * Takes this thread's own version of what cannot be copied. Its own version of anything else is taken too where that
-   * equals the copy, since a package may know it by its identity.
+   * Takes this thread's own version of what cannot be copied. It also prefers its own version of anything that equals
+   * the copy, since a package may compare objects by identity.
    */
   #adopt(root: number, fn: UserFunction, file: string): void {
     const own = new Map<number, unknown>([[root, fn]]);

@@ -25,8 +25,8 @@ export type Shipped = { readonly name: string; readonly parts: readonly (readonl
   | { readonly kind: 'named'; readonly path: readonly string[] }
   | { readonly kind: 'per-thread'; readonly id: string }
   /**
-   * Each thread takes it from its own run of the job module. Its parts are only there to be compared: members, some of
-   * which are `assignable`, or without that the variables of a function.
+   * A value that each thread takes from its own run of the job module. Its parts are sent only for comparison: its
+   * members, some of which are `assignable`, or else a function's variables.
    */
   | { readonly kind: 'own'; readonly assignable?: readonly string[] | undefined }
 );
@@ -36,7 +36,7 @@ export interface ShippedFunction {
   readonly index: number;
   /** A thread must run the job module that made it, and give its own version of it. */
   readonly needsModule: boolean;
-  /** The values that it gives to a package, which must still be the same after each task. */
+  /** The values that it passes to a package, which are checked to be unchanged after each task. */
   readonly lends: readonly number[];
 }
 

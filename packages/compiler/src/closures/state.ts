@@ -14,7 +14,7 @@ export interface Change {
   readonly foreign: boolean;
 }
 
-/** The outside state of one action: whatever any of its functions changes, by whichever way another reaches it. */
+/** The mutable outside state of one action: all that any of its functions changes, however another reaches it. */
 export class State {
   readonly #graph: readonly Captured[];
   readonly #inspector: Inspector;
@@ -61,7 +61,7 @@ export class State {
     }
   }
 
-  /** The inspector shows a variable's name and value, but not which variable it is. An import may have another name. */
+  /** The inspector shows a variable's name and value, but not its identity. An import may also have another name. */
   #assignedBy(writer: Helper, name: string): void {
     const change = { name, foreign: writer.foreign };
     const value = writer.parts.get(name)?.value;

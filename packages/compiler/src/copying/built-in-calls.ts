@@ -16,8 +16,8 @@ function pairOf({ graph, make }: Call, key: Values, value: Values): Values {
 }
 
 /**
- * Code that cannot be read is taken to compute with a field that it is handed. It may give back anything that is inside
- * an object that it is handed, or that a callback returns.
+ * Unreadable code is assumed only to compute with a field that it gets. It may return anything inside an object that it
+ * gets, or anything that a callback returns.
  */
 export function callUnread({ graph, args, make }: Call): Values {
   const result = make('opaque');

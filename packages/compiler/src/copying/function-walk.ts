@@ -19,7 +19,7 @@ export interface Walks {
   helpers: number;
 }
 
-/** What a name, a member or a call was when a walk first found it to be anything, and all that it may be. */
+/** For a name, a member or a call: the first values that a walk found for it, and all its possible values. */
 export interface Finding {
   readonly first: Values;
   all: Values;
@@ -154,7 +154,7 @@ export class FunctionWalk {
     return values;
   }
 
-  /** What an expression may be. Null is nothing, since a column of any type may hold it. */
+  /** The possible values of an expression. Null counts as none, since a column of any type may hold it. */
   #evaluate(node: Node): Values {
     if (isFunction(node)) return this.#function(node);
     const graph = this.#graph;

@@ -152,7 +152,7 @@ export class Calls {
     const self = new Set([receiver]);
     const native = METHODS.get(key);
     if (captured?.kind === 'opaque' && captured.foreign) {
-      // Reading from an iterator uses it up. Whatever else a package's object does is its own affair.
+      // Reading from an iterator changes it. Any other state of a package's object is not tracked.
       if (key === 'next') heap.change(receiver);
       return this.#unknown(given);
     }

@@ -8,9 +8,9 @@ import { ANY, type Arguments, anywhere, type Code, ITEM, NONE, Obj, type Objects
 type Of<Type extends Node['type']> = Node & { type: Type };
 
 /**
- * Finds what each variable and expression of some functions may point to, and so which objects they may change. It
- * ignores the order of statements and tells no two calls apart, so it may find too much, but not too little. The text
- * is gone through again and again, until nothing new is found.
+ * A points-to analysis: finds what each variable and expression may refer to, and so which objects the functions may
+ * change. It is insensitive to flow and context, so it may find too much but never too little. It runs to a fixed
+ * point.
  */
 class Flow {
   readonly heap = new Heap();
@@ -253,7 +253,7 @@ export function effectsOf(...functions: readonly Captured[]): Effects {
   }
 }
 
-/** Adds to what has been found all that the code might do, as if it could not be read. */
+/** Assumes the worst: adds all that the code could do if it were unreadable. */
 function atWorst({ effects, current }: Heap, reached: readonly Captured[]): Effects {
   for (const captured of reached) {
     if (mayBeChanged(captured)) effects.lends.add(captured);

@@ -1,5 +1,6 @@
-// Shipping a function stops at packages and at what cannot be copied, since every thread can load those for itself. A
-// fingerprint cannot: `parse` may be a package's function that holds the job's options. So this walk goes everywhere.
+// Shipping a function stops at packages and at what cannot be copied, since every thread can load those itself. A
+// fingerprint cannot stop there, because a package's function may hold the job's options. So this walk follows
+// everything.
 import { createRequire, isBuiltin } from 'node:module';
 import { dirname, isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -28,7 +29,7 @@ const FUNCTION_KEYS = new Set<unknown>(['length', 'arguments', 'caller']);
 /** The language calls these for code that does not name them. */
 const IMPLIED_METHODS = new Set(['toJSON', 'toISOString', 'toString', 'valueOf']);
 
-/** Something that a function uses may change unseen. The message follows "it". */
+/** Thrown when something that a function uses could change undetected. The message is a phrase that follows "it". */
 export class Unseen extends Error {}
 
 /** What all the walks of one action share. */
@@ -47,7 +48,7 @@ export interface Tools {
 interface Route {
   /** The last variable of the user's own code on the way. */
   readonly name: string;
-  /** The package whose code or object holds it. What cannot be seen of that is the package's own affair. */
+  /** The package whose code or object holds it. A package's hidden state is ignored. */
   readonly owner?: string | undefined;
 }
 
@@ -289,7 +290,7 @@ export class Walk {
     return file;
   }
 
-  /** Like `#fileOf`, but the root's neighbours are taken for the user's own code unasked, which is only stricter. */
+  /** Like `#fileOf`, but it assumes that the root's neighbours are the user's own code, which can only be stricter. */
   #originOf(fn: UserFunction): string {
     const mayBeOwn = this.#rootScript !== undefined && this.#texts.length < MOST_TAKEN_AS_OWN;
     return mayBeOwn && this.#tools.inspector.scriptOf(fn) === this.#rootScript ? '' : this.#fileOf(fn);

@@ -89,7 +89,7 @@ export class Lowering {
     const before = this.#optional.length;
     let of = isLink ? this.#link(place, object) : this.value(place, object);
     if (!of && this.#optional.length === before && !hasOptionalLink(object)) of = this.#asWritten(place, object);
-    // A record that is null makes the function be called, which gives the same.
+    // A null record falls back to calling the function, which gives the same result.
     if (of && optional && of !== this.reads.record) this.#optional.push(of);
     return of;
   }
@@ -299,8 +299,8 @@ function nestingOf(expression: Expression): number {
 }
 
 /**
- * The meaning of a function of one record, with an `unknown` wherever it has none as an expression. Of a function
- * `ofPairs`, the two arguments count as the elements of one record.
+ * Lowers a function of one record to an expression, with an `unknown` node wherever that fails. With `ofPairs`, the two
+ * arguments count as the elements of one record.
  */
 export function lower(text: FunctionText, ofPairs = false): Expression {
   const lowering = new Lowering();

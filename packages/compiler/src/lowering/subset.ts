@@ -22,7 +22,7 @@ const GIVE_PRIMITIVES = new Set(
     toFixed toISOString toJSON toLowerCase toPrecision toString toUpperCase trim trimEnd trimStart`),
 );
 
-/** Methods that change nothing, on whichever kind of value has them, and give nothing that using would change. */
+/** Methods that change nothing on any receiver, and return nothing stateful. */
 export const READING_METHODS: ReadonlySet<string> = new Set([
   ...GIVE_PRIMITIVES,
   ...words(`

@@ -18,7 +18,10 @@ function helperCall(text: FunctionText, node: Node | undefined) {
   return helper && !helper.node.async ? { helper, args: node.arguments as Node[] } : undefined;
 }
 
-/** The helper to which a function does nothing but hand its parameters, as `(a, b) => merge(a, b)` does. Else itself. */
+/**
+ * The helper that a function only forwards its parameters to, as in `(a, b) => merge(a, b)`, or else the function
+ * itself.
+ */
 export function delegateOf(text: FunctionText): FunctionText {
   const { params, async, generator } = text.node;
   const call = helperCall(text, soleResult(text.node));

@@ -44,9 +44,9 @@ export interface Copies {
     /** The fields of what is spread that are left out or replaced. */
     readonly except?: readonly string[];
   }[];
-  /** The values at these paths may end up deeper inside a result. */
+  /** The values at these paths may end up nested inside a result. */
   readonly buried: readonly (readonly Member[])[];
-  /** The whole record goes to code that cannot be read. */
+  /** Whether the whole record goes to code that cannot be read. */
   readonly escapes: boolean;
 }
 
@@ -60,7 +60,7 @@ export interface CalledCopies {
 /** A test that the optimizer has made out of a filter's function, to run nearer to the sources. */
 export interface DerivedTest {
   readonly test: Expression;
-  /** It keeps a record that it throws on, since a later filter has the last word. */
+  /** Whether a record that makes it throw is kept. The original filter still runs later, and decides. */
   readonly lenient: boolean;
 }
 
@@ -75,13 +75,15 @@ export interface FunctionFacts {
   readonly returns: Shape | null;
   /** The members of its results that are always a member of an input record, unchanged. */
   readonly forwards: readonly { readonly input: number; readonly from: Member; readonly to: Member }[];
-  /** It has no effects and gives equal results for equal records, so it may be moved, skipped or called again. */
+  /**
+   * Set if it has no effects and gives equal results for equal records, so it may be moved, skipped or called again.
+   */
   readonly pure: boolean;
-  /** Of a `map`, `filter`, `flatMap` or selector that has a text. */
+  /** Set for a `map`, `filter`, `flatMap` or selector whose text could be read. */
   readonly copies?: Copies;
-  /** Of any other function that has a text and makes records. That of `add` speaks for its whole aggregator. */
+  /** Set for any other readable function that makes records. For `add`, it covers the whole aggregator. */
   readonly calledCopies?: CalledCopies;
-  /** Of a filter that is not the function itself, but follows from it. */
+  /** Set for a filter that the optimizer derived from the user's function. */
   readonly derived?: DerivedTest;
   /** What runs in its place, or why it has to be called. */
   readonly compiled:
@@ -102,11 +104,13 @@ export interface ColumnStatistics {
   readonly least?: number;
   readonly greatest?: number;
   readonly distinct?: number;
-  /** Of text: the least and the greatest of some row groups. */
+  /** For a text column: the minimum and maximum of some row groups. */
   readonly texts?: readonly string[];
   /** The bytes that a value takes. */
   readonly width?: number;
-  /** Every row group says that it has no null. Unlike the rest, this is no estimate, and asks them all. */
+  /**
+   * Whether every row group reports no nulls. Unlike the other figures this is exact, so it reads all their statistics.
+   */
   isNeverNull?(): boolean;
 }
 
@@ -136,29 +140,33 @@ export interface SourceFacts {
   readonly declaredFields?: readonly string[];
   /** For CSV: how its first file is written, so that output can be written alike. */
   readonly dialect?: { readonly delimiter: string; readonly decimal: string };
-  /** Without a schema: the fields that it counts as having, if those are not just the sample's. */
+  /** For a source with no schema: the fields that it is assumed to have, if those differ from the sample's. */
   readonly expectedFields?: readonly string[];
-  /** Without a schema: the first record's fields as they are written, if an object would list them otherwise. */
+  /**
+   * For a source with no schema: the first record's fields in file order, if a JavaScript object would reorder them.
+   */
   readonly fieldOrder?: readonly string[];
   /** Estimates, after decompression; null for a stream of unknown length. */
   readonly bytes: number | null;
   readonly rows: number | null;
   /** Some of the records. Parsing them has a cost, so it waits until somebody asks. */
   sample(): readonly unknown[];
-  /** Of a format that keeps statistics. Such a source has no sample until the optimizer asks for one. */
+  /** Set for a format that keeps statistics. Such a source has no sample until the optimizer asks for one. */
   statistics?(member: Member): ColumnStatistics | undefined;
   /** If it gives any for a field, the source keeps to a `SplitRequest` that is `clusteredBy` that field. */
   readonly clustering?: ((field: string) => Clustering | undefined) | undefined;
   /** With `state`: the source as an earlier run saw it. Estimates go by this, so that one more file changes no plan. */
   readonly assumed?: SourceEstimates | undefined;
-  /** The sample is every record. */
+  /** Whether the sample is every record. */
   readonly sampleIsAll: boolean;
-  /** Pieces from all over it can be read cheaply, and again. That is not so for gzip or standard input. */
+  /**
+   * Whether pieces from anywhere in the source can be read cheaply and repeatedly, unlike with gzip or standard input.
+   */
   readonly seekable: boolean;
-  /** It is files of text, which declare no types. */
+  /** Whether it is files of text, which declare no types. */
   readonly isText?: boolean;
-  /** Its first file is gzip, which only one thread can inflate. */
+  /** Whether its first file is gzip, which only one thread can inflate. */
   readonly gzip?: boolean;
-  /** It can be read only once, as standard input and an iterator can. */
+  /** Whether it can be read only once, as standard input and an iterator can. */
   readonly once: boolean;
 }

@@ -37,7 +37,10 @@ export interface Records {
 /** An expression's value in every row. A column's `MISSING` reads as `undefined`. */
 export type Operand = Column | Scalar | Values | Records;
 
-/** Thrown where JavaScript throws, or does what columns cannot follow. It is no error, so it has no stack. */
+/**
+ * Thrown to fall back to calling the function, where JavaScript would throw or do what columns cannot. It is not an
+ * `Error`, so it costs no stack trace.
+ */
 export const MUST_CALL = Symbol('the function must be called for this batch');
 
 export function mustCall(): never {

@@ -28,8 +28,8 @@ import {
 import { isPrimitive } from './values.ts';
 
 /**
- * Storing copies objects, and keeps only their data. A result that is `final` would be stored anyway. One that is
- * `passed` to more JavaScript is stored only if nothing could tell.
+ * How a result will be used. Storing copies objects and keeps only their data. A `final` result would be stored anyway,
+ * but one that is `passed` to more JavaScript is stored only if that makes no visible difference.
  */
 export type Use = 'final' | 'passed';
 

@@ -26,7 +26,7 @@ export function valuesOf(rows: Rows, operand: Operand, isMember = false): ArrayL
   if (operand.kind === 'values') return operand.values;
   if (operand.kind === 'records') return recordValues(rows, operand);
   try {
-    // A decimal by itself is there to be computed with. Inside an object it may be on its way to the result.
+    // A lone decimal is assumed to be an operand. Inside an object it may be copied to the result.
     const fidelity = isMember || ['object', 'mixed'].includes(seenAs(operand)) ? 'lossless' : 'function';
     return columnValues(rows.scratch.arena, operand, rows.length, fidelity);
   } catch (error) {

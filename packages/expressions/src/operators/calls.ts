@@ -75,7 +75,7 @@ function formulaOf(operation: Operation, [first, ...others]: readonly string[]):
   }
 }
 
-/** Each operand gets objects of its own, so none may be, or be inside, what another is. */
+/** Whether operands may share objects. Each gets its own copies, which would break that sharing. */
 function mayShareObjects(rows: Rows, parts: readonly Expression[], operands: readonly Operand[]): boolean {
   const holdsObjects = (operand: Operand) => {
     if (operand.kind === 'values') return !Array.prototype.every.call(operand.values, isPrimitive);

@@ -6,7 +6,7 @@ import { allOrNone, amendedForNulls, between, noRows, otherRows } from './select
 import { floatRange, largestStored, type Ordering, storedRange } from './stored-ranges.ts';
 import { addresses, compareText, placeText, spansOf, textOf } from './text.ts';
 
-// Each of these gives the rows for which a test holds, or nothing if JavaScript has to be asked.
+// Each of these gives the rows for which a test holds, or nothing if it must fall back to JavaScript.
 
 const MIRRORED = { '<': '>', '<=': '>=', '===': '===', '>=': '<=', '>': '<' } as const;
 

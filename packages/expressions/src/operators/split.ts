@@ -12,7 +12,9 @@ const unitSets = new Map<string, Uint8Array>();
 /** One unit of text, as `\s`, `[^a-z]` or `,` is, and perhaps a `+`. */
 const UNIT_OR_RUN = /^(\\[dDsStwW.|/]|\[(?:[^\]\\]|\\.)*\]|[^\\^$.*+?()[\]{}|])(\+?)$/;
 
-/** A bit for each UTF-16 unit, set if the regex matches it. Asking the regex itself leaves nothing to get wrong. */
+/**
+ * A bit for each UTF-16 unit, set if the regex matches it. The regex itself is run, so the set cannot disagree with it.
+ */
 function unitSet(source: string, flags: string): Uint8Array {
   const key = `${flags}/${source}`;
   let bits = unitSets.get(key);

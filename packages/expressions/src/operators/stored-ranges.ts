@@ -37,8 +37,8 @@ function findRange(type: IntegerType, op: Ordering, bound: number | bigint): rea
 }
 
 /**
- * The first and last stored integer for which `value op bound` holds. What a function sees never falls as the integer
- * rises, so bisecting with JavaScript's own comparison finds them, and no row's value has to be converted.
+ * The first and last stored integer for which `value op bound` holds. The value that a function sees never decreases as
+ * the integer rises, so a binary search with JavaScript's own comparison finds them, and no row is converted.
  */
 export function storedRange(type: IntegerType, op: Ordering, bound: number | bigint): readonly [bigint, bigint] {
   const key = `${frameOf(type)} ${op} ${typeof bound} ${bound}`;

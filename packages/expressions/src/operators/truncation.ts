@@ -47,7 +47,7 @@ export function truncatedDates(rows: Rows, [column, unit, zone]: readonly Operan
       values[row] = 0;
       continue;
     }
-    // JavaScript has the error for what is no time, and knows what happens at the ends of time.
+    // Leave invalid and extreme times to JavaScript.
     if (!(Math.abs(millis[row]) < MOST_MILLIS / 2)) return undefined;
     // A call would allocate for its argument and its result. Adding 0 turns -0 into 0.
     values[row] = (step ? Math.floor(millis[row] / step) * step + 0 : truncate(millis[row])) / tick;

@@ -13,8 +13,8 @@ const LEAST_DIFFERENT = 0.9;
 const MOST_COLUMNS = 16;
 
 /**
- * Estimates how many different keys a source has, if all the key's columns come from one and its sample can tell.
- * It is infinite where nothing suggests that keys repeat at all, and `many` where the sample is too small to say.
+ * Estimates how many distinct keys a source has, from its sample, if all the key's columns come from that source. It is
+ * infinite if nothing suggests that keys repeat, and `many` if the sample is too small to tell.
  */
 export function estimateDistinct(key: readonly ColumnType[]): number | 'many' | undefined {
   const source = key[0]?.origin?.source;
@@ -27,7 +27,7 @@ export function estimateDistinct(key: readonly ColumnType[]): number | 'many' | 
   const isNested = (value: unknown) => typeof value === 'object' && value !== null;
   if (sample.length === 0 || columns.some((values) => values.some(isNested))) return undefined;
 
-  // Two keys that this glues into one only make the estimate a little low.
+  // Two keys that collide here only make the estimate a little low.
   const keys = extrapolate(sample.map((_, row) => columns.map((values) => values[row]).join('\0')));
   if (keys.repeats >= FEWEST_REPEATS) return keys.distinct;
   // Each column alone may still repeat, and together they bound the keys better than the sample's size does.

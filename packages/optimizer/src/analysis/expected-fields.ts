@@ -15,8 +15,8 @@ function sampledFields({ schema, expectedFields, sample }: SourceFacts): readonl
 }
 
 /**
- * The fields that a set counts as having, whichever of its records are left. Where records differ, as in JSON Lines,
- * they are those of the source's sample, followed through the operators. Records may have others too.
+ * The fields that a set is assumed to have, whichever of its records remain. If records differ, as in JSON Lines, they
+ * are the sample's fields, followed through the operators. Records may have others too.
  */
 export function expectedFields(top: Operator, types: RowTypes): readonly string[] {
   const known = (operator: Operator) => fieldsOf(types.of(operator));

@@ -24,8 +24,8 @@ const ofInput = (ref: Ref | undefined): Origin[] => (ref ? [{ input: 0, ref }] :
 const leavesRecord = ({ compiled, reads }: PlannedFunction) => 'expression' in compiled || reads[0] !== null;
 
 /**
- * Where a value of a node's output comes from, unchanged. Every value that comes out was at each origin (for a union, at
- * one of them), and dropping rows at an origin changes only rows of the output that have their value, and has no effects.
+ * The lineage of a value in a node's output: the places that it is copied from unchanged. Every output value was at
+ * each origin, or for a union at one of them. Dropping rows at an origin affects only the output rows with their value.
  */
 export function originsOf(node: PhysicalNode, ref: Ref): Origin[] {
   if (!functionsOf(node).every((fn) => fn.pure)) return [];

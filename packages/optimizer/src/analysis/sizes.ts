@@ -28,7 +28,7 @@ const SAMPLE_ABOVE_ROWS = 50_000;
 const MOST_FILTERS = 16;
 const MOST = Number.MAX_SAFE_INTEGER;
 
-/** Samples take time to read and to try, which only a join of sources that are not all small gives back. */
+/** Whether to sample the sources. That takes time, which only a join with some large source repays. */
 export function needsStatistics(roots: readonly Operator[]): boolean {
   const operators = nodesOf(roots);
   const isLarge = (scan: Operator) =>
@@ -41,7 +41,7 @@ export function rowWidth(rows: RowType, members: Iterable<Member> = rows.columns
   return rows.shape ? [...members].reduce<number>((bytes, member) => bytes + widthOf(columnOf(rows, member)), 0) : 0;
 }
 
-/** The rows to reckon with when choosing what to measure first. If a guess proves large, little is lost. */
+/** An optimistic row count, for choosing which side to measure first. Little is lost if it proves too low. */
 export function hopedRows({ rows, guessed }: Estimate): number {
   return guessed ? rows / 8 : rows;
 }

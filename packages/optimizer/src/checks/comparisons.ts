@@ -62,7 +62,7 @@ function sideOf(part: Expression, { types }: CheckedFunction): Side {
   };
 }
 
-/** Throws if `part` is compared in vain with every one of `others`. */
+/** Throws if the types make every comparison of `part` with `others` meaningless. */
 function check(part: Expression, others: readonly Side[], comparison: Comparison, checked: CheckedFunction): void {
   const own = sideOf(part, checked);
   const uses = checked.usage.of(part).flatMap((use) => (isDefault(use.user) ? checked.usage.of(use.user) : use));

@@ -61,8 +61,8 @@ function guardsOf(read: Expression, user: Expression, checked: CheckedFunction):
 }
 
 /**
- * The sampled cells of a column that get to `user`, past the filters on the way and the function's own tests. If one of
- * those looks at the column and cannot be tried, it is trusted to stop them all.
+ * The sampled cells of a column that reach `user`, past earlier filters and the function's own tests. A test of that
+ * column that cannot be run is assumed to stop them all.
  */
 export function cellsReaching(read: Expression, column: ColumnType, user: Expression, checked: CheckedFunction) {
   const { source, member } = column.origin as Origin;

@@ -11,12 +11,12 @@ export const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u
 
 export const isNoNumber = (cell: unknown): cell is string => typeof cell === 'string' && Number.isNaN(Number(cell));
 
-/** It is numbers but for markers or formatting. A survey may have found those past the sample. */
+/** Whether a column would be numbers but for markers or formatting. A survey may have found those beyond the sample. */
 function isAmounts({ origin }: ColumnType): boolean {
   return origin?.source.guesses?.amounts.includes(origin.member) ?? false;
 }
 
-/** It would be a column of numbers but for their length, or for some of its cells. */
+/** Whether a column would be numbers but for their length, or for some of its cells. */
 function isMostly(column: ColumnType, isNumber: (cell: string) => boolean): boolean {
   if (spelledBy(column)?.kind === 'integer' || isAmounts(column)) return true;
   const cells = textsOf(column);
@@ -28,12 +28,12 @@ export function hasNumbers(column: ColumnType): boolean {
   return isMostly(column, (cell) => !isNoNumber(cell));
 }
 
-/** It is mostly numbers, and has no codes with zeros in front. */
+/** Whether a column is mostly numbers, with no codes that have leading zeros. */
 export function isNumbersAsText(column: ColumnType): boolean {
   return isMostly(column, (cell) => NUMBER_TEXT.test(cell)) && !textsOf(column).some((cell) => /^0\d/.test(cell));
 }
 
-/** It holds numbers or times whose order is not that of their text. */
+/** Whether a column holds numbers or times that sort differently as text. */
 export function isMisordered(column: ColumnType): boolean {
   const type = orderedAs(column);
   if (!type) return isAmounts(column);
@@ -43,7 +43,10 @@ export function isMisordered(column: ColumnType): boolean {
   return cells.some((cell) => cell.length !== cells[0].length || cell.length < 16 || cell.startsWith('-'));
 }
 
-/** How a column says yes and no, if it says nothing else. With only a mark or nothing in it, its truth is what is meant. */
+/**
+ * The words that a column uses for yes and no, if it has no others. A column of only a mark or nothing has none, since
+ * testing its truth is right.
+ */
 export function truthWords(column: ColumnType): { yes: string; no: string } | undefined {
   const { source, member } = column.origin as Origin;
   // A Parquet file has no sample, but where its text runs from `false` to `true` it will hardly hold anything else.

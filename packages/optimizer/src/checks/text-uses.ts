@@ -101,7 +101,10 @@ function columnsIn(part: Expression, { types }: CheckedFunction): ColumnType[] {
   return choicesOf(part).flatMap((choice) => types.column(choice) ?? []);
 }
 
-/** It compares the text with other such text, or gives it as an order in a way that the planner cannot parse. */
+/**
+ * Whether a use orders the text as text: by comparing it with other such text, or as a sort key that the planner cannot
+ * parse.
+ */
 function ordersAsText(use: Use, checked: CheckedFunction): boolean {
   const { operator, fn, usage, plan, inputs } = checked;
   if (isOrder(use)) {
@@ -143,7 +146,7 @@ function misreadCells(use: Use, read: Expression, column: ColumnType, checked: C
   const { cells, isInspected } = cellsReaching(read, column, user, checked);
   const reaching = cells.filter(isNoNumber);
   if (isOrder(use)) {
-    // A marker is neither less nor more, which is as good as being left out.
+    // A marker compares as neither less nor greater, so it is in effect left out.
     const wrong = odd.length === all.length ? reaching : reaching.filter((cell) => AMOUNT.test(cell));
     return wrong.length > 0 ? wrong : undefined;
   }

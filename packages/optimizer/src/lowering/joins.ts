@@ -113,14 +113,17 @@ export function lowerJoin(builder: Builder, join: Join, inputs: Pair<Stream>): S
   return finish(streams, strategy === 'broadcast' ? 'hash' : strategy, build, reason);
 }
 
-/** A table of whole-number keys has its rows in their order. If it is far out of cache, sorting the probes costs less than their misses. */
+/**
+ * Whether to sort the probe side. A table of integer keys is in key order, so if it is far larger than the cache,
+ * sorting costs less than the misses.
+ */
 function isReadInKeyOrder(builder: Builder, join: Join, build: Side, { size }: Stream): boolean {
   const { parts } = build === 0 ? join.left : join.right;
   if (parts.length !== 1 || givesLeftRecords(join) || size.rows < MOST_CACHED_ROWS) return false;
   return builder.plan.types.selected(builder.inputRows(build), parts[0]).type.kind === 'integer';
 }
 
-/** A side that could stay as it is, but whose keys can filter the much larger other side only if it is stored first. */
+/** Whether to store a side that needs no exchange, so that its keys can filter the much larger other side. */
 function isWorthMeasuring(join: Join, sides: Pair<KeyedInput>, { stays }: Pairing, side: Side): boolean {
   const [own, other] = [sides[side].stream, sides[1 - side].stream];
   if (!stays[side] || stays[1 - side] || own.loops.length + other.loops.length > 0 || isStored(own.node)) return false;

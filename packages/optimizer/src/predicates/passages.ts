@@ -27,7 +27,7 @@ import {
 } from '../operators.ts';
 import { type FieldValue, readOf, substituted } from './tests.ts';
 
-/** A way for a test of an operator's records to be made on one of its inputs instead, with the same result. */
+/** A way to push a predicate through an operator to one of its inputs, with the same result. */
 export interface Passage {
   readonly input: number;
   /** What a field is, in terms of the input's record. */
@@ -48,7 +48,7 @@ export function translated(test: Expression, { fieldValue, byKey }: Passage): Ex
   return byKey && inputsFirst([test], operandsOf).some(seesSignOfZero) ? undefined : substituted(test, fieldValue);
 }
 
-/** Equal keys of these types look the same to a function, as `5` and `5n` do not. */
+/** Whether equal keys of these types look the same to a function, unlike `5` and `5n`. */
 function lookAlike(a: DataType, b: DataType): boolean {
   if (kindSeen(a) === 'unknown') return false;
   return sameType(a, b) || (a.kind === 'integer' && b.kind === 'integer' && a.bigint === b.bigint);

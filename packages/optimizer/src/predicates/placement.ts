@@ -28,7 +28,7 @@ export interface Placed {
 /** Bounds the work for a plan with thousands of filters. */
 const MOST_STEPS = 32;
 
-/** Takes predicates down through a plan, and makes filters of them where they can go no further. */
+/** Pushes predicates down through a plan, and makes filters of them where they can go no further. */
 export class Placement {
   readonly passages: Passages;
   readonly #functions: FunctionCatalog;
@@ -96,7 +96,7 @@ export class Placement {
     return { operator: isSame ? operator : { ...operator, inputs }, rest };
   }
 
-  /** An outer join need not make rows with nulls for a side, if a predicate would drop them all. */
+  /** Simplifies an outer join if a predicate would drop all the rows that it pads with nulls. */
   #withoutPaddedRows(join: OperatorOf<'join'>, predicates: readonly Predicate[], safe: (part: Expression) => boolean) {
     const sides = this.passages.sidesOf(join);
     const [left, right] = [0, 1].map((input) => {
@@ -117,7 +117,9 @@ export class Placement {
   }
 }
 
-/** Changing places with a filter, or computing a field twice, is of no use unless it leads further. */
+/**
+ * Whether a move is useful. Swapping with a filter, or computing a field twice, helps only if it leads further down.
+ */
 function gains(operator: Operator, { fieldValue }: Passage, whole: Predicate | undefined): boolean {
   if (operator.kind === 'filter') return false;
   if (operator.kind !== 'map' && operator.kind !== 'project') return true;

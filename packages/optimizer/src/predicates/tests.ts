@@ -46,8 +46,8 @@ export function conjunctsOf(test: Expression): Expression[] {
 }
 
 /**
- * A weaker test, of the parts that `translate` can give. Where it is false, `test` is false too and does not throw, so
- * it never leaves out a part that could throw and goes on to a later one.
+ * A weaker predicate, made of the parts that `translate` can give. Where it is false, `test` is false too and does not
+ * throw. So it never skips a part that could throw and then uses a later one.
  */
 export function implied(
   test: Expression,

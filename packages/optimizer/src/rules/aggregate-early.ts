@@ -18,7 +18,7 @@ import { givesLeftRecords, mayBeMissing, type Operator, type OperatorOf, sharedK
 
 /** With fewer rows in a group, folding them costs more than shuffling and joining them would. */
 const FEWEST_ROWS_A_GROUP = 4;
-/** A smaller other side is broadcast, and a row is then joined for less than it is folded. */
+/** A smaller other side is broadcast, and joining a row then costs less than folding it. */
 const MOST_BROADCAST_ROWS = 1_000_000;
 
 type Aggregate = OperatorOf<'aggregate'>;

@@ -14,8 +14,8 @@ import { conjunctsOf, fieldsRead, normalized, readOf, substituted } from '../pre
 const MOST_STEPS = 32;
 
 /**
- * Where all of one side of a join has passed a test of its key, tests the other side's key too, since a row that fails
- * can have no match. A range of ids then lets both sides' scans skip what lies outside it.
+ * If one side of a join is filtered by its key, copies that predicate to the other side, whose failing rows can have no
+ * match. A range of ids then lets both scans skip what lies outside it.
  */
 export function copyKeyFilters(roots: readonly Operator[], functions: FunctionCatalog, types: RowTypes): Operator[] {
   /** The tests of nothing but `field` that each of an operator's records is known to pass. */

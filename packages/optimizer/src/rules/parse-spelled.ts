@@ -23,8 +23,8 @@ import { type AnyJoin, isJoin, type Operator } from '../operators.ts';
 type AnyAggregator = Aggregator<Selector, UserFunction>;
 
 /**
- * Long integers, ISO dates and `true` and `false` in CSV are text to functions, as are dates in JSON. This has them ordered,
- * matched and summed as what they spell, and converts them where they are compared with a column of that type.
+ * Long integers, ISO dates and booleans in CSV are text to functions, as are dates in JSON. This rule orders, matches
+ * and sums them by value, and converts them where they are compared with a column of that type.
  */
 export function parseSpelled(roots: readonly Operator[], types: RowTypes): Operator[] {
   return rewrite(roots, (operator) => {

@@ -7,8 +7,8 @@ import { boundsOf } from '../predicates/bounds.ts';
 import { allOf, conjunctsOf, normalized } from '../predicates/tests.ts';
 
 /**
- * The bounds that the filters right after a scan set, so that a format with statistics can skip what lies outside them.
- * The filters stay, and have the last word. What follows a part that could throw sets none, since it would hide the error.
+ * Pushes the bounds of the filters right after a scan into it, so that a format with statistics can skip data. The
+ * filters stay. Nothing after a part that could throw is pushed, since that would hide the error.
  */
 export function scanConditions(
   scan: Operator,

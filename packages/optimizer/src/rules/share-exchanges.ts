@@ -14,7 +14,7 @@ const PREPARATIONS: readonly PhysicalNode['kind'][] = [
 
 /** Exchanges that would hold the same rows in the same partitions are written once. */
 export function shareExchanges(plan: PhysicalPlan): PhysicalPlan {
-  // A loop takes over the exchanges of its variables, and lets them go when it likes.
+  // A loop owns the exchanges of its variables and releases them itself, so they cannot be shared.
   const owned = new Set(
     nodesOf(rootsOf(plan)).flatMap((node) => ('loop' in node && node.kind !== 'exchange' ? node.inputs : [])),
   );

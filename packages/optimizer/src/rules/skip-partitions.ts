@@ -66,8 +66,8 @@ const only = (known: Known, test: (name: string) => boolean): Known =>
   new Map([...known].filter(([name]) => test(name)));
 
 /**
- * Tells which folders of a partitioned source need not be read: whether a record of it with some known fields may get
- * past the filters on its ways to the results. It works on the logical plan, since it is asked before the source is bound.
+ * Partition pruning: makes a test of whether a record with some known fields could pass the filters on any path to the
+ * results. It works on the logical plan, since it runs before the source is bound.
  */
 export function recordsWanted(source: LogicalNode, roots: readonly LogicalNode[], functions: PlanFunctions): Test {
   const readers = new Map<LogicalNode, [reader: LogicalNode, input: number][]>();

@@ -17,6 +17,7 @@ import { flattenUnions } from './rules/flatten-unions.ts';
 import { matchNames } from './rules/match-names.ts';
 import { materialize } from './rules/materialize.ts';
 import { parseSpelled } from './rules/parse-spelled.ts';
+import { partitionVariables } from './rules/partition-variables.ts';
 import { pushFilters } from './rules/push-filters.ts';
 import { pushSemiJoins } from './rules/push-semi-joins.ts';
 import { reorderJoins } from './rules/reorder-joins.ts';
@@ -57,6 +58,7 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
 
   const lowered = lower(operators, { settings, functions, types, unseen, sizes });
   let plan = materialize(settings.optimize ? shareExchanges(lowered.plan) : lowered.plan, lowered);
+  if (settings.optimize) plan = partitionVariables(plan, lowered.rigid);
   // After storing, since a filter must not reach what has other readers.
   if (settings.optimize && !settings.stable) plan = addRuntimeFilters(plan, lowered);
   if (settings.optimize) for (const rule of settings.rules ?? []) plan = rule(plan);

@@ -7,7 +7,7 @@ import type { Part } from '../lowering/properties.ts';
 /** No task may be left with more than this part of a thread's share of the rows, or the others would wait for it. */
 const LARGEST_SHARE = 1 / 3;
 /** An exchange would cut more rows than this into partitions that fit in memory. */
-const MOST_CLUSTER_ROWS = 4_000_000;
+const MOST_CLUSTER_ROWS = 8_000_000;
 const FARTHEST = 48;
 const ROW_BY_ROW: readonly PhysicalNode['kind'][] = ['filter', 'evaluate', 'map', 'flatMap', 'project', 'prune'];
 

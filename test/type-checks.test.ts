@@ -6,6 +6,7 @@ import {
   counter,
   first,
   from,
+  list,
   max,
   min,
   readCsv,
@@ -358,6 +359,10 @@ describe('a function that is called', () => {
     'a custom aggregator': (set) =>
       set.aggregate({ total: aggregator({ init: () => 0, add: (total, r) => total + r.pop, merge: add }) }),
     'a map after mapAsync': (set) => set.mapAsync(async (r) => ({ ...r, ok: true })).map((r) => r.pop * 2),
+    'a batch': (set) => set.batch(5).mapAsync(async (rows) => rows.reduce((total, r) => total + r.pop, 0)),
+    'a list': (set) => set.aggregate({ pops: list('pop') }).map(({ pops }) => pops.reduce(add, 0)),
+    'a record within a record': (set) => set.map((r) => ({ r })).map(({ r }) => r.pop + 1),
+    'a map after unpivot': (set) => set.unpivot(['zip', 'pop'], { name: 'what' }).map((r) => r.value + 1),
     'a map after a cache': (set) => set.cache().map((r) => r.pop + 1),
   };
   test.each(Object.entries(jobs))('is checked: %s', async (_, job) => {
@@ -416,6 +421,9 @@ describe('a column keeps its order', () => {
     'after a group function': [(set) => set.groupBy('k').mapGroup(([first]) => ({ v: first.v })), same],
     'after reduce': [(set) => set.groupBy('k').reduce((a) => a), same],
     'after a join': [(set) => set.join(set.select('k'), { on: 'k' }), same],
+    'after explode': [(set) => set.explode('k'), same],
+    'after flatten': [(set) => set.flatten(), same],
+    'beside an index': [(set) => set.zipWithIndex(), ([r]) => r.v],
     'in a cache': [(set) => set.cache(), same],
     'in a cache of values': [(set) => set.map(same).cache(), (v) => v],
     'in a cache after mapAsync': [(set) => set.mapAsync(async (r) => r).cache(), same],
@@ -451,6 +459,7 @@ describe('a column keeps its order', () => {
   });
 
   test('inside a record of JSON, unless it is declared as text', async () => {
+    expect((await jsonl(TIMES).flatten().sortBy('in.v').collect()).map(same)).toEqual(TIMES);
     expect(
       (
         await jsonl(TIMES)

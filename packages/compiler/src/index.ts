@@ -4,7 +4,7 @@ export type { Obstacle } from './closures/obstacles.ts';
 export { Revival } from './closures/revival.ts';
 export { type Shipment, type Shipped, type ShippedFunction, ship } from './closures/shipment.ts';
 export { aggregatorCopiesOf, broadcastCopiesOf, type Flow, flowOf } from './copying/called-copies.ts';
-export { SECOND_RECORD } from './copying/sketch.ts';
+export { ANY_ITEM, SECOND_RECORD } from './copying/sketch.ts';
 export { describeFunction } from './describe-function.ts';
 export { fingerprintsOf } from './fingerprints/fingerprints.ts';
 export { packagesNamedIn } from './fingerprints/packages.ts';

@@ -1,6 +1,6 @@
 import { isSet, isVector, type LogicalNode, prototypeOf, type Site, setField } from '@millrace/core';
 import { badArgument, checkChoice, checkDistinct, checkOptions, checkText } from '../arguments.ts';
-import { callingNode, checkFields } from '../operators.ts';
+import { callingNode, checkFields, node } from '../operators.ts';
 import { asFields, copy, expectingFields, type Fields } from './fields.ts';
 
 function exploder(field: string, keepEmpty: boolean) {
@@ -23,7 +23,11 @@ export function explodeNode(site: Site, input: LogicalNode, field: unknown, opti
   const name = checkText(site, field, 'the field name');
   const { keepEmpty = false } = checkOptions(site, options, ['keepEmpty']);
   const fn = exploder(name, checkChoice(site, keepEmpty, 'keepEmpty', [true, false]));
-  return callingNode(site, 'flatMap', expectingFields(site, input, [name]), fn);
+  return node(
+    site,
+    { kind: 'flatMap', fn, broadcasts: [], refills: [[name, [name]]] },
+    expectingFields(site, input, [name]),
+  );
 }
 
 function gather(object: Fields, prefix: string, flat: Fields): Fields {
@@ -66,6 +70,8 @@ export function unpivotNode(site: Site, input: LogicalNode, given: unknown, opti
   const fields = checkFields(site, given);
   const { name = 'name', value = 'value' } = checkOptions(site, options, ['name', 'value']);
   checkDistinct(site, [name, value]);
-  const fn = unpivoter(fields, checkText(site, name, 'name'), checkText(site, value, 'value'));
-  return callingNode(site, 'flatMap', expectingFields(site, input, fields), fn);
+  const [nameField, valueField] = [checkText(site, name, 'name'), checkText(site, value, 'value')];
+  const fn = unpivoter(fields, nameField, valueField);
+  const refills = [...[...fields, nameField].map((field) => [field, []] as const), [valueField, fields] as const];
+  return node(site, { kind: 'flatMap', fn, broadcasts: [], refills }, expectingFields(site, input, fields));
 }

@@ -10,6 +10,8 @@ import { ANY, NUMBER, type Value } from './value-graph.ts';
 
 /** In a sketch, the index of the parameter that stands for the records of the second input. */
 export const SECOND_RECORD = -1;
+/** In a sketch, the index of an item that may be any of its list's. */
+export const ANY_ITEM = -1;
 
 /** Sketches are made by recursion. */
 const MOST_NESTING = 200;
@@ -151,11 +153,14 @@ class Sketch {
     return this.#helper(node) ?? outsideValue(text, node) ?? this.#found(node);
   }
 
-  /** The read that gives a value, if it is a record of an input or lies at a known place in one. */
+  /** The read that gives a value, if it is a record of an input or lies in one. */
   #read({ origin }: Value): Expression | undefined {
-    if (!origin || origin.input > 1 || origin.path.includes(ANY)) return undefined;
+    if (!origin || origin.input > 1) return undefined;
     const { reads, second } = this.#shared;
-    return origin.path.reduce((of, name) => reads.member(of, name), origin.input === 0 ? reads.record : second);
+    return origin.path.reduce(
+      (of, name) => reads.member(of, name === ANY ? ANY_ITEM : name),
+      origin.input === 0 ? reads.record : second,
+    );
   }
 
   /**

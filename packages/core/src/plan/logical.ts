@@ -169,6 +169,8 @@ export type LogicalOperator =
       readonly kind: 'map' | 'filter' | 'flatMap' | 'mapPartition';
       readonly fn: UserFunction;
       readonly broadcasts: readonly string[];
+      /** Of a table verb's function: it keeps all fields but these, each of which has the values of some others. */
+      readonly refills?: readonly (readonly [field: string, from: readonly string[]])[];
     }
   | ({ readonly kind: 'mapAsync'; readonly fn: UserFunction } & AsyncOptions<UserFunction>)
   | { readonly kind: 'project'; readonly edit: Edit<Selector> }

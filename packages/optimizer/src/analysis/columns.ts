@@ -29,6 +29,10 @@ export interface ColumnType {
   readonly isScreened?: boolean;
   /** Only of likely types: its values lie at this path inside those of its origin. */
   readonly path?: readonly Member[];
+  /** Only of likely types: its values are records like these. */
+  readonly records?: RowType;
+  /** Only of likely types: its values are lists of these. */
+  readonly item?: ColumnType;
 }
 
 /** What is known about the records of a set. */

@@ -1,4 +1,4 @@
-import { SECOND_RECORD } from '@millrace/compiler';
+import { ANY_ITEM, SECOND_RECORD } from '@millrace/compiler';
 import { type DataType, type Expression, eitherType, TYPES, typeOfValue } from '@millrace/core';
 import { type ColumnType, columnOf, type RowType } from './columns.ts';
 import { isAlwaysNumber } from './result-types.ts';
@@ -79,19 +79,23 @@ export class ExpressionTypes {
     this.#second = second;
   }
 
-  /** The records that an expression stands for, if it is a parameter that holds one. */
+  /** The records that an expression stands for, if it is known to hold one. */
   rowsAt(part: Expression): RowType | undefined {
-    if (part.kind !== 'parameter') return undefined;
+    if (part.kind !== 'parameter') return this.column(part)?.records;
     return part.index === 0 ? this.rows : part.index === SECOND_RECORD ? this.#second : undefined;
   }
 
   /** The column that an expression reads, if that is all that it does. */
   column(part: Expression): ColumnType | undefined {
-    if (part.kind !== 'member' && part.kind !== 'element') return this.rowsAt(part)?.value;
-    const rows = this.rowsAt(part.of);
-    if (!rows || rows.value) return undefined;
+    if (part.kind === 'parameter') return this.rowsAt(part)?.value;
+    if (part.kind !== 'member' && part.kind !== 'element') return undefined;
     const name = String(part.kind === 'member' ? part.name : part.index);
-    if (rows.shape?.kind === 'array' && /^\d+$/.test(name)) return columnOf(rows, Number(name));
+    const isIndex = /^\d+$/.test(name);
+    const holder = this.column(part.of);
+    if (holder?.item) return isIndex || name === String(ANY_ITEM) ? holder.item : undefined;
+    const rows = part.of.kind === 'parameter' ? this.rowsAt(part.of) : holder?.records;
+    if (!rows || rows.value) return undefined;
+    if (rows.shape?.kind === 'array' && isIndex) return columnOf(rows, Number(name));
     return part.kind === 'member' ? columnOf(rows, name) : undefined;
   }
 

@@ -16,7 +16,7 @@ import {
   WHOLE_RECORD,
 } from '@millrace/core';
 import { givesLeftRecords, isJoin, type Operator } from '../operators.ts';
-import { type ColumnType, columnOf, learnFromSample, type RowType, UNKNOWN_COLUMN } from './columns.ts';
+import { type ColumnType, cellsOf, columnOf, learnFromSample, type RowType, UNKNOWN_COLUMN } from './columns.ts';
 import { computedColumn } from './computed-types.ts';
 import type { ExpressionTypes } from './expression-types.ts';
 import { type FunctionCatalog, isCaller, roleOf } from './function-catalog.ts';
@@ -25,8 +25,10 @@ const MOST_SAMPLED = 100;
 
 type Columns = Map<Member, ColumnType>;
 
+const hasOrigin = ({ origin, records, item }: ColumnType): boolean => Boolean(origin ?? records ?? item);
+
 const isTraced = ({ columns, value, source }: RowType) =>
-  source?.isText || value?.origin !== undefined || [...columns.values()].some(({ origin }) => origin);
+  source?.isText || (value !== undefined && hasOrigin(value)) || [...columns.values()].some(hasOrigin);
 
 /** The known columns, and those that the first records of a source without a schema have. */
 export function columnsSeen(rows: RowType): Columns {
@@ -34,6 +36,9 @@ export function columnsSeen(rows: RowType): Columns {
   const sampled = source?.isText ? source.sample().slice(0, MOST_SAMPLED).filter(isPlainObject) : [];
   return new Map([...sampled.flatMap(Object.keys), ...columns.keys()].map((name) => [name, columnOf(rows, name)]));
 }
+
+/** Whole records, as the values of a column. */
+const wholeOf = (rows: RowType): ColumnType => rows.value ?? { type: TYPES.any, records: rows };
 
 /** The values at a path inside a column's. Only JSON has any that were inferred. */
 function inside({ origin, path: outer = [] }: ColumnType, path: readonly Member[]): ColumnType {
@@ -55,8 +60,9 @@ function columnRead(types: ExpressionTypes, part: Expression): ColumnType {
 
 /** As `computedColumn`, but a column stays itself when null or a number takes the place of some of its values. */
 export function likelyColumn(types: ExpressionTypes, expression: Expression): ColumnType {
-  const column = computedColumn(types, expression);
-  if (column.origin) return column;
+  const rows = types.rowsAt(resultOf(expression));
+  const column = rows ? wholeOf(rows) : computedColumn(types, expression);
+  if (column.origin || column.records || column.item) return column;
   const isDefault = (part: Expression) => part.kind === 'constant' && typeof (part.value ?? 0) === 'number';
   const reads = choicesOf(expression).filter((part) => !isDefault(part));
   const columns = reads.map((read) => columnRead(types, read));
@@ -175,6 +181,11 @@ export function likelyRows(
 ): RowType {
   if (operator.kind === 'scan') return withInferredText(rows, operator.facts);
   if (rows === inputs[0] || rows.value || !inputs.some(isTraced)) return rows;
+  if (operator.kind === 'batch') return { ...rows, value: { type: TYPES.any, item: wholeOf(inputs[0]) } };
+  if (operator.kind === 'zipWithIndex' || (operator.kind === 'cross' && !operator.fn))
+    return { ...rows, columns: new Map([...rows.columns, ...inputs.map(wholeOf).entries()]) };
+  if (operator.site.call === 'flatten' && operator.kind === 'map') return flattened(inputs[0]);
+  if ('refills' in operator && operator.refills) return refilled(inputs[0], operator.refills);
   if (!isCaller(operator)) {
     const isMerged = operator.kind === 'union' || (isJoin(operator) && !givesLeftRecords(operator));
     return isMerged && !rows.shape ? withColumnsOf(operator, rows, inputs) : rows;
@@ -196,6 +207,27 @@ export function likelyRows(
     return [member, known.origin ? known : (copied.at(member) ?? known)];
   });
   return { ...rows, columns: new Map(columns), ...(!rows.shape && { value: copied.value, source: copied.source }) };
+}
+
+/** Each field inside a column of JSON is one of its own, under a name with dots. */
+function flattened(input: RowType): RowType {
+  const columns = columnsSeen(input);
+  for (const [name, column] of columns) {
+    const objects = column.origin?.source.declaredFields ? cellsOf(column).filter(isPlainObject) : [];
+    for (const field of new Set(objects.flatMap(Object.keys))) columns.set(`${name}.${field}`, inside(column, [field]));
+  }
+  return { shape: null, columns, closed: false };
+}
+
+/** A field that has the values of several others counts as the first of them that is text. */
+function refilled(input: RowType, refills: readonly (readonly [string, readonly string[]])[]): RowType {
+  const { columns, source } = learnFromSample(input);
+  const fields = refills.map(([field, from]): [Member, ColumnType] => {
+    const all = from.map((name) => columnOf(input, name)).map((column) => column.item ?? column);
+    const telling = all.find(({ type }) => type.kind === 'string') ?? all.find(({ type }) => type.kind === 'any');
+    return [field, (telling?.records ? telling : telling && copyOf([telling], false)) ?? UNKNOWN_COLUMN];
+  });
+  return { shape: null, columns: new Map([...columns, ...fields]), closed: false, source };
 }
 
 /** In a join, the left side keeps the names that both have. In a union, a name is one column only if all agree. */

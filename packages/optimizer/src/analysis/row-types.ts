@@ -194,7 +194,8 @@ export class RowTypes {
   #result(input: RowType, aggregator: Aggregator<Selector, unknown>): ColumnType {
     const selected = 'of' in aggregator && aggregator.of ? this.selected(input, aggregator.of) : UNKNOWN_COLUMN;
     if (CHOOSING.includes(aggregator.kind)) return oneOf(selected);
-    return { type: typeOfAggregate(aggregator.kind, selected.type) };
+    const type = typeOfAggregate(aggregator.kind, selected.type);
+    return aggregator.kind === 'list' && this.likely === this ? { type, item: selected } : { type };
   }
 }
 

@@ -19,7 +19,7 @@ export interface CheckedFunction {
   /** Where its records come from. A join's function has two. */
   readonly inputs: readonly Operator[];
   readonly usage: Usage;
-  /** It does not compile, so its usage does not show which tests guard what. */
+  /** Its usage is that of a sketch, which does not show which tests guard what. */
   readonly isSketch: boolean;
   readonly types: ExpressionTypes;
   readonly plan: { readonly functions: FunctionCatalog; readonly types: RowTypes };
@@ -36,7 +36,7 @@ export function checkFunctions(roots: readonly Operator[], functions: FunctionCa
       const rows = inputs.map((input) => types.of(input));
       if (inputs.some((input) => changed.has(input)) || rows.every(isUnknown)) continue;
       const { compiled } = functions.facts(fn, role);
-      const isSketch = role === 'join' || !('expression' in compiled);
+      const isSketch = role === 'join' || !('expression' in compiled) || rows.some(hasLists);
       const meaning = isSketch ? functions.flow(fn, role, init)?.sketch() : compiled.expression;
       if (!meaning) continue;
       const checked: CheckedFunction = {
@@ -56,6 +56,9 @@ export function checkFunctions(roots: readonly Operator[], functions: FunctionCa
     }
   }
 }
+
+/** Only a sketch follows the items of a list into every method's callback. */
+const hasLists = ({ columns, value }: RowType) => [value, ...columns.values()].some((column) => column?.item);
 
 const isUnknown = ({ columns, value, source }: RowType) => columns.size === 0 && !value && !source?.sampleIsAll;
 

@@ -54,6 +54,19 @@ describe('runtime filters', () => {
     expect(operators(report, 'runtimeFilter')[0].rowsOut).toBeLessThan(100);
   });
 
+  test.each(Object.entries(KEYS))('skip the row groups outside the range of %s', async (_, keyOf) => {
+    const rows = from(Array.from({ length: 600 }, (_, id) => ({ id, k: keyOf(100 + id) })));
+    const wanted = from([350, 310, 399].map((k) => ({ k: keyOf(k) })).concat({ k: null }));
+    const report = await checked((set) => set.join(wanted, { on: 'k' }), await asParquet(rows, 200), {}, rows);
+    expect(operators(report, 'readParquet')[0].rowsOut).toBeLessThanOrEqual(200);
+  });
+
+  test('a key that is NaN is in no range, and still matches', async () => {
+    const rows = from([0.5, 7.5, Number.NaN].map((k) => ({ k })));
+    const padded = await asParquet(rows.union(range(100).map((k) => ({ k: k + 100 }))));
+    expect(await padded.join(from([{ k: 0.5 }, { k: Number.NaN }]), { on: 'k' }).count()).toBe(2);
+  });
+
   test('equal keys of different types match', async () => {
     const numbers = range(100).map((k) => ({ k }));
     const bigints = range(100).map((k) => ({ k: BigInt(k) }));

@@ -1,9 +1,9 @@
 import { type Linked, nodesOf, type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
 
 /** The nodes whose output is needed more than once. */
-export function sharedNodes<Node extends Linked<Node>>(roots: readonly Node[]): Set<Node> {
+export function sharedNodes<Node extends Linked<Node>>(roots: readonly Node[], nodes = nodesOf(roots)): Set<Node> {
   const [read, shared] = [new Set<Node>(), new Set<Node>()];
-  for (const node of [...roots, ...nodesOf(roots).flatMap((reader) => reader.inputs)]) {
+  for (const node of [...roots, ...nodes.flatMap((reader) => reader.inputs)]) {
     (read.has(node) ? shared : read).add(node);
   }
   return shared;
@@ -17,10 +17,11 @@ export function rewrite<Node extends Linked<Node>>(
   roots: readonly Node[],
   replace: (node: Node, isShared: (node: Node) => boolean, original: Node) => Node,
 ): Node[] {
-  const shared = sharedNodes(roots);
+  const nodes = nodesOf(roots);
+  const shared = sharedNodes(roots, nodes);
   const isShared = (node: Node) => shared.has(node);
   const replaced = new Table<Node, Node>();
-  for (const node of nodesOf(roots)) {
+  for (const node of nodes) {
     const inputs = node.inputs.map((input) => replaced.of(input));
     const unchanged = inputs.every((input, i) => input === node.inputs[i]);
     const next = replace(unchanged ? node : { ...node, inputs }, isShared, node);

@@ -48,7 +48,12 @@ export interface KeySummary {
   readonly greatest: number;
   readonly count: number;
   readonly codes: readonly Int32Array[];
+  /** Of keys whose codes are hashes, if they are not too many to look at. */
+  readonly range?: KeyRange | undefined;
 }
+
+/** The least and the greatest of some keys, as functions see and compare them, with times in milliseconds. */
+export type KeyRange = readonly [number | bigint | string, number | bigint | string];
 
 /** What a runtime filter tests rows against. */
 export type FilterSource =

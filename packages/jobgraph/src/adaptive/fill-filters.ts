@@ -4,6 +4,7 @@ import {
   type ExchangeSizes,
   inputOf,
   KEY_KIND,
+  type KeyRange,
   type KeySummary,
   keyKindOf,
   type NodeOf,
@@ -52,9 +53,13 @@ function merged(summaries: readonly (KeySummary | null)[]): KeySummary | undefin
     if (all.count === 0) all = { ...summary, count: 0 };
     if (summary.coding !== all.coding || summary.keyKind !== all.keyKind) return undefined;
     const [least, greatest] = [Math.min(all.least, summary.least), Math.max(all.greatest, summary.greatest)];
-    all = { ...all, least, greatest, count: all.count + summary.count };
+    all = { ...all, least, greatest, range: around(all.range, summary.range), count: all.count + summary.count };
   }
   return { ...all, codes: summaries.flatMap((summary) => summary?.codes ?? []) };
+}
+
+function around(a: KeyRange | undefined, b: KeyRange | undefined): KeyRange | undefined {
+  return a && b && [(a[0] < b[0] ? a : b)[0], (a[1] > b[1] ? a : b)[1]];
 }
 
 function describeKeys({ coding, least, greatest, count }: KeySummary): string {
@@ -67,14 +72,18 @@ function describeKeys({ coding, least, greatest, count }: KeySummary): string {
 function withRange(node: PhysicalNode, filter: Filter, keys: KeySummary): PhysicalNode {
   if (node.kind === 'runtimeFilter') return { ...node, inputs: [withRange(inputOf(node), filter, keys)] };
   const { key } = filter;
-  if (node.kind !== 'scan' || node.check || key.kind !== 'field' || keys.coding === 'hashes') return node;
-  const keyKind = keyKindOf(typeAt(node.schema, key.name).kind);
-  const isComparable = keyKind === KEY_KIND.numbers || keyKind === KEY_KIND.dates;
-  if (!isComparable || (keys.count > 0 && keyKind !== keys.keyKind)) return node;
+  if (node.kind !== 'scan' || node.check || key.kind !== 'field') return node;
+  const { kind } = typeAt(node.schema, key.name);
+  const keyKind = keyKindOf(kind);
+  const isHashed = keys.coding === 'hashes';
+  // A function sees a long decimal rounded, which may take it out of the range of the very keys that equal it.
+  const isComparable = isHashed ? kind !== 'decimal' : keyKind === KEY_KIND.numbers || keyKind === KEY_KIND.dates;
   const unit = keys.coding === 'days' ? DAY_MS : 1;
+  const ends = isHashed ? keys.range : [keys.least * unit, keys.greatest * unit];
+  if (!ends || !isComparable || (keys.count > 0 && keyKind !== keys.keyKind)) return node;
   const range: ScanCondition[] = [
-    { field: key.name, op: '>=', value: keys.least * unit },
-    { field: key.name, op: '<=', value: keys.greatest * unit },
+    { field: key.name, op: '>=', value: ends[0] },
+    { field: key.name, op: '<=', value: ends[1] },
   ];
   return { ...node, conditions: [...node.conditions, ...range] };
 }

@@ -1,12 +1,23 @@
 import { type Arena, flatten, ownColumn, Scratch } from '@millrace/columns';
 import type { Reservation, Workspace } from '@millrace/core';
-import { type Batch, type ColumnOf, type FlatColumn, type KeySummary, mostFilterKeys, type Ref } from '@millrace/core';
+import {
+  type Batch,
+  type ColumnOf,
+  type FlatColumn,
+  type KeyRange,
+  type KeySummary,
+  mostFilterKeys,
+  type Ref,
+} from '@millrace/core';
 import { KeyHasher, keyKindsIn, plainCoding } from './key-codes.ts';
+import { widened } from './key-range.ts';
 
 /** However many map tasks share the limit, each may have this many keys. */
 const FEWEST_KEYS = 16_384;
 /** How much more than its even part of the limit one task may have. */
 const SKEW = 4;
+/** The range of hashed keys is found in JavaScript, so only for about this many in a stage. */
+const MOST_RANGED_KEYS = 200_000;
 
 /** Gathers the keys that one map task writes, for a runtime filter. It gives up on too many, or on a mix of kinds. */
 export class KeyCollector {
@@ -19,6 +30,9 @@ export class KeyCollector {
   readonly #extent: Int32Array;
   #kind: Pick<KeySummary, 'coding' | 'keyKind'> | undefined;
   #codes: Int32Array;
+  readonly #mostRanged: number;
+  /** Null once it is not to be had. */
+  #range: KeyRange | null | undefined;
   #count = 0;
   #gaveUp = false;
 
@@ -27,6 +41,7 @@ export class KeyCollector {
     const most = mostFilterKeys(memory.share);
     this.#ref = ref;
     this.#most = Math.min(most, Math.max(FEWEST_KEYS, (most * SKEW) / maps));
+    this.#mostRanged = Math.max(FEWEST_KEYS, MOST_RANGED_KEYS / maps);
     this.#reservation = memory.reserve('the keys for a runtime filter');
     this.#scratch = new Scratch(arena);
     this.#hasher = new KeyHasher(arena);
@@ -45,7 +60,16 @@ export class KeyCollector {
     if (this.#gaveUp) return null;
     const [least, greatest] = this.#extent;
     const codes = this.#count > 0 ? [this.#codes.slice(0, this.#count)] : [];
-    return { coding: 'integers', keyKind: 0, ...this.#kind, least, greatest, count: this.#count, codes };
+    return {
+      coding: 'integers',
+      keyKind: 0,
+      ...this.#kind,
+      least,
+      greatest,
+      count: this.#count,
+      codes,
+      range: this.#range ?? undefined,
+    };
   }
 
   #collect(batch: Batch): boolean {
@@ -63,6 +87,8 @@ export class KeyCollector {
     this.#kind ??= { coding, keyKind };
     if (coding !== this.#kind.coding || keyKind !== this.#kind.keyKind) return false;
     if (coding === 'hashes') this.#hasher.hash(column, length, codes);
+    if (coding === 'hashes' && this.#range !== null)
+      this.#range = this.#count + length > this.#mostRanged ? null : widened(this.#range, arena, column, length);
     this.#codes = arena.grown(this.#codes, this.#count + length);
     const end = this.#codes.byteOffset + this.#count * 4;
     this.#count += arena.kernels.compactCodes(codes.byteOffset, column.nulls?.byteOffset ?? 0, length, end);

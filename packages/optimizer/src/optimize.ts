@@ -42,7 +42,7 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
   checkSpellings(operators, types.likely);
   checkFunctions(operators, functions, types.likely);
   const unseen = findUnseenFields(operators, types);
-  if (settings.note) for (const remark of remarksOn(operators, types.likely, unseen)) settings.note(remark);
+  if (settings.note) for (const remark of remarksOn(operators, types, unseen)) settings.note(remark);
   operators = flattenUnions(operators);
   const sizes = new Sizes(operators, types, functions, settings.optimize);
   if (settings.optimize) {

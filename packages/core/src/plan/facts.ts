@@ -136,8 +136,11 @@ export interface SourceFacts {
   /** The columns that are text only by inference. */
   readonly inferredText?: readonly Member[];
   readonly guesses?: Guesses;
-  /** Without a schema: the fields whose types the job has declared. */
-  readonly declaredFields?: readonly string[];
+  /**
+   * For JSON: whether a field, or one at a path inside it, may have ISO 8601 text that the job has not given a type. It
+   * answers without parsing the sample.
+   */
+  mayHoldDates?(path: readonly Member[]): boolean;
   /** For CSV: how its first file is written, so that output can be written alike. */
   readonly dialect?: { readonly delimiter: string; readonly decimal: string };
   /** For a source with no schema: the fields that it is assumed to have, if those differ from the sample's. */

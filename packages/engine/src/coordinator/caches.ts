@@ -80,6 +80,7 @@ function guessesOf(inferred: readonly InferredColumn[]) {
     members: [...columns.keys()],
     spelled: new Map([...columns].flatMap(([member, { spelled }]) => (spelled ? [[member, spelled]] : []))),
     amounts: where(({ isAmounts }) => isAmounts),
+    examples: new Map(),
     blank: [],
     doubts: () => [],
     respelt: (member) => columns.get(member)?.respelt,

@@ -27,6 +27,25 @@ const AMOUNTS = NUMBERS | CELL.marker | CELL.amount | CELL.spaced;
 const textAt = ({ heap }: Arena, { start, end }: Spans, row: number) =>
   heap.bytes.toString('utf8', start[row], end[row]);
 
+const caseOf = (word: string) => word.slice(0, 2).replace(/[a-z]/g, 'a').replace(/[A-Z]/g, 'A');
+
+/** Where a time has its `T` or its space. */
+const AFTER_DAY = 10;
+
+/** The first row whose date differs from `first` in its length, its `T` or its offset, or -1. */
+function firstRespelt({ spans: { data, start, end }, nulls }: TextCells, rows: number, first: string): number {
+  const offset = /[+-][\d:]+$/.exec(first.slice(AFTER_DAY))?.[0].length ?? 0;
+  const places =
+    first.length > AFTER_DAY ? [AFTER_DAY, ...Array.from({ length: offset }, (_, i) => first.length - 1 - i)] : [];
+  for (let row = 0; row < rows; row++) {
+    if (nulls[row]) continue;
+    if (end[row] - start[row] !== first.length) return row;
+    for (let i = 0; i < places.length; i++)
+      if (data[start[row] + places[i]] !== first.charCodeAt(places[i])) return row;
+  }
+  return -1;
+}
+
 /** Evidence for reading one column's cells as numbers in one style. */
 export class Tally {
   hasValues = false;
@@ -124,6 +143,8 @@ export class Tally {
 /** What the cells of one column have shown so far: which styles of number they fit, and what else they spell. */
 export class ColumnStudy {
   readonly tallies: readonly Tally[];
+  /** Of booleans or dates: the first, and the first that differs from it in case, layout or offset. */
+  readonly examples: string[] = [];
   /** The `CELL` bits of its cells. */
   #kinds = 0;
   readonly #style: NumberStyle;
@@ -182,6 +203,8 @@ export class ColumnStudy {
 
   #kindOf(text: string): number {
     const kind = kindOfText(text);
+    if (kind === CELL.boolean && this.examples.length < 2 && caseOf(text) !== caseOf(this.examples[0] ?? ''))
+      this.examples.push(text);
     if (kind !== CELL.code) return kind;
     if (readNumber(text, { ...this.#style, among: 'fractions' }) === undefined) return kind;
     // Among integers, `1e3` may be an id or a number, so it stays text that has no order.
@@ -197,6 +220,11 @@ export class ColumnStudy {
     kernels.markEmptySpans(...cells, rows, nulls.byteOffset);
     const into = [scratch.allocate(rows * 8), scratch.allocate(rows * 4), scratch.allocate(rows * 4)] as const;
     if (kernels.parseDates(...cells, nulls.byteOffset, rows, 0, 0, 0, ...into, 0) > 0) return false;
+    const { examples } = this;
+    const filled = nulls.subarray(0, rows).indexOf(0);
+    if (examples.length === 0 && filled >= 0) examples.push(textAt(scratch.arena, spans, filled));
+    const other = examples.length === 1 ? firstRespelt(text(), rows, examples[0]) : -1;
+    if (other >= 0) examples.push(textAt(scratch.arena, spans, other));
     for (let row = 0, length = 0; row < rows; row++) {
       // A cell as long as the one before is taken to be of its kind.
       if (nulls[row] || spans.end[row] - spans.start[row] === length) continue;

@@ -15,7 +15,7 @@ export type Guess = { /** No cell that it has not seen can change it. */ readonl
       readonly respelt?: string;
     }
   /** `amounts` are numbers with markers or formats among them, and are read as text. */
-  | { readonly kind: 'empty' | 'amounts' | 'text'; readonly spelled?: DataType }
+  | { readonly kind: 'empty' | 'amounts' | 'text'; readonly spelled?: DataType; readonly examples: readonly string[] }
 );
 
 export interface CsvColumn extends CellColumn {

@@ -113,14 +113,15 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
   const settings = { options, columns, arrays, first, maySurvey: !survey?.isLast, passesText };
   const isStrict = options.strict !== false;
   const texts = columns.flatMap(({ guess }, i) =>
-    guess && guess.kind !== 'numbers' ? [[memberAt(settings, i), guess.spelled] as const] : [],
+    guess && guess.kind !== 'numbers' ? [[memberAt(settings, i), guess] as const] : [],
   );
   return {
     settings,
     inferredText: texts.map(([member]) => member),
     guesses: {
       members: columns.flatMap(({ guess }, i) => (guess ? memberAt(settings, i) : [])),
-      spelled: new Map(texts.flatMap(([member, spelled]) => (spelled ? [[member, spelled]] : []))),
+      spelled: new Map(texts.flatMap(([member, { spelled }]) => (spelled ? [[member, spelled]] : []))),
+      examples: new Map(texts.map(([member, { examples }]) => [member, examples])),
       amounts: columns.flatMap(({ guess }, i) => (guess?.kind === 'amounts' && isStrict ? memberAt(settings, i) : [])),
       blank: columns.flatMap(({ guess }, i) =>
         guess?.kind === 'empty' && !guess.isWhole ? memberAt(settings, i) : [],

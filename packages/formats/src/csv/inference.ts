@@ -170,6 +170,7 @@ export class Inference {
           : {
               kind: study.isEmpty ? 'empty' : study.isAmounts(!isWhole(i)) ? 'amounts' : 'text',
               spelled: study.spelled,
+              examples: study.examples,
             }),
       };
       const isOpen = tally ? pointsMayGroup && !declared && !tally.settled && tally.hasUnmarked : !isKnown;

@@ -1,5 +1,5 @@
 import type { Arena } from '@millrace/columns';
-import { MillraceError } from '@millrace/core';
+import { type Member, MillraceError } from '@millrace/core';
 import { COLUMN_TYPES, declaredColumn } from '../cells/cell-type.ts';
 import { DATE_RULES, withDateColumns } from '../cells/dates.ts';
 import { fileName, option } from '../messages.ts';
@@ -14,6 +14,12 @@ import { JsonParser, type JsonSettings } from './json-parser.ts';
 /** The codec stores nothing deeper. */
 const DEEPEST = 1000;
 const RULES = { maxDepth: wholeNumber(1, DEEPEST), types: COLUMN_TYPES, ...DATE_RULES };
+
+/** Whether text like a date follows a name anywhere. Any but a plain name may be written with escapes. */
+function hasDateAfter(json: string, name: Member): boolean {
+  if (typeof name === 'number' || !/^[\w -]*$/.test(name)) return /"\d{4}-\d\d-\d\d/.test(json);
+  return new RegExp(`"${name}"\\s*:\\s*"\\d{4}-\\d\\d-\\d\\d`).test(json);
+}
 
 /** One value a line. */
 export const jsonLinesSyntax: Syntax<JsonSettings, null> = {
@@ -33,10 +39,11 @@ export const jsonLinesSyntax: Syntax<JsonSettings, null> = {
           `${option('types')} names the field '${field}', which none of the first records of ${fileName(head.path)} has.`,
         );
     }
+    const text = head.bytes.toString('latin1');
     return {
       settings: { maxDepth, dates: { dateFormat, timeZone }, declared, checksAll: onBadRow !== 'fail' },
       schema: null,
-      declaredFields: Object.keys(types),
+      mayHoldDates: (path) => !Object.hasOwn(types, path[0]) && hasDateAfter(text, path[path.length - 1]),
       fieldOrder: orderOfFields(head.bytes),
     };
   },

@@ -92,7 +92,7 @@ export interface Evidence {
 }
 
 export interface Settled<Settings>
-  extends Pick<SourceFacts, 'schema' | 'dialect' | 'inferredText' | 'guesses' | 'fieldOrder' | 'declaredFields'> {
+  extends Pick<SourceFacts, 'schema' | 'dialect' | 'inferredText' | 'guesses' | 'fieldOrder' | 'mayHoldDates'> {
   readonly settings: Settings;
 }
 

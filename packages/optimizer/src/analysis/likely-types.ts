@@ -42,7 +42,7 @@ const wholeOf = (rows: RowType): ColumnType => rows.value ?? { type: TYPES.any, 
 
 /** The values at a path inside a column's. Only JSON has any that were inferred. */
 function inside({ origin, path: outer = [] }: ColumnType, path: readonly Member[]): ColumnType {
-  return origin?.source.declaredFields ? { type: TYPES.any, origin, path: [...outer, ...path] } : UNKNOWN_COLUMN;
+  return origin?.source.mayHoldDates ? { type: TYPES.any, origin, path: [...outer, ...path] } : UNKNOWN_COLUMN;
 }
 
 /** Values from any of these columns, which count as the first's if all are of one type. */
@@ -213,7 +213,7 @@ export function likelyRows(
 function flattened(input: RowType): RowType {
   const columns = columnsSeen(input);
   for (const [name, column] of columns) {
-    const objects = column.origin?.source.declaredFields ? cellsOf(column).filter(isPlainObject) : [];
+    const objects = column.origin?.source.mayHoldDates ? cellsOf(column).filter(isPlainObject) : [];
     for (const field of new Set(objects.flatMap(Object.keys))) columns.set(`${name}.${field}`, inside(column, [field]));
   }
   return { shape: null, columns, closed: false };
@@ -232,6 +232,8 @@ function refilled(input: RowType, refills: readonly (readonly [string, readonly 
 
 /** In a join, the left side keeps the names that both have. In a union, a name is one column only if all agree. */
 function withColumnsOf({ kind }: Operator, rows: RowType, inputs: readonly RowType[]): RowType {
+  // Large files of JSON are taken to be alike, which saves parsing their samples.
+  if (kind === 'union' && inputs.every(({ source }) => source && !source.sampleIsAll)) return inputs[0];
   const seen = inputs.map(columnsSeen);
   const columns: Columns = new Map(rows.columns);
   for (const member of new Set(seen.flatMap((each) => [...each.keys()]))) {

@@ -15,9 +15,8 @@ export function spelledBy({ type, origin, path }: ColumnType): DataType | undefi
 
 /** The type of the ISO 8601 text in a field of JSON, which has no other way to hold dates. */
 export function datesInJson(column: ColumnType): DataType | undefined {
-  const { origin } = column;
-  const declared = origin?.source.declaredFields;
-  if (!declared || declared.includes(String(origin.member))) return undefined;
+  const { origin, path = [] } = column;
+  if (!origin?.source.mayHoldDates?.([origin.member, ...path])) return undefined;
   let [hasValues, hasTimes, zoned] = [false, false, false];
   for (const cell of cellsOf(column)) {
     if (cell === null || cell === '') continue;
@@ -35,13 +34,17 @@ function formOf(cell: string): string {
   return `${cell[10]} ${cell.length} ${time[2]}`;
 }
 
+/** Cells that show the ways in which a column is written. Inference has them ready, which saves parsing the sample. */
+const examplesOf = (column: ColumnType) =>
+  column.origin?.source.guesses?.examples.get(column.origin.member) ?? textsOf(column);
+
 /** The type that some columns all spell, if their samples write it in several ways, so that equal values may differ as text. */
 export function equatedAs(columns: readonly ColumnType[]): DataType | undefined {
   const types = columns.map((column) => spelledBy(column) ?? datesInJson(column));
   const [type] = types;
   if ((type?.kind !== 'timestamp' && type?.kind !== 'boolean') || types.some((each) => each?.kind !== type.kind))
     return undefined;
-  return new Set(columns.flatMap(textsOf).map(formOf)).size > 1 ? type : undefined;
+  return new Set(columns.flatMap(examplesOf).map(formOf)).size > 1 ? type : undefined;
 }
 
 /** The type that gives a column its order, if it is text that spells one with another order. */

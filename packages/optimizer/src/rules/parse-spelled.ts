@@ -119,7 +119,7 @@ function meetingMembers(operator: Operator, inputs: readonly RowType[]): (Member
 
 /** Whether the sample of a field of JSON has integers or booleans, as `type` says, and nothing else. */
 function isInJson({ kind }: DataType, column: ColumnType): boolean {
-  if (column.type.kind !== 'any' || !column.origin?.source.declaredFields) return false;
+  if (column.type.kind !== 'any' || !column.origin?.source.mayHoldDates) return false;
   const cells = cellsOf(column).filter((cell) => cell !== null);
   const fitting = kind === 'integer' ? ['number', 'bigint'] : [kind];
   return cells.length > 0 && cells.every((cell) => fitting.includes(typeof cell));

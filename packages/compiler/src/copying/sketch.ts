@@ -164,8 +164,8 @@ class Sketch {
   }
 
   /**
-   * What the walk has found a node to be. If it was nothing but one field at first, then it is that field at least once.
-   * Otherwise it is a choice that nothing is known about.
+   * A node as the walk found it. If its first value was one field alone, it is that field at least once. Otherwise it
+   * is an unknown choice.
    */
   #found(node: Node, holder?: Expression): Expression {
     const { text, findings } = this.#walk;

@@ -73,7 +73,7 @@ export class BoundSources {
     return { sources, closures: placement.closures, captured, compile: settings.compile };
   }
 
-  /** Their facts, with the estimates that the first run with this state had. */
+  /** The sources' facts, with the estimates that the first run with this state had. */
   asFirstPlanned(state: JobState): Map<LogicalNode, SourceFacts> {
     const facts = [...this.#sources].map(([node, bound]) => {
       const source = node.kind === 'source' ? node.source : undefined;
@@ -104,7 +104,7 @@ export class BoundSources {
       surveys.bound(node, source.bound.facts, this.#files.get(node) ?? []);
       return source;
     });
-    // Each was added as soon as it needed closing. Now they get the order of the plan.
+    // The sources were added as they were opened. Put them in the plan's order.
     for (const [i, { node }] of listed.entries()) if (this.#sources.delete(node)) this.#sources.set(node, bound[i]);
 
     if (!settings.optimize) return;
@@ -129,7 +129,7 @@ export class BoundSources {
     while (this.#sources.size > 0) await this.close(false).catch(() => {});
   }
 
-  /** If the job is to run, workers start as soon as it looks like needing them. */
+  /** If the job is to run, workers start as soon as it seems to need them. */
   async #list(leaves: readonly LogicalNode[], { toRun, state, badRows }: BindOptions): Promise<Listed[]> {
     const { settings, signal, surveys, purpose } = this.#scope;
     const nodes = leaves.filter((leaf): leaf is SourceNode => leaf.kind === 'source');

@@ -66,7 +66,7 @@ export async function fillCaches(
   }
 }
 
-/** The sources and filled caches that a job really reads: what lies behind a filled cache need not even exist. */
+/** The sources and filled caches that a job really reads. A source behind a filled cache need not exist any more. */
 export function leavesOf(roots: readonly LogicalNode[]): LogicalNode[] {
   return reachable(roots, isFilled).filter((node) => node.kind === 'source' || isFilled(node));
 }

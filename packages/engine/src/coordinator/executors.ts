@@ -15,13 +15,13 @@ import { mayUseCaller, workerPool } from '../threads.ts';
 import type { ActionScope } from './action-scope.ts';
 import type { Pinned } from './placement.ts';
 
-/** Less input than this is done with before a worker would have started. */
+/** A job with less input than this would finish before a worker had started. */
 export const SMALL_INPUT = MiB;
 
 /** Chooses where a stage runs, given the size of its input. */
 export type Executors = Job['executorFor'];
 
-/** Its time depends only on the size of its input: any functions that it has run as loops over columns. */
+/** Whether a stage's time depends only on the size of its input, because all its functions are compiled. */
 function isQuick({ root, functions, effects }: Stage): boolean {
   const nodes = nodesOf([root]);
   const compiled = nodes.flatMap(functionsOf).filter((fn) => !('whyNot' in fn.compiled));

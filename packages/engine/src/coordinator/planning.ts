@@ -17,7 +17,7 @@ export interface Planned {
   readonly pinned: readonly Pinned[];
 }
 
-/** Makes the physical plan and the stages. With state, they go by the sources and the machine as the first run found them. */
+/** Makes the physical plan and the stages. With state, it uses the source sizes and the machine of the first run. */
 export function planJob(scope: ActionScope, sources: BoundSources, state: JobState | undefined): Planned {
   const { roots, functions, settings, purpose, placement, budget, report } = scope;
   const { parallelism, parts, executor } = settings;

@@ -24,17 +24,20 @@ import type { Parts } from '../assembly/parts.ts';
 import { badRowsPathOf } from './bad-row-files.ts';
 import { PipeReplay } from './pipe-replay.ts';
 
-/** How much is surveyed when no cell has yet called for it. It takes about as long as starting the workers. */
+/**
+ * How much is surveyed as a precaution, before any cell has contradicted a type. It takes about as long as starting the
+ * workers.
+ */
 const PRECAUTION = 16 * MiB;
 /** How much of a pipe is kept in case a survey needs it, and how much of one a survey reads: it may never end. */
 const [MOST_KEPT, MOST_PIPED] = [512 * MiB, 4 * GiB];
 /** More than any reader takes ahead. */
 const READ_AHEAD = 8 * MiB;
 
-/** Ends an attempt that has not begun to run. */
+/** Thrown to end an attempt before it runs, so that the next one starts with a survey. */
 const SURVEY_FIRST = new Error('The sources are to be surveyed first.');
 
-/** The columns of one source that a planned job could be wrong about. */
+/** The columns of one source whose inferred types could be wrong in a way that matters to the plan. */
 interface Doubts extends Pick<Survey, 'members' | 'keys'> {
   readonly isPiped: boolean;
 }
@@ -65,7 +68,7 @@ export class Surveys {
   readonly #asked = new Map<LogicalNode, Survey>();
   readonly #replays = new Map<string, PipeReplay>();
   readonly #folder: string;
-  /** It reads an iterator, or shares a file of bad rows with another job, so there is only one attempt. */
+  /** Whether the job cannot restart, because it reads an iterator or shares a file of bad rows with another job. */
   readonly #isOnly: boolean;
   /** Of the current attempt: the sources that infer types, and once it is planned, what is in doubt. */
   #inferring = new Map<LogicalNode, { readonly facts: SourceFacts; readonly paths: ReadonlySet<string> }>();
@@ -111,8 +114,8 @@ export class Surveys {
   }
 
   /**
-   * Call this before a job runs. `nodes` give the sources their numbers. It ends the attempt if a source is in doubt,
-   * and is still being read when something happens that cannot be taken back.
+   * Call this before a job runs. It ends the attempt, to survey first, if a source with doubtful types would still be
+   * read when the job does something that cannot be undone. `nodes` give the sources their numbers.
    */
   planned(graph: JobGraph, nodes: readonly LogicalNode[], sinks: readonly Sink[]): void {
     const isFinal = ({ effects, output }: Stage) => effects || (output.kind === 'sink' && sinks[output.sink].isDirect);
@@ -168,7 +171,7 @@ export class Surveys {
   #askAfter(error: unknown): boolean {
     if (!isMillraceError(error)) return false;
     if (!this.#planned) {
-      // The planner judges a job by its types, which may be those of too small a sample.
+      // The planner's type errors may come from too small a sample, so they earn a survey too.
       if (error.code !== 'TYPE_MISMATCH' && error.code !== 'KEY_TYPE_MISMATCH') return false;
       const open = [...this.#inferring].filter(([node, { facts }]) => !facts.sampleIsAll && !this.#asked.has(node));
       for (const [node] of open)

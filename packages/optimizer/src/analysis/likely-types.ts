@@ -1,5 +1,5 @@
-// Where a column's values go when that is not certain: through `id ?? 0`, or through a function that is called. What was
-// inferred about the column then goes on deciding how they are ordered and checked.
+// Follows a column's values where that is not certain, as through `id ?? 0` or a called function. What was inferred
+// about the column then still decides how they are ordered and checked.
 import type { Flow } from '@millrace/compiler';
 import {
   choicesOf,

@@ -26,8 +26,8 @@ export interface CheckedFunction {
 }
 
 /**
- * Throws where JavaScript would give a wrong answer in silence: for a field that does not exist, a test that types
- * alone decide, or arithmetic on text. It lets be whatever a function shows that it expects.
+ * Throws where JavaScript would silently give a wrong answer: a field that does not exist, a test that types alone
+ * decide, or arithmetic on text. It allows whatever a function visibly guards against.
  */
 export function checkFunctions(roots: readonly Operator[], functions: FunctionCatalog, types: RowTypes): void {
   const changed = changedInPlace(roots, functions);

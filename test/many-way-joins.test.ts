@@ -24,8 +24,22 @@ const steps = fc.record({
   type: fc.constantFrom('inner', 'inner', 'inner', 'inner', 'semi', 'anti', 'left'),
   keys: fc.array(fc.tuple(fc.nat(), fc.nat()), { minLength: 1, maxLength: 2 }),
   onTheLeft: fc.boolean(),
+  edit: fc.option(fc.tuple(fc.nat(3), fc.nat(), fc.nat()), { freq: 2 }),
   filter: fc.option(fc.tuple(fc.nat(), fc.nat()), { freq: 2 }),
 });
+
+function edited(set, fields, [kind, ...places], name) {
+  const [x, y] = places.map((place) => fields[place % fields.length]);
+  if (kind === 0)
+    return { fields: fields.map((field) => (field === x ? name : field)), set: set.rename({ [x]: name }) };
+  if (kind === 1) {
+    const kept = fields.filter((field) => field !== x || field === y).reverse();
+    return { fields: kept, set: set.select(...kept) };
+  }
+  // A new field, or one in place of `y`.
+  const made = kind === 2 ? name : y;
+  return { fields: [...new Set([...fields, made])], set: set.derive({ [made]: new Function('r', `return r.${x}`) }) };
+}
 
 function jobOf(spellings, first, rest) {
   const setOf = ({ fields, rows, spelling }) => {
@@ -35,7 +49,7 @@ function jobOf(spellings, first, rest) {
       set: from(rows.map((row) => Object.fromEntries(fields.map((field, i) => [field, spell(row[i])])))),
     };
   };
-  return rest.reduce((joined, { table, type, keys, onTheLeft, filter }, step) => {
+  return rest.reduce((joined, { table, type, keys, onTheLeft, edit, filter }, step) => {
     const [left, right] = onTheLeft && type === 'inner' ? [setOf(table), joined] : [joined, setOf(table)];
     const [lefts, rights] = [left, right].map(({ fields }, side) =>
       keys.map((key) => fields[key[side] % fields.length]),
@@ -49,7 +63,8 @@ function jobOf(spellings, first, rest) {
     const fields = [...left.fields, ...added];
     const set = left.set.join(right.set, { on: { left: lefts, right: rights }, type, suffix });
     const [x, y] = (filter ?? []).map((place) => fields[place % fields.length]);
-    return { fields, set: filter ? set.filter(new Function('r', `return r.${x} <= r.${y}`)) : set };
+    const filtered = filter ? set.filter(new Function('r', `return r.${x} <= r.${y}`)) : set;
+    return edit ? edited(filtered, fields, edit, `e${step}`) : { fields, set: filtered };
   }, setOf(first)).set;
 }
 

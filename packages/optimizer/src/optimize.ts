@@ -24,6 +24,8 @@ import { reorderJoins } from './rules/reorder-joins.ts';
 import { rereadColumns } from './rules/reread-columns.ts';
 import { addRuntimeFilters } from './rules/runtime-filters.ts';
 import { shareExchanges } from './rules/share-exchanges.ts';
+import { simplifyOuterJoins } from './rules/simplify-outer-joins.ts';
+import { splitDistinctCounts } from './rules/split-distinct-counts.ts';
 import { sortToTopK } from './rules/top-k.ts';
 import type { OptimizerSettings } from './settings.ts';
 import { validatePlan } from './validate.ts';
@@ -48,11 +50,13 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
   if (settings.optimize) {
     operators = rereadColumns(operators, functions, sizes);
     operators = pushFilters(operators, functions, types);
+    operators = simplifyOuterJoins(operators, types);
     operators = copyKeyFilters(operators, functions, types);
     operators = pushSemiJoins(operators, functions, types, sizes);
     // Filters first, so that joins are weighed with the rows that really reach them.
     operators = reorderJoins(operators, functions, types, sizes);
     operators = aggregateEarly(operators, { functions, types, sizes });
+    operators = splitDistinctCounts(operators, { functions, types, sizes });
     operators = sortToTopK(operators, functions);
   }
 

@@ -17,8 +17,11 @@ const MOST_TABLE_BYTES = 128 * MiB;
 export function broadcastFits(
   { rows, bytes }: { rows: number; bytes: number },
   { memory, parallelism }: { memory: number; parallelism: number },
+  hasIntegerKey = false,
 ): boolean {
-  return bytes + rows * TABLE_BYTES_A_ROW <= Math.min(MOST_TABLE_BYTES, memory / (4 * parallelism));
+  // Whole numbers mostly need no hash table, and so miss the cache less.
+  const most = MOST_TABLE_BYTES * (hasIntegerKey ? 2 : 1);
+  return bytes + rows * TABLE_BYTES_A_ROW <= Math.min(most, memory / (4 * parallelism));
 }
 
 /** How many keys a runtime filter may have, given a thread's share of the budget. Each takes 4 to 12 bytes of it. */

@@ -87,6 +87,7 @@ export function lowerJoin(builder: Builder, join: Join, inputs: Pair<Stream>): S
     {
       sizes: both((side) => sides[side].stream.size),
       stays: pairing.stays,
+      hasIntegerKey: hasIntegerKey(builder, join),
       bothSorted: sides.every(isSorted),
       invariant: ([0, 1] as const).find((side) => inputs[side].loops.length < inputs[1 - side].loops.length),
       typesAreMixed: () => keyTypesAreMixed(builder, join),
@@ -106,21 +107,26 @@ export function lowerJoin(builder: Builder, join: Join, inputs: Pair<Stream>): S
     if (strategy === 'hash' && settings.optimize && isWorthMeasuring(join, sides, pairing, side)) {
       return forward(builder, paired, 'it may be small, and its keys then spare the other side most of its shuffle');
     }
-    if (isKept && side !== build && isReadInKeyOrder(builder, join, build, sides[build].stream))
+    if (isKept && side !== build && isReadInKeyOrder(builder, join, sides[build].stream))
       return requireSorted(builder, paired, ascending(key), 'the kept table is then read from one end to the other');
     return strategy === 'hash' ? paired : requireSorted(builder, paired, ascending(key), 'the sides are merged by key');
   });
   return finish(streams, strategy === 'broadcast' ? 'hash' : strategy, build, reason);
 }
 
+function hasIntegerKey(builder: Builder, join: Join): boolean {
+  return [join.left, join.right].some(
+    ({ parts }, side) =>
+      parts.length === 1 && builder.plan.types.selected(builder.inputRows(side), parts[0]).type.kind === 'integer',
+  );
+}
+
 /**
- * Whether to sort the probe side. A table of integer keys is in key order, so if it is far larger than the cache,
- * sorting costs less than the misses.
+ * A table with integer keys has its rows in key order. If it is far larger than the cache, sorting the probes costs less
+ * than their cache misses would.
  */
-function isReadInKeyOrder(builder: Builder, join: Join, build: Side, { size }: Stream): boolean {
-  const { parts } = build === 0 ? join.left : join.right;
-  if (parts.length !== 1 || givesLeftRecords(join) || size.rows < MOST_CACHED_ROWS) return false;
-  return builder.plan.types.selected(builder.inputRows(build), parts[0]).type.kind === 'integer';
+function isReadInKeyOrder(builder: Builder, join: Join, { size }: Stream): boolean {
+  return !givesLeftRecords(join) && size.rows >= MOST_CACHED_ROWS && hasIntegerKey(builder, join);
 }
 
 /** Whether to store a side that needs no exchange, so that its keys can filter the much larger other side. */

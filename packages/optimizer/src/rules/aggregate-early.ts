@@ -17,14 +17,14 @@ import { rewrite } from '../graph.ts';
 import { givesLeftRecords, mayBeMissing, type Operator, type OperatorOf, sharedKeyFields } from '../operators.ts';
 
 /** With fewer rows in a group, folding them costs more than shuffling and joining them would. */
-const FEWEST_ROWS_A_GROUP = 4;
+export const FEWEST_ROWS_A_GROUP = 4;
 /** A smaller other side is broadcast, and joining a row then costs less than folding it. */
 const MOST_BROADCAST_ROWS = 1_000_000;
 
 type Aggregate = OperatorOf<'aggregate'>;
 type Result = Aggregator<Selector, UserFunction>;
 
-interface Analyses {
+export interface Analyses {
   readonly functions: FunctionCatalog;
   readonly types: RowTypes;
   readonly sizes: Sizes;
@@ -48,13 +48,14 @@ export function aggregateEarly(roots: readonly Operator[], analyses: Analyses): 
 }
 
 /** Whether folding in two steps gives the very same value. A partial sum of floats would be rounded. */
-function isDecomposable(result: Result, type: DataType): boolean {
+export function isDecomposable(result: Result, type: DataType): boolean {
   if (result.kind === 'min' || result.kind === 'max') return !result.rankedAs && type.kind !== 'any';
   if (result.kind !== 'sum') return result.kind === 'count';
   return type.kind === 'decimal' ? type.scale > 0 && type.precision <= 18 : type.kind === 'integer' && type.bits <= 32;
 }
 
-function combining(result: Result, of: Selector): Result {
+/** What makes a result of the partial ones in `of`. */
+export function combining(result: Result, of: Selector): Result {
   if (result.kind !== 'count') return { ...result, of } as Result;
   // Where an outer join has found no match, there is one row, and it has no value.
   return { kind: 'count', of, addsCounts: { ifNull: result.of ? 0 : 1 } };

@@ -18,6 +18,7 @@ export interface JoinInputs {
   readonly sizes: readonly [Size, Size];
   /** Which sides a partitioned join would leave where they are. */
   readonly stays: readonly boolean[];
+  readonly hasIntegerKey: boolean;
   readonly bothSorted: boolean;
   /** In a loop, the side that is the same in every round, if just one is. */
   readonly invariant?: Side;
@@ -65,7 +66,12 @@ export function chooseJoin(join: OperatorOf<'join'>, inputs: JoinInputs, setting
   for (const build of [1, 0] as const) {
     const { bytes, open } = sizes[build];
     const cost = shipping(build) + bytes * settings.parallelism;
-    if (open || !broadcastFits(sizes[build], settings) || !mayRepeat(join.type, SIDE_NAMES[build]) || cost >= least)
+    if (
+      open ||
+      !broadcastFits(sizes[build], settings, inputs.hasIntegerKey) ||
+      !mayRepeat(join.type, SIDE_NAMES[build]) ||
+      cost >= least
+    )
       continue;
     if (inputs.typesAreMixed()) return partitioned('the keys are of several types, which the exchanges keep track of');
     least = cost;

@@ -72,3 +72,17 @@ test('a filter that no range settles is tried on the sample', () => {
   expect(nodesIn(plan, 'filter')[0].estimate).toMatchObject({ rows: 10_000 });
   expect(nodesIn(plan, 'filter')[0].estimate.bytes).toBeLessThan(300 * KiB);
 });
+
+test('joins are ordered across edits, unless one needs a derived field', () => {
+  const statistics = (member) => ({ distinct: { order: 1e6, part: 1e5 }[member] ?? 50 });
+  const lines = table({ order: 'number', part: 'number', price: 'number' }, { bytes: 200e6, statistics });
+  const heads = table({ order: 'number', day: 'number' }, { bytes: 25e6, statistics });
+  const parts = table({ part: 'number' }, { bytes: 2.5e6, statistics }).sample(0.001);
+  const edited = lines
+    .join(heads, { on: 'order' })
+    .derive({ twice: (r) => r.price * 2 })
+    .drop('day');
+  const firstKey = (on) => nodesIn(planned(edited.join(parts, { on })), 'join')[0].left[0].name;
+  expect(firstKey('part')).toBe('part');
+  expect(firstKey({ left: 'twice', right: 'part' })).toBe('order');
+});

@@ -6,7 +6,7 @@ import type { Sizes } from '../analysis/sizes.ts';
 import { widthOf } from '../analysis/statistics.ts';
 import { rewrite, sharedNodes } from '../graph.ts';
 import type { Operator, OperatorOf } from '../operators.ts';
-import { canMove, type JoinColumn, type JoinGraph, joinGraphOf } from './join-graph.ts';
+import { canMove, canRebuild, DERIVED, type JoinColumn, type JoinGraph, joinGraphOf } from './join-graph.ts';
 import { cheapestTree, covers, type JoinTree, setOf } from './join-order.ts';
 import { type Needs, neededMembers } from './prune-columns.ts';
 
@@ -26,15 +26,14 @@ export function reorderJoins(
   for (const operator of nodesOf(roots).reverse()) {
     if (taken.has(operator) || !canMove(operator, types)) continue;
     tops.add(operator);
-    joinGraphOf(operator, { types, functions, isShared: (below) => shared.has(below), taken });
+    const graph = joinGraphOf(operator, { types, functions, isShared: (below) => shared.has(below) });
+    for (const inside of graph.taken) taken.add(inside);
   }
   let needs: Map<Operator, Needs> | undefined;
   return rewrite(roots, (operator, isShared, original) => {
     if (!tops.has(original) || !canMove(operator, types)) return operator;
-    const graph = joinGraphOf(operator, { types, functions, isShared, taken });
-    const keepsItsNames = ({ reads }: JoinGraph['filters'][number]) =>
-      reads.size > 0 && [...reads].every(([name, column]) => column !== undefined && graph.output.get(name) === column);
-    if (graph.relations.length + graph.reducers.length < 3 || !graph.filters.every(keepsItsNames)) return operator;
+    const graph = joinGraphOf(operator, { types, functions, isShared });
+    if (graph.relations.length + graph.reducers.length < 3 || !canRebuild(graph)) return operator;
     needs ??= neededMembers(nodesOf(roots), roots, functions, types, new Map());
     return build(graph, cheapestTree(graph, sizes, widthsOf(graph, needs.get(original), types)), operator, types);
   });
@@ -44,7 +43,8 @@ export function reorderJoins(
 function widthsOf({ relations, output }: JoinGraph, needs: Needs | undefined, types: RowTypes): number[] {
   const widths = relations.map(() => 0);
   for (const [name, { relation, field }] of output)
-    if (needs?.includes(name) ?? true) widths[relation] += widthOf(columnOf(types.of(relations[relation]), field));
+    if (relation !== DERIVED && (needs?.includes(name) ?? true))
+      widths[relation] += widthOf(columnOf(types.of(relations[relation]), field));
   return widths;
 }
 
@@ -97,7 +97,7 @@ function build(graph: JoinGraph, cheapest: JoinTree, { site }: OperatorOf<'join'
     return top;
   };
 
-  const joined = filtered(cheapest);
+  const joined = graph.derivations.reduce((below, { derive }) => ({ ...derive, inputs: [below] }), filtered(cheapest));
   const fields = [...graph.output.keys()];
   const made = fieldsOf(types.of(joined));
   if (made?.length === fields.length && made.every((field, at) => field === fields[at])) return joined;

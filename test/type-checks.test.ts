@@ -57,6 +57,7 @@ describe('a filter of a CSV file', () => {
     [({ active, zip }) => zip > 0 && !active, "Compare it with 'true'"],
     [(r) => r.active === true, "`types: { active: 'boolean?' }`"],
     [(r) => r.day >= START, 'Make a Date of it'],
+    [(r) => r.zip >= '2024-01-01', 'No number is less or more'],
     [(r) => r.day > 2020, "cells such as '2024-03-01'"],
     [(r) => r.code === 7, "Compare it with '7'"],
     [(r) => r.pop * 2 > 10, "cells such as 'NA'"],
@@ -502,3 +503,19 @@ test('a cache does not hide two spellings of a key, or the type of a column', as
       .collect(),
   ).toEqual([18, 200]);
 });
+
+test.each(['01/03/2024', '1.3.2024', '2024/03/01', '1 Mar 2024', 'March 1, 2024'])(
+  '%s is not compared with ISO 8601',
+  async (day) => {
+    const files = [
+      readCsv(scratchFile('a.csv', ['n,day', `1,"${day}"`])),
+      readJsonl(scratchFile('a.jsonl', [JSON.stringify({ day })])),
+    ];
+    for (const rows of files) {
+      await expect(rows.filter((r) => r.day >= '2024-01-01').count()).rejects.toMatchObject(
+        refusal('TYPE_MISMATCH', '`dateFormat`'),
+      );
+      expect(await rows.filter((r) => r.day === day).count()).toBe(1);
+    }
+  },
+);

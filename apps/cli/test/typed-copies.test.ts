@@ -120,3 +120,15 @@ test('a column that is empty in the sample is read as its use demands', async ()
   );
   expect([stdout, stderr]).toEqual(['1,0,1,0,0,0\n0,1,0,1,1,1\n', '']);
 });
+
+test("JSON's numbers are added, not joined, where some are text", async () => {
+  const shell = shellWith({
+    'in.jsonl': '{"n":"9.5","m":1,"id":"1034504343000000001"}\n{"n":"100","m":"n/a","id":"7"}\n',
+  });
+  const derived = (code) => shell.run(`millrace convert in.jsonl ${code} --select x,y --to csv --no-out-header`);
+  expect((await derived("--derive 'x=n + 1' --derive 'y=id + 1'")).stdout).toBe('10.5,1034504343000000002\n101,8\n');
+  expect((await derived("--derive 'x=id === id.trim()' --derive 'y=n === 100'")).stdout).toBe(
+    'true,false\ntrue,true\n',
+  );
+  expect((await derived("--derive 'x=m + 1' --derive 'y=1'")).stderr).toMatch("'n/a' is added to a number");
+});

@@ -1,31 +1,9 @@
-import type { DataType } from '@millrace/engine';
 import type { AnyNode, BinaryExpression, Literal } from 'acorn';
 import { UsageError } from '../failure.ts';
 import type { Columns } from './columns.ts';
+import { type Form, formOf, isLong, isTemporal, PLAIN_NUMBER } from './forms.ts';
 import { exactly } from './long-integers.ts';
 import { timeIn, truthIn } from './readings.ts';
-
-/**
- * What a column holds. One table may have `booleans`, `days`, `times` or `long integers` as text, where its copy has them
- * typed. A column that is `empty` in the sample may turn out to hold anything.
- */
-interface Form {
-  readonly holds:
-    | 'booleans'
-    | 'days'
-    | 'times'
-    | 'numbers'
-    | 'bigints'
-    | 'long integers'
-    | 'empty'
-    | 'text'
-    | 'unknown';
-  readonly asText: boolean;
-  /** A later cell may make it text. */
-  readonly isGuess?: boolean;
-  /** A later record may have text there, which stays apart from the other values. */
-  readonly isJson?: boolean;
-}
 
 /** One place where an expression reads a column. */
 export interface ColumnUse {
@@ -43,49 +21,11 @@ const EQUALITY = /^[=!]==?$/;
 const ORDER = /^[<>]=?$/;
 const DAY = /^\d{4}-\d\d-\d\d/;
 const LOOK_UPS = ['includes', 'has'];
-const PLAIN_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?$/;
-const SPELLED: Partial<Record<DataType['kind'], Form['holds']>> = {
-  boolean: 'booleans',
-  date: 'days',
-  timestamp: 'times',
-  integer: 'long integers',
-};
-
-function formOf(columns: Columns, name: string): Form {
-  const { type, isGuess, spelled, isLong, cells } = columns.details.get(name) ?? {};
-  const seen = columns.types.get(name);
-  if (seen === 'boolean') return { holds: 'booleans', asText: false };
-  if (seen === 'date') return { holds: type?.kind === 'date' ? 'days' : 'times', asText: false };
-  if (seen === 'number' && type?.kind !== 'float' && isLong?.()) return { holds: 'long integers', asText: false };
-  if (seen === 'number' || seen === 'bigint') return { holds: `${seen}s`, asText: false, isGuess };
-
-  const texts = cells?.().filter((cell) => cell !== null && cell !== undefined && cell !== '') ?? [];
-  if (spelled) return { holds: SPELLED[spelled.kind] ?? 'text', asText: true };
-  if (texts.length === 0 && isGuess) return { holds: 'empty', asText: true };
-  if (texts.some((cell) => typeof cell === 'bigint'))
-    return { holds: 'long integers', asText: false, isJson: seen === 'unknown' };
-  // JSON has no schema, so its sample says what a field holds, and a later record may have text there.
-  if (seen === 'unknown' && texts.length > 0) {
-    if (texts.every((cell) => typeof cell === 'boolean')) return { holds: 'booleans', asText: false, isJson: true };
-    if (texts.every((cell) => typeof cell === 'number')) return { holds: 'numbers', asText: false, isJson: true };
-  }
-  if (texts.length === 0 || !texts.every((cell) => typeof cell === 'string'))
-    return { holds: seen === 'string' ? 'text' : 'unknown', asText: true, isGuess };
-  const truths = new Set(texts.map(truthIn));
-  // A column of nothing but `NO` is as likely to be countries.
-  if (!truths.has(undefined) && (truths.size === 2 || /^(true|false)$/i.test(texts[0])))
-    return { holds: 'booleans', asText: true };
-  if (!texts.every((text) => text.length >= 10 && timeIn(text) !== undefined))
-    return { holds: 'text', asText: true, isGuess };
-  return { holds: texts.every((text) => text.length === 10) ? 'days' : 'times', asText: true };
-}
 
 function bare(node: AnyNode): AnyNode {
   return node.type === 'ParenthesizedExpression' ? bare(node.expression) : node;
 }
 
-const isTemporal = ({ holds }: Form) => holds === 'days' || holds === 'times';
-const isLong = ({ holds }: Form) => holds === 'long integers' || holds === 'bigints';
 const BOOLEANS: Form = { holds: 'booleans', asText: false };
 const mayHaveBooleansAsText = ({ holds, asText }: Form) => holds === 'empty' || (holds === 'booleans' && asText);
 const asBoolean = (code: string, { holds }: Form) => `${holds === 'empty' ? '$maybeBoolean' : '$boolean'}(${code})`;
@@ -126,6 +66,8 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
         ? againstLiteral(use, form, parent, other)
         : againstOther(use, form, parent, formAt(other), other);
     }
+    const isSum = other && parent.type === 'BinaryExpression' && parent.operator === '+';
+    if (form.holds === 'numerals' && isSum && isNumeric(other, formAt(other))) return [[node, `$number(${use.code})`]];
     const listed = listedLiterals(use);
     if (listed?.some(isTruth) && mayHaveBooleansAsText(form)) {
       const truths = listed.flatMap((literal) => spelled(literal, BOOLEANS, ([truth]) => [literal, truth]));
@@ -211,6 +153,17 @@ function demandOf([node, parent, ...outer]: readonly AnyNode[], other: AnyNode |
   }
 }
 
+/** `form` is that of the column which the node reads, if it reads one. */
+function isNumeric(node: AnyNode, form: Form | undefined): boolean {
+  if (form) return isLong(form) || form.holds === 'numbers' || form.holds === 'numerals';
+  if (node.type === 'Literal') return typeof node.value === 'number';
+  if (node.type === 'UnaryExpression') return node.operator === '-' || node.operator === '+';
+  if (node.type !== 'BinaryExpression') return calls(node, 'Number') || calls(node, 'BigInt');
+  return node.operator === '+'
+    ? !joinsText(node) && [node.left, node.right].some((side) => isNumeric(bare(side), undefined))
+    : /^[-*/%]/.test(node.operator);
+}
+
 function joinsText(node: AnyNode): boolean {
   return (
     isText(node) ||
@@ -261,7 +214,8 @@ function spellingsOf({ value, raw = '' }: Literal, { holds, asText, isGuess, isJ
   if (!PLAIN_NUMBER.test(digits) || holds === 'days' || holds === 'times') return [];
   const isBig = !digits.includes('.') && (holds === 'bigints' || !Number.isSafeInteger(Number(digits)));
   const [number, text] = [isBig ? `${digits}n` : digits, `'${digits}'`];
-  if (holds === 'empty' || (isGuess && !asText) || (isJson && typeof value === 'string')) return [number, text];
+  if (holds === 'empty' || holds === 'numerals' || (isGuess && !asText) || (isJson && typeof value === 'string'))
+    return [number, text];
   if (asText) return typeof value === 'string' ? [] : [text];
   return typeof value === (isBig ? 'bigint' : 'number') ? [] : [number];
 }
@@ -307,7 +261,10 @@ function againstOther(
   otherNode: AnyNode,
 ): Replacement[] {
   if (form.holds === 'booleans') return form.asText && other?.holds === 'booleans' ? [[node, `$boolean(${code})`]] : [];
-  if (isLong(form)) return other?.holds === 'text' || joinsText(otherNode) ? [] : [[node, `$integer(${code})`]];
+  if (isLong(form)) {
+    const converts = other?.holds === 'numerals' ? ORDER.test(operator) : isNumeric(otherNode, other);
+    return converts ? [[node, `$integer(${code})`]] : [];
+  }
   const isDate = otherNode.type === 'NewExpression' && calls(otherNode, 'Date') && ORDER.test(operator);
   if (!isTemporal(form) || !(isDate || (other && isTemporal(other)))) return [];
   if ([form, other].every((each) => each?.asText && each.holds === 'days')) return [];

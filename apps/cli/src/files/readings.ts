@@ -60,6 +60,12 @@ export const READERS = {
       `'${cell}' may mean false. If it does, give its column the type 'boolean?' in --types. If not, compare it with null`,
     );
   },
+  $number(cell: unknown): unknown {
+    if (typeof cell !== 'string') return cell;
+    if (Number.isNaN(Number(cell)))
+      throw new RangeError(`'${cell}' is added to a number, but is none. To join them, write a template literal`);
+    return /^-?\d{16,}$/.test(cell) ? integerIn(cell) : Number(cell);
+  },
   $integer: integerIn,
   /** Arithmetic that is exact where its operands and its result are integers. Null counts as 0, as it does in JavaScript. */
   $exact(left: Operand, operator: string, right: Operand): Operand {

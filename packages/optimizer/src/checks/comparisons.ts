@@ -2,6 +2,7 @@ import { type Expression, MillraceError, operandsOf, resultOf, typeOfValue } fro
 import { looksUp } from '../analysis/cannot-throw.ts';
 import { type ColumnType, cellsOf, hasValues, isGuessed } from '../analysis/columns.ts';
 import { COMPARISONS, type Kind, kindSeen } from '../analysis/expression-types.ts';
+import { spelledBy, textsOf } from '../analysis/spellings.ts';
 import type { CheckedFunction } from './check-functions.ts';
 import { refuseMixture } from './check-keys.ts';
 import { columnInWords, DATE_TEXT, NUMBER_TEXT, nameOf, shown, TRUTH_TEXT, typesOption } from './columns-in-words.ts';
@@ -93,6 +94,18 @@ function check(part: Expression, others: readonly Side[], comparison: Comparison
   });
 }
 
+/** As `3/4/2024`, `2024/03/04`, `4 Mar 2024` and `Mar 4, 2024` begin. */
+const OTHER_DATE =
+  /^(\d\d?[-/.]\d\d?[-/.]\d\d|\d{4}[/.]\d\d?[/.]\d|\d\d?[- ][a-z]{3,9}[- ]\d\d|[a-z]{3,9}\.? \d\d?,? \d{4})/i;
+
+/** A sampled cell, if all of them are dates and none is written as in ISO 8601. */
+function dateInOtherForm(column: ColumnType): string | undefined {
+  const { origin } = column;
+  if (!origin || spelledBy(column) || origin.source.mayHoldDates?.([origin.member])) return undefined;
+  const cells = textsOf(column);
+  return cells.every((cell) => OTHER_DATE.test(cell)) ? cells[0] : undefined;
+}
+
 function hasUnprovenType({ column }: Side): boolean {
   return column !== undefined && isGuessed(column) && !hasValues(column);
 }
@@ -149,7 +162,16 @@ function cureFor(own: Side, other: Side, comparison: Comparison, isOnlyUse: bool
   }
   if (kind === 'text' && other.kind === 'date' && !other.column)
     return `Make a Date of it with new Date()${declaring('date?')}.`;
-  if (comparison === 'order') return undefined;
+  const odd =
+    (kind === 'text' || kind === 'unknown') && column && DATE_TEXT.test(text ?? '')
+      ? dateInOtherForm(column)
+      : undefined;
+  if (odd !== undefined && column)
+    return `It has dates such as ${shown(odd)}. To read them, set \`dateFormat\` and ${typesOption(column, 'day?')}.`;
+  if (comparison === 'order')
+    return isNumeric(kind) && column && text !== undefined && Number.isNaN(Number(text))
+      ? 'No number is less or more than such text. Compare it with a number.'
+      : undefined;
 
   if (kind === 'boolean' && text !== undefined && TRUTH_TEXT.test(text))
     return 'Compare it with true or false, without quotes.';

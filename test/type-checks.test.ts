@@ -519,3 +519,18 @@ test.each(['01/03/2024', '1.3.2024', '2024/03/01', '1 Mar 2024', 'March 1, 2024'
     }
   },
 );
+
+test("other text that comes late among JSON's times does not disturb their order", async () => {
+  const [early, usual, late] = ['2023-11-05T01:40:00-07:00', '2023-11-05T09:00:00Z', '2023-11-05T01:10:00-08:00'];
+  const cells = [...Array(5000).fill(usual), late, 'unknown', early, 7];
+  const rows = readJsonl(
+    scratchFile(
+      'a.jsonl',
+      cells.map((at) => JSON.stringify({ at })),
+    ),
+  );
+  for (const set of [rows, rows.cache()]) {
+    const sorted = (await set.distinct('at').sortBy('at').collect()).map(({ at }) => at);
+    expect([sorted.length, sorted.filter((at) => /^2023/.test(at))]).toEqual([5, [early, usual, late]]);
+  }
+});

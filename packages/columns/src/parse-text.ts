@@ -1,8 +1,8 @@
 import {
   type Column,
+  type ColumnOf,
   type DataType,
   type FlatColumn,
-  type Member,
   MillraceError,
   MOST_DECIMAL_DIGITS,
   type Spans,
@@ -56,43 +56,50 @@ function booleans(scratch: Scratch, cells: Cells): Parsed {
   return count > 0 ? left[0] : { kind: 'i53', type: TYPES.boolean, values };
 }
 
-function notSpelled({ data, start, end }: Spans, row: number, type: DataType, member: Member): MillraceError {
+function notSpelled({ data, start, end }: Spans, row: number, { type, column: member }: Spelling): MillraceError {
   const text = JSON.stringify(Buffer.from(data.subarray(start[row], Math.min(end[row], start[row] + 80))).toString());
   const kind = type.kind === 'integer' ? 'integers' : type.kind === 'boolean' ? 'true or false' : 'ISO 8601 dates';
   const message = `The column '${member}' has ${text}, but the rows that were sampled are ${kind}. If that means null, set \`nulls\`. Otherwise declare the column in \`types\`.`;
   return new MillraceError('BAD_VALUE', message, { column: String(member), guessed: true });
 }
 
-/** For text that has other values among it, such as the 0 of `id ?? 0`. */
-function parseAmong(scratch: Scratch, column: Column, length: number, spelling: Spelling): Column {
-  const values = Array.from(columnValues(scratch.arena, column, length, 'exact')).slice(0, length);
-  const texts = values.map((value) => (typeof value === 'string' ? value : null));
-  if (texts.every((text) => text === null)) return column;
-  const parsed = parseText(scratch, columnOf(scratch, texts, 'A key'), length, spelling);
-  const read = columnValues(scratch.arena, parsed, length, 'exact');
-  return columnOf(
-    scratch,
-    values.map((value, row) => (texts[row] === null ? value : read[row])),
-    'A key',
-  );
-}
-
-/** Text as the integers, dates or booleans that it was inferred to spell. Other values stay as they are. */
-export function parseText(scratch: Scratch, given: Column, length: number, spelling: Spelling): Column {
-  const { type } = spelling;
-  const column = decodeColumn(scratch, given, length);
-  if (column.kind === 'encoded') return parseAmong(scratch, column, length, spelling);
-  if (column.kind !== 'utf8') return given;
+function parseSpans(scratch: Scratch, column: ColumnOf<'utf8'>, length: number, type: DataType): Parsed {
   const { start, end } = column.values;
   const nulls = scratch.u8(length).fill(0);
   if (column.nulls) nulls.set(column.nulls.subarray(0, length));
   const hasNulls = scratch.arena.kernels.markEmptySpans(start.byteOffset, end.byteOffset, length, nulls.byteOffset);
   const cells = [start.byteOffset, end.byteOffset, nulls.byteOffset, length] as const;
-  const parsed = (type.kind === 'integer' ? integers : type.kind === 'boolean' ? booleans : dates)(
-    scratch,
-    cells,
-    type,
-  );
-  if (typeof parsed === 'number') throw notSpelled(column.values, parsed, type, spelling.column);
-  return { ...parsed, nulls: hasNulls ? nulls : undefined };
+  const parse = type.kind === 'integer' ? integers : type.kind === 'boolean' ? booleans : dates;
+  const parsed = parse(scratch, cells, type);
+  return typeof parsed === 'number' ? parsed : { ...parsed, nulls: hasNulls ? nulls : undefined };
+}
+
+/** For text that has other values among it, such as the 0 of `id ?? 0`, or other text. */
+function parseEach(scratch: Scratch, column: Column, length: number, spelling: Spelling): Column {
+  const values: unknown[] = Array.from(columnValues(scratch.arena, column, length, 'exact')).slice(0, length);
+  const rows = values.flatMap((value, row) => (typeof value === 'string' ? row : []));
+  // A run of rows that has a misfit is halved, so that a few of them cost little.
+  for (const runs = rows.length > 0 ? [rows] : []; runs.length > 0; ) {
+    const run = runs.pop() as number[];
+    const texts = columnOf(
+      scratch,
+      run.map((row) => values[row]),
+      'A key',
+    ) as ColumnOf<'utf8'>;
+    const parsed = parseSpans(scratch, texts, run.length, spelling.type);
+    if (typeof parsed !== 'number') {
+      const read = columnValues(scratch.arena, parsed, run.length, 'exact');
+      for (const [at, row] of run.entries()) values[row] = read[at];
+    } else if (!spelling.isLenient) throw notSpelled(texts.values, parsed, spelling);
+    else if (run.length > 1) runs.push(run.slice(0, run.length >> 1), run.slice(run.length >> 1));
+  }
+  return rows.length > 0 ? columnOf(scratch, values, 'A key') : column;
+}
+
+/** Text as the integers, dates or booleans that it was inferred to spell. Other values stay as they are. */
+export function parseText(scratch: Scratch, given: Column, length: number, spelling: Spelling): Column {
+  const column = decodeColumn(scratch, given, length);
+  if (column.kind !== 'utf8' && column.kind !== 'encoded') return given;
+  const parsed = column.kind === 'utf8' && parseSpans(scratch, column, length, spelling.type);
+  return typeof parsed === 'object' ? parsed : parseEach(scratch, column, length, spelling);
 }

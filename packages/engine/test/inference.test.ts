@@ -78,6 +78,11 @@ describe.each([
   it('a long integer has its place in the order, and a code ends that', async () => {
     const long = '1000000000000000001';
     expect(
+      await source(lateIn(0, [long, 2]))
+        .aggregate({ t: sum('v') })
+        .collect(),
+    ).toEqual([{ t: BigInt(long) + 2n }]);
+    expect(
       await source(lateIn(20, [long]))
         .aggregate(extremes)
         .collect(),

@@ -7,6 +7,8 @@ export interface Spelling {
   readonly type: DataType;
   /** The source's name for it, for errors. */
   readonly column: Member;
+  /** No survey can change the column's type, so text that spells something else stays text. */
+  readonly isLenient?: boolean;
 }
 
 /** A member that is text, or with null the whole record, as the type that it spells. */

@@ -174,8 +174,8 @@ export class CsvParser implements Parser<CsvLayout> {
     const { late, needed, guess } = column;
     // Where bad rows are skipped, a word among numbers is taken for one.
     const isBad = text === null || (guess?.kind === 'numbers' && skipsBadRows(this.#settings) && !isDigits(text));
-    // Nothing but a decimal comma can come to be summed.
-    const isHopeless = needed === 'sum' && !skipsBadRows(this.#settings) && !text?.includes(',');
+    // Nothing but a decimal comma or a long integer can come to be summed.
+    const isHopeless = needed === 'sum' && !skipsBadRows(this.#settings) && !/,|^-?\d{16,}$/.test(text ?? '');
     if (!late || isBad || isHopeless) this.#misfits.add(row, column, text);
     else if (late === 'text') this.#strays.set(row, text);
     else this.#misfits.addSurprise(row, column, misfitReason(text, column));

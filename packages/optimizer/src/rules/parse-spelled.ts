@@ -36,7 +36,8 @@ export function parseSpelled(roots: readonly Operator[], types: RowTypes): Opera
 }
 
 function spellingOf({ origin, path }: ColumnType, type: DataType | undefined): Spelling | undefined {
-  return type && { type, column: path?.at(-1) ?? origin?.member ?? '' };
+  const isLenient = !(origin?.source.isText && origin.source.guesses);
+  return type && { type, column: path?.at(-1) ?? origin?.member ?? '', isLenient };
 }
 
 function parsedAs(spelling: Spelling | undefined, selector: Selector, rows: RowType, types: RowTypes): Selector {

@@ -153,8 +153,8 @@ export interface WriteOptions {
   readonly dateFormat?: string | { readonly [column: string]: string };
   /** For text formats: the zone to write instants in. The default is UTC. */
   readonly timeZone?: string;
-  /** For JSON and JSON Lines: what NaN, an infinity or an invalid date is written as. By default it is an error. */
-  readonly nonFinite?: 'fail' | 'null' | 'literal';
+  /** For JSON and JSON Lines: how to write NaN and infinities. By default NaN is null, and an infinity is an error. */
+  readonly nonFinite?: 'null' | 'literal';
   /** For Parquet and Arrow: the type to write a column as. */
   readonly types?: { readonly [column: string]: keyof CellTypes };
   /** For Parquet, where the default is `snappy`. Arrow takes `zstd`, and `none`, its default. */

@@ -146,20 +146,21 @@ describe('remember', () => {
     expect(ids()).toEqual([0, 1, 1, 2]);
   });
 
-  it('is not needed for a skipped record to be tried again, in its own task alone', async () => {
+  it.each([
+    ['has a skipped record tried again, in its own task alone', remember, [0, 2, 4], [0, 1, 1, 2]],
+    ['is what a note asks for, since without it no committed task runs again', undefined, [0, 4], [0, 1, 2]],
+  ])('%s', async (_, remember, later, calls) => {
     const { file, path } = sandbox();
     const { url, ids } = await service((id, attempt) => (id === 1 && attempt === 0 ? 'drop' : undefined));
     const job = readJsonl([file('a.jsonl', '0\n1\n'), file('b.jsonl', '2\n')])
-      .mapAsync(client(url), { onError: 'skip' })
+      .mapAsync(client(url), { remember, onError: 'skip' })
       .sortBy();
     const reports = [];
     const run = () => job.collect({ state: path('state'), onReport: (report) => reports.push(report) });
-    expect(await run()).toEqual([0, 4]);
-    expect(reports[0].notes).toContainEqual(expect.stringMatching(/A call failed.*mapAsync at .*`remember`/));
-    expect(await run()).toEqual([0, 2, 4]);
-    expect(reports[1].reuse[0]).toMatchObject({ tasks: 2, reused: 1, reasons: ['a call failed in its last run'] });
-    expect(await run()).toEqual([0, 2, 4]);
-    expect(ids()).toEqual([0, 0, 1, 1, 2]);
+    expect([await run(), await run(), await run()]).toEqual([[0, 4], later, later]);
+    expect(reports[0].notes.some((note) => /A call failed.*mapAsync at .*`remember`/.test(note))).toBe(!remember);
+    expect(reports[1].reuse[0]).toMatchObject({ tasks: 2, reused: remember ? 1 : 2 });
+    expect(ids()).toEqual(calls);
   });
 
   it('repeats after a kill only the calls that were in flight', async () => {

@@ -164,17 +164,19 @@ export class JobState implements TaskCache {
     const ofJob = { store: this.#store, surroundings: this.#surroundings, twins: this.#twins, shuffle, isIntact };
     const epochKey = this.#epochKey(stage);
     const epoch = epochKey && this.#store.metadata<string>(epochKey);
-    const onFailedCalls = () => this.#noteRepeatedCalls(nodes);
-    return new KeptStage({ ...ofJob, stage, root, plan, name, epoch, callsFunctions, inputOf, sources, onFailedCalls });
+    const mayCallAgain = () => this.#mayCallAgain(nodes);
+    return new KeptStage({ ...ofJob, stage, root, plan, name, epoch, callsFunctions, inputOf, sources, mayCallAgain });
   }
 
-  #noteRepeatedCalls(nodes: readonly PhysicalNode[]): void {
-    for (const node of nodes) {
-      if (node.kind !== 'mapAsync' || node.remember) continue;
+  /** A task whose call failed is run again only if that repeats none of the calls that succeeded. */
+  #mayCallAgain(nodes: readonly PhysicalNode[]): boolean {
+    const forgetful = nodes.flatMap((node) => (node.kind === 'mapAsync' && !node.remember ? [node] : []));
+    for (const { site } of forgetful) {
       this.#options.note(
-        `A call failed, so the next run does its task again, and repeats that task's other calls of ${describeOperator(node.site)}. To repeat only those that failed, set \`remember\`.`,
+        `A call failed, and later runs reuse what \`onError\` made of it. To have them try again only the calls that failed, give ${describeOperator(site)} \`remember\`.`,
       );
     }
+    return forgetful.length === 0;
   }
 
   #whyRun({ found, changes, hasDamage, hadFailedCalls }: KeptStage, reads: boolean): string[] {

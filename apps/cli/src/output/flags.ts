@@ -51,8 +51,7 @@ export function addOutputFlags(command: Command): Command {
     .option('--out-date-format <[column=]pattern>', 'how to write dates; may be repeated (default: ISO 8601)', repeated)
     .option('--out-time-zone <name>', 'the zone to write instants in (default: UTC)')
     .addOption(
-      new Option('--non-finite <how>', 'what to write in JSON for NaN and Infinity (default: fail)').choices([
-        'fail',
+      new Option('--non-finite <how>', 'how to write NaN and Infinity in JSON (default: null, and an error)').choices([
         'null',
         'literal',
       ]),

@@ -39,14 +39,15 @@ function prefixesOf(shape: Shape): string[] {
 /** What is written for NaN, an infinity or an invalid date. */
 export interface NonFinite {
   readonly path: string;
-  readonly nonFinite: 'fail' | 'null' | 'literal';
+  readonly nonFinite: 'null' | 'literal' | undefined;
 }
 
 function valuePrinter({ path, nonFinite }: NonFinite, member: Member | undefined): (value: unknown) => string {
   if (nonFinite === 'literal') return jsonText;
   return (whole) =>
     jsonTextWith(whole, (value) => {
-      if (nonFinite === 'null') return 'null';
+      // NaN and an invalid date say that there is no value, as null does. An infinity is a value, and would be lost.
+      if (nonFinite === 'null' || Number.isNaN(Number(value))) return 'null';
       const column = member === undefined ? undefined : String(member);
       const holder = column === undefined ? `The record ${excerpt(jsonText(whole))}` : `The field '${column}'`;
       const target = path === '-' ? '' : ` for ${path}`;

@@ -8,16 +8,13 @@ import { jsonPrinter, type NonFinite } from './json-printer.ts';
 
 const RULES = {
   ...WRITE_RULES,
-  nonFinite: rule<NonFinite['nonFinite']>(
-    "'fail', 'null' or 'literal'",
-    (value) => value === 'fail' || value === 'null' || value === 'literal',
-  ),
+  nonFinite: rule<NonFinite['nonFinite']>("'null' or 'literal'", (value) => value === 'null' || value === 'literal'),
 };
 
 type Settings = Printing & NonFinite;
 
 function settingsOf(path: string, given: object, known: readonly string[] | null, activity: string): Settings {
-  const { nonFinite = 'fail', ...options } = checkOptions(given, RULES, activity);
+  const { nonFinite, ...options } = checkOptions(given, RULES, activity);
   return { path, nonFinite, compression: compressionOfPath(path), dates: dateOptionsOf(options, known) };
 }
 

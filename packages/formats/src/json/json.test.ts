@@ -147,17 +147,18 @@ describe('JSON Lines', () => {
       bytes: new Uint8Array([1]),
       map: new Map([[1, 2n]]),
       set: new Set('a'),
+      nan: Number.NaN,
+      never: new Date(Number.NaN),
     };
     expect(String(await write('jsonl', [[record]]))).toBe(
-      '{"at":"1970-01-01T00:00:00.000Z","bytes":"AQ==","map":[[1,2]],"set":["a"]}\n',
+      '{"at":"1970-01-01T00:00:00.000Z","bytes":"AQ==","map":[[1,2]],"set":["a"],"nan":null,"never":null}\n',
     );
   });
 
   test.each([
-    [Number.NaN, 'null', 'NaN'],
-    [[1, { x: -Infinity }], '[1,{"x":null}]', '[1,{"x":-Infinity}]'],
+    [Infinity, 'null', 'Infinity'],
+    [[Number.NaN, { x: -Infinity }], '[null,{"x":null}]', '[NaN,{"x":-Infinity}]'],
     [Float32Array.of(Infinity), '[null]', '[Infinity]'],
-    [new Date(Number.NaN), 'null', '"Invalid Date"'],
   ])('%s is written only as nonFinite says', async (v, asNull, asItIs) => {
     for (const format of ['jsonl', 'json']) {
       for (const options of [{}, { dateFormat: 'YYYY' }]) {

@@ -51,8 +51,8 @@ export interface StageSetting {
   /** For each key, how many of the job's tasks with effects have had that key so far. */
   readonly twins: Map<string, number>;
   isIntact(file: BlockFile, partitions: number): boolean;
-  /** Hears of each task that the next run will not reuse, because a call failed in it. */
-  onFailedCalls(): void;
+  /** Asked for each task in which a call failed: whether the next run should do it again. */
+  mayCallAgain(): boolean;
 }
 
 /** Nodes are named by their places in `PlanFingerprint.ids`. */
@@ -193,8 +193,7 @@ export class KeptStage implements StageCache {
     const file = blocks as BlockFile;
     const output = { ...sizes, entry: randomBytes(12).toString('base64') };
     const metrics = renumbered(outcome.metrics, (id) => plan.ids.indexOf(id));
-    const { hasFailedCalls } = outcome.metrics;
-    if (hasFailedCalls) this.#setting.onFailedCalls();
+    const hasFailedCalls = outcome.metrics.hasFailedCalls && this.#setting.mayCallAgain();
     try {
       store.setTask(
         key,

@@ -53,6 +53,35 @@ function endOfRun(step: usize, at: i32, end: i32, flip: i32): i32 {
   return end;
 }
 
+/** A bit for each of the next 16 places at which three steps in a row, each of one character, all fit. */
+function placesOfThree(step: usize, at: i32): i32 {
+  const second = lanesOutside(step + STEP_BYTES, at + 1);
+  return (lanesOutside(step, at) | second | lanesOutside(step + 2 * STEP_BYTES, at + 2)) ^ 0xffff;
+}
+
+/** Most patterns have a word, whose first letters rule out far more places than one does. */
+function beginsWord(step: usize): bool {
+  return int(step, 0) === ONE && int(step + STEP_BYTES, 0) === ONE && int(step + 2 * STEP_BYTES, 0) === ONE;
+}
+
+/** The first place from `at` on at which a word may begin, or `end`. */
+function nextWord(step: usize, at: i32, end: i32): i32 {
+  for (; at < end; at += 16) {
+    const places = placesOfThree(step, at);
+    if (places !== 0) return min(at + ctz(places), end);
+  }
+  return end;
+}
+
+/** The last such place from `start` up to `at`, or `start`. */
+function lastWord(step: usize, start: i32, at: i32): i32 {
+  for (; at > start; at -= 16) {
+    const places = placesOfThree(step, at - 15);
+    if (places !== 0) return max(at + 16 - clz(places), start);
+  }
+  return start;
+}
+
 function remember(choice: usize, step: usize, at: i32, furthest: i32): usize {
   store<i32>(choice, <i32>step);
   store<i32>(choice, at, 4);
@@ -99,7 +128,8 @@ function matchAt(steps: usize, start: i32, at: i32, end: i32): i32 {
         const furthest = load<i32>(choice, 8);
         at += made === GREEDY ? -1 : 1;
         step = earlier + STEP_BYTES;
-        if (made === GREEDY && int(step, 0) === ONE) while (at > furthest && !isIn(step, at)) at--;
+        if (made === GREEDY && beginsWord(step)) at = lastWord(step, furthest, at);
+        else if (made === GREEDY && int(step, 0) === ONE) while (at > furthest && !isIn(step, at)) at--;
         if (at !== furthest) choice = remember(choice, earlier, at, furthest);
       }
     }
@@ -111,8 +141,12 @@ function search(steps: usize, start: i32, at: i32, end: i32): bool {
   let first = steps;
   while (int(first, 0) === MARK) first += STEP_BYTES;
   const needsFirst = int(first, 0) <= LAZY && int(first, 1) > 0;
+  const needsWord = beginsWord(first);
   for (; at <= end; at++) {
-    if (needsFirst) at = endOfRun(first, at, end, 0xffff);
+    if (needsWord) {
+      at = nextWord(first, at, end);
+      if (at === end) break;
+    } else if (needsFirst) at = endOfRun(first, at, end, 0xffff);
     const last = matchAt(steps, start, at, end);
     if (last >= 0) {
       setInt(MARKS, 0, at);

@@ -357,6 +357,7 @@ describe('functions of typed columns', () => {
         source`${atom}${repeat}`,
         source`${atom}${repeat}`,
         oneOf('^', '$', '\\b'),
+        source`${oneOf('', '.*', '[^A]+')}${oneOf('ab1', 'aab', 'b\\d ', '.a.')}`,
         source`(${oneOf('', '', '?:')}${tie('pattern')})${oneOf('', '', '', '?', '?', '{1}', '{2}')}`,
         source`(${tie('pattern')}|${tie('pattern')})`,
       ),

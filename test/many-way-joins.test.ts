@@ -24,6 +24,7 @@ const steps = fc.record({
   type: fc.constantFrom('inner', 'inner', 'inner', 'inner', 'semi', 'anti', 'left'),
   keys: fc.array(fc.tuple(fc.nat(), fc.nat()), { minLength: 1, maxLength: 2 }),
   onTheLeft: fc.boolean(),
+  byFunction: fc.constantFrom(false, false, true),
   edit: fc.option(fc.tuple(fc.nat(3), fc.nat(), fc.nat()), { freq: 2 }),
   filter: fc.option(fc.tuple(fc.nat(), fc.nat()), { freq: 2 }),
 });
@@ -49,19 +50,23 @@ function jobOf(spellings, first, rest) {
       set: from(rows.map((row) => Object.fromEntries(fields.map((field, i) => [field, spell(row[i])])))),
     };
   };
-  return rest.reduce((joined, { table, type, keys, onTheLeft, edit, filter }, step) => {
+  return rest.reduce((joined, { table, type, keys, onTheLeft, byFunction, edit, filter }, step) => {
     const [left, right] = onTheLeft && type === 'inner' ? [setOf(table), joined] : [joined, setOf(table)];
     const [lefts, rights] = [left, right].map(({ fields }, side) =>
       keys.map((key) => fields[key[side] % fields.length]),
     );
     const suffix = `_${step}`;
-    const own = right.fields.filter((field) => !rights.some((name, i) => name === field && lefts[i] === field));
+    // Only keys that are named appear once.
+    const own = right.fields.filter(
+      (field) => byFunction || !rights.some((name, i) => name === field && lefts[i] === field),
+    );
+    const keyOf = (names) => (byFunction ? names.map((name) => new Function('r', `return r.${name}`)) : names);
     const added =
       type === 'semi' || type === 'anti'
         ? []
         : own.map((field) => (left.fields.includes(field) ? field + suffix : field));
     const fields = [...left.fields, ...added];
-    const set = left.set.join(right.set, { on: { left: lefts, right: rights }, type, suffix });
+    const set = left.set.join(right.set, { on: { left: keyOf(lefts), right: keyOf(rights) }, type, suffix });
     const [x, y] = (filter ?? []).map((place) => fields[place % fields.length]);
     const filtered = filter ? set.filter(new Function('r', `return r.${x} <= r.${y}`)) : set;
     return edit ? edited(filtered, fields, edit, `e${step}`) : { fields, set: filtered };

@@ -1,4 +1,4 @@
-import { type FunctionFacts, inputOf, type Selector } from '@millrace/core';
+import { type FunctionFacts, inputOf } from '@millrace/core';
 import { cannotThrow } from '../analysis/cannot-throw.ts';
 import { fieldsOf } from '../analysis/columns.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
@@ -36,7 +36,12 @@ export interface JoinGraph {
   output: ReadonlyMap<string, JoinColumn>;
 }
 
-const namesOf = (parts: readonly Selector[]) => parts.flatMap((part) => (part.kind === 'field' ? [part.name] : []));
+/** The parts of one side's key that are fields, whether they are named or a function only reads them. */
+export function keyFieldsOf(join: OperatorOf<'join'>, side: number, types: RowTypes): string[] {
+  const { parts } = side === 0 ? join.left : join.right;
+  const members = parts.map((part) => types.memberSelected(types.of(inputOf(join, side)), part));
+  return members.filter((member) => typeof member === 'string');
+}
 
 /** Whether a join may be reordered: its fields are known, its keys are fields, and the user gave no strategy. */
 export function canMove(operator: Operator, types: RowTypes): operator is OperatorOf<'join'> {
@@ -44,7 +49,10 @@ export function canMove(operator: Operator, types: RowTypes): operator is Operat
   if (!givesLeftRecords(operator) && (operator.type !== 'inner' || operator.fn)) return false;
   return [operator.left, operator.right].every(({ parts }, side) => {
     const fields = fieldsOf(types.of(inputOf(operator, side)));
-    return parts.length > 0 && namesOf(parts).filter((name) => fields?.includes(name)).length === parts.length;
+    return (
+      parts.length > 0 &&
+      keyFieldsOf(operator, side, types).filter((name) => fields?.includes(name)).length === parts.length
+    );
   });
 }
 
@@ -148,13 +156,13 @@ function graphOf(
       return new Map(fields.map((field, at) => [field, columns[at]]));
     }
     const join = operator as OperatorOf<'join'>;
-    const keys = columnsOf(namesOf(join.left.parts));
+    const keys = columnsOf(keyFieldsOf(join, 0, types));
     if (givesLeftRecords(join)) {
       graph.reducers.push({ columns: keys, join });
       return left;
     }
     const right = add(inputOf(join, 1));
-    for (const [at, column] of columnsOf(namesOf(join.right.parts), right).entries())
+    for (const [at, column] of columnsOf(keyFieldsOf(join, 1, types), right).entries())
       graph.equalities.push({ columns: [keys[at], column], join });
     const renamed = [...mergedNames(join, [...left.keys()], [...right.keys()])];
     return new Map([...left, ...renamed.map(([field, name]) => [name, right.get(field) as JoinColumn] as const)]);

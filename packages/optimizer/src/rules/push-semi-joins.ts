@@ -6,7 +6,7 @@ import type { Sizes } from '../analysis/sizes.ts';
 import { rewrite } from '../graph.ts';
 import { givesLeftRecords, type Operator } from '../operators.ts';
 import { Passages } from '../predicates/passages.ts';
-import { canMove } from './join-graph.ts';
+import { canMove, keyFieldsOf } from './join-graph.ts';
 
 const MOST_STEPS = 16;
 /** Below a grouping it looks up every row and not every group, which pays if it keeps no more than this share. */
@@ -60,7 +60,6 @@ export function pushSemiJoins(
       if (!gained && !(joinsFreely && operator !== left)) return undefined;
       return { ...join, left: { ...join.left, parts: key.map(placeOf) }, inputs: [operator, right] };
     };
-    const key = join.left.parts.flatMap((part) => (part.kind === 'field' ? part.name : []));
-    return placed(left, key, false, MOST_STEPS) ?? join;
+    return placed(left, keyFieldsOf(join, 0, types), false, MOST_STEPS) ?? join;
   });
 }

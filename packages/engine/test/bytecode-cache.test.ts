@@ -73,7 +73,7 @@ describe('bytecode', () => {
 
   it('is kept for only the latest scripts', () => {
     const { file, folder } = cached();
-    for (let i = 0; i < 20; i++) compileCached(file(`${i}.cjs`, String(i)));
-    expect(readdirSync(folder)).toHaveLength(16);
+    for (let i = 0; i < 28; i++) compileCached(file(`${i}.cjs`, String(i)));
+    expect(readdirSync(folder)).toHaveLength(24);
   });
 });

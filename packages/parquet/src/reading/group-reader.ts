@@ -30,7 +30,7 @@ const UNTESTED_WINDOWS = 3;
  * Rows are decoded several batches at a time, since each step costs some JavaScript for every column. With thousands of
  * columns they are fewer, to fit the budget.
  */
-const WINDOW_ROWS = { least: 1024, most: 8 * BATCH_ROWS };
+const WINDOW_ROWS = { least: 1024, most: 16 * BATCH_ROWS };
 /** What a fixed-width value takes in a batch, on its way from the page. */
 const VALUE_BYTES = 16;
 

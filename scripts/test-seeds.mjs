@@ -1,4 +1,5 @@
-// Runs the seeded tests with four times the cases that `npm test` has, or MILLRACE_SCALE times. Arguments go to vitest.
+// Runs the seeded tests with four times the cases that `npm test` has, or MILLRACE_SCALE times, and the hazards on
+// more numbers of threads. Arguments go to vitest.
 import { spawnSync } from 'node:child_process';
 import { ROOT } from './workspace.mjs';
 

@@ -2,7 +2,7 @@
 import { KeyEncoder } from '@millrace/codec';
 import { afterAll, describe, expect, test, vi } from 'vitest';
 import { count, range } from '../packages/engine/src/index.ts';
-import { SETTINGS } from './runs.fixture.ts';
+import { SETTINGS } from './threads.fixture.ts';
 
 const { keys } = KeyEncoder.prototype;
 const constantHash = vi.spyOn(KeyEncoder.prototype, 'keys').mockImplementation(function (batch) {

@@ -4,7 +4,8 @@ import { BATCH_ROWS } from '@millrace/core';
 import { counter, from, list, loadJob, max, min, range, readCsv, sum } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
-import { run, SETTINGS, THREAD_COUNTS } from './runs.fixture.ts';
+import { run } from './runs.fixture.ts';
+import { SETTINGS, THREAD_COUNTS } from './threads.fixture.ts';
 
 const STRATEGIES = ['broadcast-left', 'broadcast-right', 'hash', 'sort-merge'];
 const OTHER_NAN = new Float64Array(new BigUint64Array([0xfff8000000000123n]).buffer)[0];

@@ -5,7 +5,8 @@ import { promisify } from 'node:util';
 import { count, countDistinct, lead, max, median, range, rowNumber, sum } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
-import { run, SETTINGS, THREAD_COUNTS, tightBudget } from './runs.fixture.ts';
+import { run } from './runs.fixture.ts';
+import { SETTINGS, THREAD_COUNTS, tightBudget } from './threads.fixture.ts';
 
 const ENGINE = new URL('../packages/engine/dist/index.js', import.meta.url);
 
@@ -34,7 +35,7 @@ describe.each(THREAD_COUNTS)('on %i threads', (parallelism) => {
     const totals = { n: count(), same: sum('same'), ids: sum('id') };
 
     test('of two inputs, each several times the budget, finishes', async () => {
-      const rows = rowsFor(parallelism === 2 ? 10 : 3);
+      const rows = rowsFor(parallelism === 1 ? 10 : 3);
       const joined = heavy(rows).join(heavy(rows), { on: 'id', strategy, with: samePads });
       expect(await spilling(joined.aggregate(totals))).toEqual([{ n: rows, same: rows, ids: (rows * (rows - 1)) / 2 }]);
     });

@@ -4,7 +4,8 @@ import { describeSource } from '@millrace/engine/internal';
 import { count, dateTrunc, desc, mean, median, rank, read, sum } from 'millrace';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
-import { run, THREAD_COUNTS } from './runs.fixture.ts';
+import { run } from './runs.fixture.ts';
+import { THREAD_COUNTS } from './threads.fixture.ts';
 
 const csv = (...lines) => read(scratchFile('table.csv', lines));
 const notesOf = async (set) => (await run(set)).report.notes;

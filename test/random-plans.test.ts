@@ -4,8 +4,9 @@ import { checkRandomPlan, randomPlan } from '@millrace/testkit/internal';
 import * as millrace from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
-import { expectWithinBudget, spilledBytes, THREAD_COUNTS, tightBudget } from './runs.fixture.ts';
+import { expectWithinBudget, spilledBytes } from './runs.fixture.ts';
 import { cases, FIRST_SEED } from './seeds.fixture.ts';
+import { ALL_THREAD_COUNTS, tightBudget } from './threads.fixture.ts';
 
 const CASES = cases(6);
 let nextSeed = FIRST_SEED;
@@ -30,7 +31,7 @@ const timeout = 10_000 * Math.max(CASES, 12);
 
 describe('random plans agree with the model', { timeout }, () => {
   const settings = [
-    ...THREAD_COUNTS.map((parallelism) => ({ parallelism })),
+    ...ALL_THREAD_COUNTS.map((parallelism) => ({ parallelism })),
     // A task's share of these is more than a batch.
     { parallelism: 1, rows: BATCH_ROWS * 1.25 },
     ...[2, 3, 7].map((parallelism) => ({ parallelism, rows: 2500 })),
@@ -91,7 +92,7 @@ test('random plans that share a state folder agree with the model, also when the
 
 describe('random plans agree with the model while they spill', { timeout }, () => {
   const others = [{ sorter: 'merge' }, { shuffle: 'sort', compress: true }, { optimize: false }, {}];
-  for (const [i, parallelism] of THREAD_COUNTS.entries()) {
+  for (const [i, parallelism] of ALL_THREAD_COUNTS.entries()) {
     const memory = tightBudget(parallelism);
     // Each source is half as large again as the budget.
     const options = { parallelism, memory, rows: 1500, padding: Math.ceil(memory / 1000), ...others[i] };

@@ -5,7 +5,8 @@ import { gzipSync } from 'node:zlib';
 import { read, readCsv, readJsonl, sum } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
-import { run, SETTINGS, THREAD_COUNTS } from './runs.fixture.ts';
+import { run } from './runs.fixture.ts';
+import { SETTINGS, THREAD_COUNTS } from './threads.fixture.ts';
 
 const BOM = '\ufeff';
 const many = (line, count = 200_000) => Array(count).fill(line);

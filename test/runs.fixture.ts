@@ -5,24 +5,6 @@ import { DataSet, type Report, type RunOptions } from 'millrace';
 import { expect } from 'vitest';
 import { scratchFolder } from './files.fixture.ts';
 
-export const THREAD_COUNTS = [1, 2, 3, 7];
-
-/** A budget, in bytes, that is twice the least with which this many threads run. */
-export const tightBudget = (threads: number) => threads * 512 * 1024;
-
-/** A job on less than 1 MiB may stay on the calling thread. */
-const FOR_WORKERS = 1_250_000;
-
-/** Each number of threads, with room to spare and without. Rows of `ballast` bytes reach the workers, and spill if they should. */
-export const SETTINGS = THREAD_COUNTS.flatMap((parallelism) =>
-  [false, true].map((spills) => ({
-    name: `on ${parallelism} threads, ${spills ? 'spilling' : 'in memory'}`,
-    spills,
-    ballast: Math.max(FOR_WORKERS, spills ? tightBudget(parallelism) : 0),
-    options: { parallelism, memory: spills ? tightBudget(parallelism) : 2 ** 30 },
-  })),
-);
-
 /** Each operator is always granted a small claim, so that it can go on, and that can pass a tight budget a little. */
 export function expectWithinBudget({ memory }: Report): void {
   expect(memory.peak).toBeLessThanOrEqual(memory.budget * 1.25);

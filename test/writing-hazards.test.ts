@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { from, range, read, readText } from 'millrace';
 import { describe, expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from './files.fixture.ts';
-import { SETTINGS, spilledBytes, THREAD_COUNTS } from './runs.fixture.ts';
+import { spilledBytes } from './runs.fixture.ts';
+import { SETTINGS, THREAD_COUNTS } from './threads.fixture.ts';
 
 describe.each(SETTINGS)('$name', ({ spills, ballast, options }) => {
   const lines = Array.from({ length: Math.ceil(ballast / 2000) }, (_, i) => String(i).padStart(2000, '0'));

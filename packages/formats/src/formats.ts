@@ -16,8 +16,11 @@ export type FormatName = 'text' | 'csv' | 'tsv' | 'jsonl' | 'json';
 
 type AnyFormat = Format<unknown, unknown, Arena>;
 
-function formatOf<Settings, FileLayout>(syntax: Syntax<Settings, FileLayout>, writer: AnyFormat['writer']): AnyFormat {
-  const format: Format<Split<Settings, FileLayout>, Receipt, Arena> = {
+function formatOf<Settings, FileSettings>(
+  syntax: Syntax<Settings, FileSettings>,
+  writer: AnyFormat['writer'],
+): AnyFormat {
+  const format: Format<Split<Settings, FileSettings>, Receipt, Arena> = {
     bind: (files, options, context) => bindSource(syntax, files, options, context),
     read: (split, request, context) => new SplitReader(syntax, split, request, context).batches(),
     namesFiles: true,

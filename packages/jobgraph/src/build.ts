@@ -12,7 +12,7 @@ import {
   type Stage,
   type StageOutput,
   type Step,
-  Table,
+  StrictMap,
   traitsOf,
 } from '@millrace/core';
 import { smallerSides } from './adaptive/broadcast-small-side.ts';
@@ -55,7 +55,7 @@ export function buildJobGraph(plan: PhysicalPlan, { pinned = new Map() }: JobGra
     return body;
   };
 
-  const writers = new Table<PhysicalNode, Stage>();
+  const writers = new StrictMap<PhysicalNode, Stage>();
   for (const node of nodes) {
     if (node.kind === 'exchange') {
       const { inputs: _inputs, reason: _reason, ...output } = node;
@@ -89,7 +89,7 @@ function stageTraits(root: PhysicalNode, output: StageOutput, pinned: ReadonlyMa
   };
 }
 
-function loopStep(node: NodeOf<'loop'>, id: number, body: Step[], writers: Table<PhysicalNode, Stage>): Loop {
+function loopStep(node: NodeOf<'loop'>, id: number, body: Step[], writers: StrictMap<PhysicalNode, Stage>): Loop {
   const input = (at: number) => inputOf(node, at);
   const variable = (at: number) => ({ id: input(at).id, initial: inputOf(input(at)).id, next: input(at + 1).id });
   const loop = { kind: 'loop', id, site: node.site, max: node.max, body } as const;

@@ -1,4 +1,4 @@
-import { type Linked, nodesOf, type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
+import { type Linked, nodesOf, type PhysicalNode, type PhysicalPlan, StrictMap } from '@millrace/core';
 
 /** The nodes whose output is needed more than once. */
 export function sharedNodes<Node extends Linked<Node>>(roots: readonly Node[], nodes = nodesOf(roots)): Set<Node> {
@@ -20,7 +20,7 @@ export function rewrite<Node extends Linked<Node>>(
   const nodes = nodesOf(roots);
   const shared = sharedNodes(roots, nodes);
   const isShared = (node: Node) => shared.has(node);
-  const replaced = new Table<Node, Node>();
+  const replaced = new StrictMap<Node, Node>();
   for (const node of nodes) {
     const inputs = node.inputs.map((input) => replaced.of(input));
     const unchanged = inputs.every((input, i) => input === node.inputs[i]);

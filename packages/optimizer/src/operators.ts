@@ -11,7 +11,7 @@ import {
   type Selector,
   type Site,
   type SourceFacts,
-  Table,
+  StrictMap,
   type UserFunction,
 } from '@millrace/core';
 
@@ -58,7 +58,7 @@ export function importPlan(
   nodes: readonly LogicalNode[],
   sources: ReadonlyMap<LogicalNode, SourceFacts>,
 ): Operator[] {
-  const numbers = new Table(nodes.map((node, index) => [node, index]));
+  const numbers = new StrictMap(nodes.map((node, index) => [node, index]));
   const variables = new Map<LogicalNode, { loop: LogicalNode; input: number; key?: Key<Selector> }>();
   for (const loop of nodes) {
     if (loop.kind === 'iterate') variables.set(loop.current, { loop, input: 0 });
@@ -99,7 +99,7 @@ export function importPlan(
     }
   };
 
-  const imported = new Table<LogicalNode, Operator>();
+  const imported = new StrictMap<LogicalNode, Operator>();
   const lookUp = (node: LogicalNode) => imported.of(node);
   for (const node of inputsFirst(roots, inputsOf)) imported.set(node, convert(node, inputsOf(node).map(lookUp)));
   return roots.map(lookUp);

@@ -8,7 +8,7 @@ import {
   type PhysicalNode,
   type PhysicalPlan,
   type Ref,
-  Table,
+  StrictMap,
 } from '@millrace/core';
 import { rootsOf, sharedNodes } from './graph.ts';
 import { leakedVariable } from './operators.ts';
@@ -31,7 +31,7 @@ export function validatePlan(plan: PhysicalPlan): void {
   if (roots.some((root) => scopeOf(root) !== undefined)) leakedVariable();
 
   const ids = new Set<number>();
-  const outputs = new Table<PhysicalNode, Output>();
+  const outputs = new StrictMap<PhysicalNode, Output>();
   for (const node of nodes) {
     const inputs = node.inputs.map((input) => outputs.of(input));
     const fault =

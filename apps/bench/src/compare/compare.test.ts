@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
+import { IS_LONG_RUN } from '../../../../test/seeds.fixture.ts';
 import { drawChart } from './chart.ts';
 import { autoNearBest, autoScales } from './goals.ts';
 import { grid, heatsOf } from './suite.ts';
@@ -28,18 +29,24 @@ test("ranks a plug-in's shuffle among the built-in ones", () => {
   expect(run.chart()).toContain('>log</text>');
 });
 
-test.each([
-  ['kernels', 'kernel,javascript', ''],
+const SUITES = [
   ['partitioner', 'range,jump', 'hot key, 200 '],
+  ['kernels', 'kernel,javascript', ''],
   ['sorter', 'radix,merge', 'zipf, spilling'],
   ['combiner', 'auto,none', 'zipf, in memory'],
   ['join', 'auto,sort-merge', 'hot key, in memory'],
-])('the %s suite runs, and its results agree', (suite, only, cells) => {
-  const plugin = suite === 'partitioner' ? ['--plugin', join(PLUGINS, 'jump-partitioner.ts')] : [];
-  const run = bench(suite, '--only', only, '--cells', cells, ...plugin);
-  expect(run.status, run.stderr).toBe(0);
-  expect([...new Set(run.ranked())].join()).toBe(only);
-});
+];
+
+// Each starts several processes, so `npm test` tries only the first.
+test.each(IS_LONG_RUN ? SUITES : SUITES.slice(0, 1))(
+  'the %s suite runs, and its results agree',
+  (suite, only, cells) => {
+    const plugin = suite === 'partitioner' ? ['--plugin', join(PLUGINS, 'jump-partitioner.ts')] : [];
+    const run = bench(suite, '--only', only, '--cells', cells, ...plugin);
+    expect(run.status, run.stderr).toBe(0);
+    expect([...new Set(run.ranked())].join()).toBe(only);
+  },
+);
 
 test('fails when a shuffle loses rows', () => {
   const path = join(folder, 'lossy.mjs');

@@ -35,7 +35,7 @@ export function inputOf<Node>(node: Linked<Node>, index = 0): Node {
 }
 
 /** A map that is filled in an order in which every entry is there before it is asked for. */
-export class Table<Key, Value> extends Map<Key, Value> {
+export class StrictMap<Key, Value> extends Map<Key, Value> {
   of(key: Key): Value {
     if (!this.has(key)) throw new Error('A part of a plan was looked up before it was made.');
     return this.get(key) as Value;

@@ -1,4 +1,4 @@
-import { Table } from './graph.ts';
+import { StrictMap } from './graph.ts';
 import type { PhysicalNode } from './physical.ts';
 
 /**
@@ -8,7 +8,7 @@ import type { PhysicalNode } from './physical.ts';
 export function loopScopes(nodes: readonly PhysicalNode[]): (node: PhysicalNode) => number | undefined {
   // An inner loop is an input of the loop around it, so it comes first.
   const innermostFirst = nodes.flatMap((node) => (node.kind === 'loop' ? [node.loop] : []));
-  const changedBy = new Table<PhysicalNode, ReadonlySet<number>>();
+  const changedBy = new StrictMap<PhysicalNode, ReadonlySet<number>>();
   for (const node of nodes) {
     const loops = new Set(node.inputs.flatMap((input) => [...changedBy.of(input)]));
     if (node.kind === 'loop') loops.delete(node.loop);

@@ -9,10 +9,10 @@ import { excerpt, option } from '../messages.ts';
 import type { Parsed, Parser } from '../reading/syntax.ts';
 import { badRow, swallowedRows } from './bad-rows.ts';
 import { CellGrid, type CsvCells } from './cell-grid.ts';
-import type { CsvColumn, CsvLayout, CsvSettings } from './csv-settings.ts';
+import type { CsvColumn, CsvFileSettings, CsvSettings } from './csv-settings.ts';
+import { refuseDrift } from './file-settings.ts';
 import { breaksForms, skipsBadRows } from './guesses.ts';
 import { heapWords } from './inference.ts';
-import { refuseDrift } from './layouts.ts';
 
 /** The first row whose cell has text, or -1. */
 function firstFilled({ spans, nulls }: CsvCells, rows: number): number {
@@ -24,7 +24,7 @@ function firstFilled({ spans, nulls }: CsvCells, rows: number): number {
  * Makes a column of each field that the job uses. The other cells are only counted, unless bad rows are skipped: which
  * rows those are must not depend on the fields that a job uses.
  */
-export class CsvParser implements Parser<CsvLayout> {
+export class CsvParser implements Parser<CsvFileSettings> {
   readonly #settings: CsvSettings;
   readonly #scratch: Scratch;
   readonly #grid: CellGrid;
@@ -37,7 +37,7 @@ export class CsvParser implements Parser<CsvLayout> {
   readonly #checked: readonly number[];
   /** Whether the job takes whole rows. */
   readonly #whole: boolean;
-  #layout: CsvLayout;
+  #fileSettings: CsvFileSettings;
   readonly #misfits = new MisfitRows();
   /** The cells of the column being read that stay text among its numbers, by row. */
   readonly #strays = new Map<number, string>();
@@ -45,7 +45,7 @@ export class CsvParser implements Parser<CsvLayout> {
   constructor(arena: Arena, settings: CsvSettings, members: readonly Member[] | null) {
     const { columns, arrays, options } = settings;
     this.#settings = settings;
-    this.#layout = settings.first.layout;
+    this.#fileSettings = settings.first.fileSettings;
     this.#whole = members === null;
     this.#scratch = new Scratch(arena);
     this.#grid = new CellGrid(this.#scratch);
@@ -63,24 +63,26 @@ export class CsvParser implements Parser<CsvLayout> {
       : { kind: 'object', fields: this.#used.map((i) => String(all[i])) };
   }
 
-  begin(layout: CsvLayout, path: string): void {
-    refuseDrift(this.#settings, layout, path, this.#used, this.#whole);
-    this.#layout = layout;
+  begin(fileSettings: CsvFileSettings, path: string): void {
+    refuseDrift(this.#settings, fileSettings, path, this.#used, this.#whole);
+    this.#fileSettings = fileSettings;
   }
 
   parse(at: number, stop: number, end: number): Parsed {
     const grid = this.#grid;
     const { arena } = this.#scratch;
     const { options } = this.#settings;
-    grid.index(this.#layout, options, at, stop, end);
+    grid.index(this.#fileSettings, options, at, stop, end);
     const { next, lines, detail: emptyRows } = grid.report;
-    const faults = grid.report.faults((start, last, cells) => badRow(arena, this.#layout, start, last, cells));
+    const faults = grid.report.faults((start, last, cells) => badRow(arena, this.#fileSettings, start, last, cells));
     const swallowed =
-      this.#layout.delimiter === '\t' && options.quote === undefined && swallowedRows(arena, grid, this.#layout, at);
+      this.#fileSettings.delimiter === '\t' &&
+      options.quote === undefined &&
+      swallowedRows(arena, grid, this.#fileSettings, at);
     if (swallowed) faults.splice(faults.findLastIndex(({ start }) => start < swallowed.start) + 1, 0, swallowed);
     if (grid.rows === 0) return { batch: null, next, lines, faults, emptyRows };
     const batch = { length: grid.rows, shape: this.#shape, columns: this.#columns(), slots: [] };
-    for (const i of this.#checked) this.#column(this.#settings.columns[i], this.#layout.places[i]);
+    for (const i of this.#checked) this.#column(this.#settings.columns[i], this.#fileSettings.places[i]);
     return this.#misfits.takeOut(this.#scratch, { batch, next, lines, faults, emptyRows }, () => this.#placeOf);
   }
 
@@ -94,7 +96,7 @@ export class CsvParser implements Parser<CsvLayout> {
     const { columns } = this.#settings;
     let unused: Column | undefined;
     return this.#used.map((i) => {
-      if (i >= 0) return this.#column(columns[i], this.#layout.places[i]);
+      if (i >= 0) return this.#column(columns[i], this.#fileSettings.places[i]);
       unused ??= nullColumn(this.#scratch, this.#grid.rows);
       return unused;
     });
@@ -116,7 +118,7 @@ export class CsvParser implements Parser<CsvLayout> {
       this.#surprise(column, cells.spans, first, 'is the first value in a column that was empty in the sample');
     if (!isPlainText(type)) return { ...this.#cells.read(column, cells, grid.rows), text: asRead() };
     let nulls = cells.hasNulls ? cells.nulls : undefined;
-    if (this.#layout.allQuoted && this.#settings.options.quotedNulls && column.nullable) {
+    if (this.#fileSettings.allQuoted && this.#settings.options.quotedNulls && column.nullable) {
       const where = [cells.spans.start.byteOffset, cells.spans.end.byteOffset, grid.rows] as const;
       if (this.#scratch.arena.kernels.markEmptySpans(...where, cells.nulls.byteOffset)) nulls = cells.nulls;
     }

@@ -33,7 +33,7 @@ export interface CsvColumn extends CellColumn {
 }
 
 /** How one file's cells make the source's columns. */
-export interface CsvLayout extends Grammar {
+export interface CsvFileSettings extends Grammar {
   /** The place in a row of each of the source's columns, or -1 for one that the file lacks. */
   readonly places: readonly number[];
   /** A column that the file has, and the source does not. */
@@ -49,5 +49,5 @@ export interface CsvSettings {
   /** A cell that only passes through is written as it was read, whatever its type. */
   readonly passesText: boolean;
   /** The file that the dialect was detected from. Any file that starts with the same bytes needs no detection. */
-  readonly first: { readonly path: string; readonly preamble: Uint8Array; readonly layout: CsvLayout };
+  readonly first: { readonly path: string; readonly preamble: Uint8Array; readonly fileSettings: CsvFileSettings };
 }

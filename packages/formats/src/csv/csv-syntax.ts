@@ -4,11 +4,11 @@ import type { Evidence, Head, Settled, Syntax } from '../reading/syntax.ts';
 import { escapeByte, quoteByte } from './cell-grid.ts';
 import { CSV_RULES, type CsvOptions, checkTogether } from './csv-options.ts';
 import { CsvParser } from './csv-parser.ts';
-import type { CsvColumn, CsvLayout, CsvSettings } from './csv-settings.ts';
+import type { CsvColumn, CsvFileSettings, CsvSettings } from './csv-settings.ts';
 import { type Dialect, delimiterInPlaceOf, settleDialect } from './dialect.ts';
+import { fileSettingsOf, laterDialect, namesOf, preambleOf, unknownColumn } from './file-settings.ts';
 import { doubtsOf, forScan, identityOf, mayBeRespelt, memberAt, skipsBadRows } from './guesses.ts';
 import { Inference, type Specimen, type WantedColumn } from './inference.ts';
-import { laterDialect, layoutOf, namesOf, preambleOf, unknownColumn } from './layouts.ts';
 
 /** The source's columns, from the names in its files and the options. */
 function wantedColumns(
@@ -65,15 +65,21 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
     : { names: namesOf(dialect), heads: [] };
   const wanted = wantedColumns(names, dialect.names !== null, head.path, options);
   const members = wanted.map(({ member }) => member);
-  const layout = layoutOf(dialect, head.path, members, options);
-  const first = { path: head.path, preamble: new Uint8Array(head.bytes.subarray(0, dialect.bytes)), layout };
+  const fileSettings = fileSettingsOf(dialect, head.path, members, options);
+  const first = { path: head.path, preamble: new Uint8Array(head.bytes.subarray(0, dialect.bytes)), fileSettings };
 
-  const specimens: Specimen[] = [{ path: head.path, bytes: Buffer.from(head.bytes.subarray(dialect.bytes)), layout }];
-  for (const bytes of await evidence.later()) specimens.push({ path: head.path, bytes, layout, guessed: true });
+  const specimens: Specimen[] = [
+    { path: head.path, bytes: Buffer.from(head.bytes.subarray(dialect.bytes)), fileSettings },
+  ];
+  for (const bytes of await evidence.later()) specimens.push({ path: head.path, bytes, fileSettings, guessed: true });
   for (const other of [...heads, ...(await evidence.others())]) {
     const preamble = preambleOf({ options, first, columns: wanted }, other);
     if (preamble)
-      specimens.push({ path: other.path, bytes: other.bytes.subarray(preamble.bytes), layout: preamble.layout });
+      specimens.push({
+        path: other.path,
+        bytes: other.bytes.subarray(preamble.bytes),
+        fileSettings: preamble.fileSettings,
+      });
   }
   const arrays = options.header === false;
   const indexesOf = (some: readonly Member[]) => {
@@ -81,7 +87,7 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
     return members.flatMap((member, i) => (names.has(String(arrays ? i : member)) ? [i] : []));
   };
   const sampled = (keys: readonly Member[]) => {
-    const inference = new Inference(arena, wanted, options, layout.delimiter, indexesOf(keys));
+    const inference = new Inference(arena, wanted, options, fileSettings.delimiter, indexesOf(keys));
     for (const specimen of specimens) inference.addSpecimen(specimen);
     return inference;
   };
@@ -155,7 +161,7 @@ async function settle(given: CsvOptions, evidence: Evidence): Promise<Settled<Cs
 }
 
 /** Rows of cells. Without `delimiter`, each file's is found from its header. */
-export function csvSyntax(name: string, delimiter?: string): Syntax<CsvSettings, CsvLayout> {
+export function csvSyntax(name: string, delimiter?: string): Syntax<CsvSettings, CsvFileSettings> {
   return {
     name,
     rules: CSV_RULES,
@@ -175,13 +181,20 @@ export function csvSyntax(name: string, delimiter?: string): Syntax<CsvSettings,
     require: forScan,
     identify: identityOf,
 
-    skipRecords({ heap, kernels }, layout, at, stop, end) {
-      const quote = quoteByte(layout);
+    skipRecords({ heap, kernels }, fileSettings, at, stop, end) {
+      const quote = quoteByte(fileSettings);
       // Up to the first quote, every line feed ends a row.
       const stretch = heap.bytes.subarray(at, stop - 1);
       const firstQuote = stretch.indexOf(quote);
       const from = at + stretch.subarray(0, firstQuote < 0 ? undefined : firstQuote).lastIndexOf(0x0a) + 1;
-      return kernels.csvSkipRows(from, stop, end, layout.delimiter.charCodeAt(0), quote, escapeByte(layout));
+      return kernels.csvSkipRows(
+        from,
+        stop,
+        end,
+        fileSettings.delimiter.charCodeAt(0),
+        quote,
+        escapeByte(fileSettings),
+      );
     },
 
     remarkOnLast({ width }, line) {

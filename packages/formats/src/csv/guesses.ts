@@ -104,7 +104,7 @@ export function identityOf(settings: CsvSettings): unknown {
     const checks = numbers && (numbers.pointsMayGroup || (column.isKey && numbers.forms !== 0));
     return { ...column, skips, keepsText: late === 'text', checks: checks ? [late, numbers.forms] : undefined };
   });
-  return { ...rest, columns: read, preamble: first.preamble, layout: first.layout };
+  return { ...rest, columns: read, preamble: first.preamble, fileSettings: first.fileSettings };
 }
 
 /** The settings for one scan. */

@@ -7,13 +7,13 @@ import { excerpt, fileName, option } from '../messages.ts';
 import { CellGrid } from './cell-grid.ts';
 import { ColumnStudy, type Tally } from './column-study.ts';
 import type { CsvOptions } from './csv-options.ts';
-import type { CsvColumn, CsvLayout, Guess } from './csv-settings.ts';
+import type { CsvColumn, CsvFileSettings, Guess } from './csv-settings.ts';
 
 /** A sample of whole lines from one of the source's files. */
 export interface Specimen {
   readonly path: string;
   readonly bytes: Uint8Array;
-  readonly layout: CsvLayout;
+  readonly fileSettings: CsvFileSettings;
   /** Set if they may start inside a quoted cell. They then count only if every row is whole. */
   readonly guessed?: boolean;
 }
@@ -87,10 +87,10 @@ export class Inference {
     this.#arena.close();
   }
 
-  addSpecimen({ path, bytes, layout, guessed }: Specimen): void {
+  addSpecimen({ path, bytes, fileSettings, guessed }: Specimen): void {
     const start = this.#arena.allocate(bytes.length);
     this.#arena.heap.bytes.set(bytes, start);
-    this.addRows(layout, path, start, start + bytes.length, guessed);
+    this.addRows(fileSettings, path, start, start + bytes.length, guessed);
     this.#arena.free(start);
   }
 
@@ -102,14 +102,14 @@ export class Inference {
   }
 
   /** Studies the whole rows from `at` on, and gives the address after them; or null if no row can change anything. */
-  addRows(layout: CsvLayout, path: string, at: number, end: number, guessed = false): number | null {
+  addRows(fileSettings: CsvFileSettings, path: string, at: number, end: number, guessed = false): number | null {
     const grid = this.#grid;
     const { trim = true } = this.#options;
     for (; at < end && this.#open.length > 0; at = grid.report.next) {
-      grid.index(layout, this.#options, at, end, end);
+      grid.index(fileSettings, this.#options, at, end, end);
       if (grid.report.next === at || (guessed && grid.report.faultCount > 0)) break;
       for (const i of grid.rows > 0 ? this.#open : []) {
-        const place = layout.places[i];
+        const place = fileSettings.places[i];
         if (place < 0) continue;
         const parsed: Record<string, NumberCells> = {};
         const numbers = (decimal: string) => {

@@ -48,7 +48,7 @@ export const jsonLinesSyntax: Syntax<JsonSettings, null> = {
     };
   },
 
-  preamble: () => ({ bytes: 0, layout: null }),
+  preamble: () => ({ bytes: 0, fileSettings: null }),
   parser: (arena, settings, members, paths) => new JsonParser(arena, settings, members, paths),
 };
 

@@ -24,8 +24,8 @@ function describe(files: readonly FileInfo[]): string {
 }
 
 /** The records in a head, less the bad ones. */
-function recordsIn<Settings, FileLayout>(
-  { syntax, settings, arena: parent }: Source<Settings, FileLayout>,
+function recordsIn<Settings, FileSettings>(
+  { syntax, settings, arena: parent }: Source<Settings, FileSettings>,
   head: Head,
 ) {
   const preamble = syntax.preamble(settings, { ...head, isAll: true });
@@ -36,7 +36,7 @@ function recordsIn<Settings, FileLayout>(
     const start = arena.allocate(head.bytes.length);
     const end = start + head.bytes.copy(arena.heap.bytes, start);
     const parser = syntax.parser(arena, settings, null);
-    parser.begin(preamble.layout, head.path);
+    parser.begin(preamble.fileSettings, head.path);
     for (let at = start + preamble.bytes; at < end && (head.isAll || records.length < SAMPLE_ROWS); ) {
       const { batch, next } = parser.parse(at, end, end);
       if (next === at) break;
@@ -54,12 +54,12 @@ function recordsIn<Settings, FileLayout>(
  * Detects a source's dialect and types from the head of its first file and samples of a few more, so 5,000 files bind
  * as fast as five.
  */
-export async function bindSource<Settings, FileLayout>(
-  syntax: Syntax<Settings, FileLayout>,
+export async function bindSource<Settings, FileSettings>(
+  syntax: Syntax<Settings, FileSettings>,
   files: readonly FileInfo[],
   given: object,
   context: BindContext<Arena>,
-): Promise<BoundSource<Split<Settings, FileLayout>, Receipt>> {
+): Promise<BoundSource<Split<Settings, FileSettings>, Receipt>> {
   const options = readOptions(checkOptions(given, { ...syntax.rules, ...READ_RULES }, `Reading ${syntax.name}`));
   const arena = context.arena.child();
   const log = new BadRowLog(context);
@@ -134,7 +134,7 @@ export async function bindSource<Settings, FileLayout>(
     if (head.bytes.length === 0 && head.isAll) log.note(`${describe(files)} is empty.`);
     if (file.file.size !== null) await release(file);
 
-    const source: Source<Settings, FileLayout> = { syntax, settings, options, files, context, arena, open, release };
+    const source: Source<Settings, FileSettings> = { syntax, settings, options, files, context, arena, open, release };
     const once = files.some(({ size }) => size === null);
     const sampleIsAll = sampled.length === 1 && head.isAll;
     const bytes = sampleIsAll

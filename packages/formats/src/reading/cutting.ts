@@ -30,9 +30,9 @@ export function inflatedSize({ path, size }: FileInfo): number | null {
  * Moves a window to the first record that starts at or after `position`, and shows `pass` each stretch on the way. It
  * stops short, with false, at a record that is too long.
  */
-export async function walkRecords<FileLayout>(
-  syntax: Syntax<unknown, FileLayout>,
-  layout: FileLayout,
+export async function walkRecords<FileSettings>(
+  syntax: Syntax<unknown, FileSettings>,
+  fileSettings: FileSettings,
   window: Window,
   position: number,
   pass?: (start: number, end: number) => void,
@@ -41,7 +41,7 @@ export async function walkRecords<FileLayout>(
     const { at, end } = window;
     const stop = window.addressOf(position);
     if (at < stop) {
-      window.at = syntax.skipRecords?.(window.arena, layout, at, stop, end) ?? window.afterLine(stop - 1);
+      window.at = syntax.skipRecords?.(window.arena, fileSettings, at, stop, end) ?? window.afterLine(stop - 1);
       // What is left at the end is a record that never closes, which is for a task to report.
       if (window.done && window.at < stop) window.at = end;
       pass?.(at, window.at);
@@ -52,13 +52,13 @@ export async function walkRecords<FileLayout>(
   }
 }
 
-async function* ranges<Settings, FileLayout>(
-  { syntax }: Source<Settings, FileLayout>,
+async function* ranges<Settings, FileSettings>(
+  { syntax }: Source<Settings, FileSettings>,
   { file, window, input }: OpenFile,
-  layout: FileLayout,
+  fileSettings: FileSettings,
   linesAbove: number,
   request: SplitRequest,
-): AsyncGenerator<Range<FileLayout>> {
+): AsyncGenerator<Range<FileSettings>> {
   const size = file.size as number;
   const start = window.position;
   const step = Math.ceil((size - start) / Math.max(1, Math.round((size - start) / request.bytes)));
@@ -68,27 +68,27 @@ async function* ranges<Settings, FileLayout>(
   for (let from = start; from < size; ) {
     let to = from + step;
     // The task that meets a record over the limit reports it.
-    if (scans && to < size) to = (await walkRecords(syntax, layout, window, to)) ? window.position : size;
-    const range = { kind: 'range', file, layout, from, to: Math.min(to, size) } as const;
+    if (scans && to < size) to = (await walkRecords(syntax, fileSettings, window, to)) ? window.position : size;
+    const range = { kind: 'range', file, fileSettings, from, to: Math.min(to, size) } as const;
     yield from === start ? { guess: false, linesAbove, ...range } : { guess: !scans, ...range };
     from = to;
   }
 }
 
-async function* carried<Settings, FileLayout>(
-  { syntax }: Source<Settings, FileLayout>,
+async function* carried<Settings, FileSettings>(
+  { syntax }: Source<Settings, FileSettings>,
   { file, window }: OpenFile,
-  layout: FileLayout,
+  fileSettings: FileSettings,
   linesAbove: number,
   request: SplitRequest,
-): AsyncGenerator<Carried<FileLayout>> {
+): AsyncGenerator<Carried<FileSettings>> {
   const size = Math.min(request.bytes, MOST_CARRIED);
   const heap = window.arena.heap.bytes;
   for (let lines = linesAbove, last = false; !last; ) {
     const [above, from] = [lines, window.position];
     let bytes = Buffer.allocUnsafeSlow(size + Math.min(size, 4 * KiB));
     let length = 0;
-    const fits = await walkRecords(syntax, layout, window, from + size, (start, end) => {
+    const fits = await walkRecords(syntax, fileSettings, window, from + size, (start, end) => {
       const needed = length + end - start;
       if (needed > bytes.length) bytes = Buffer.concat([bytes.subarray(0, length)], needed);
       copyBytes(heap.subarray(start, end), bytes, length);
@@ -97,7 +97,7 @@ async function* carried<Settings, FileLayout>(
     });
     if (!fits) throw tooLongError(window, file.path, lines + 1);
     last = window.done && window.at === window.end;
-    yield { kind: 'bytes', file, layout, bytes: bytes.subarray(0, length), from, last, linesAbove: above };
+    yield { kind: 'bytes', file, fileSettings, bytes: bytes.subarray(0, length), from, last, linesAbove: above };
   }
 }
 
@@ -105,10 +105,10 @@ async function* carried<Settings, FileLayout>(
  * The parts of each split. Small files go together, and a large one is cut into ranges, or if it is not seekable, into
  * chunks of bytes.
  */
-async function* partsOf<Settings, FileLayout>(
-  source: Source<Settings, FileLayout>,
+async function* partsOf<Settings, FileSettings>(
+  source: Source<Settings, FileSettings>,
   request: SplitRequest,
-): AsyncGenerator<Part<FileLayout>[]> {
+): AsyncGenerator<Part<FileSettings>[]> {
   const { syntax, settings, files, context } = source;
   // With enough compressed files to go round, inflating each in a task of its own beats one reader for all.
   const { bytesOf } = request;
@@ -117,7 +117,7 @@ async function* partsOf<Settings, FileLayout>(
     if (bytesOf) return isCompressed ? MOST_KEPT_WHOLE : bytesOf(file);
     return request.bytes * (files.length >= 4 && isCompressed ? 8 : 1);
   };
-  let small: Part<FileLayout>[] = [];
+  let small: Part<FileSettings>[] = [];
   let smallBytes = 0;
   const isWhole = (file: FileInfo) => (inflatedSize(file) ?? Infinity) <= largestWhole(file);
   // A stream is opened only in its turn. What is opened ahead and never cut is closed with the source.
@@ -138,10 +138,10 @@ async function* partsOf<Settings, FileLayout>(
     }
     const opened = ahead ?? (await source.open(file));
     try {
-      const { layout, lines, notes } = await opened.skipPreamble(syntax, settings);
+      const { fileSettings, lines, notes } = await opened.skipPreamble(syntax, settings);
       for (const note of notes) context.note(note);
       const cut = opened.source.seekable ? ranges : carried;
-      for await (const part of cut(source, opened, layout, lines, {
+      for await (const part of cut(source, opened, fileSettings, lines, {
         ...request,
         bytes: bytesOf?.(file) ?? request.bytes,
       })) {
@@ -155,10 +155,10 @@ async function* partsOf<Settings, FileLayout>(
   if (small.length > 0) yield small;
 }
 
-export async function* splitsOf<Settings, FileLayout>(
-  source: Source<Settings, FileLayout>,
+export async function* splitsOf<Settings, FileSettings>(
+  source: Source<Settings, FileSettings>,
   request: SplitRequest,
-): AsyncGenerator<Split<Settings, FileLayout>> {
+): AsyncGenerator<Split<Settings, FileSettings>> {
   const { options, settings } = source;
   let index = 0;
   const bytes = Math.max(1, Math.ceil(options.splitSize ?? request.bytes));
@@ -172,11 +172,11 @@ const MOST_PIECES_A_SPLIT = 16;
 const SMALLEST_PIECE = 4 * KiB;
 
 /** `count` splits of about `bytes` each, whose pieces lie evenly over all the files. */
-export async function piecesOf<Settings, FileLayout>(
-  source: Source<Settings, FileLayout>,
+export async function piecesOf<Settings, FileSettings>(
+  source: Source<Settings, FileSettings>,
   count: number,
   bytes: number,
-): Promise<Split<Settings, FileLayout>[]> {
+): Promise<Split<Settings, FileSettings>[]> {
   const { syntax, settings, options, files } = source;
   const each = Math.max(1, Math.min(MOST_PIECES_A_SPLIT, Math.floor(bytes / SMALLEST_PIECE)));
   const length = Math.ceil(bytes / each);
@@ -190,13 +190,20 @@ export async function piecesOf<Settings, FileLayout>(
     if (offsets.length > 0) wanted.push({ file, offsets });
     next -= file.size ?? 0;
   }
-  async function piecesIn({ file, offsets }: (typeof wanted)[number]): Promise<Part<FileLayout>[]> {
+  async function piecesIn({ file, offsets }: (typeof wanted)[number]): Promise<Part<FileSettings>[]> {
     const opened = await source.open(file);
     try {
-      const { layout } = await opened.skipPreamble(syntax, settings);
+      const { fileSettings } = await opened.skipPreamble(syntax, settings);
       return (opened.source.seekable ? offsets : []).map((offset) => {
         const from = opened.window.position + offset;
-        return { kind: 'range', file, layout, from, to: Math.min(file.size ?? 0, from + length), guess: offset > 0 };
+        return {
+          kind: 'range',
+          file,
+          fileSettings,
+          from,
+          to: Math.min(file.size ?? 0, from + length),
+          guess: offset > 0,
+        };
       });
     } finally {
       await source.release(opened);

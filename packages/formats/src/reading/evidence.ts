@@ -52,10 +52,10 @@ export function readerOf(
       const file = await open(info);
       const { window } = file;
       try {
-        const { bytes: above, layout } = await file.study(preamble);
+        const { bytes: above, fileSettings } = await file.study(preamble);
         window.at += above;
         for (;;) {
-          const next = take(layout, info.path, window.at, window.end);
+          const next = take(fileSettings, info.path, window.at, window.end);
           if (next === null) return true;
           window.at = next;
           if (window.done) break;

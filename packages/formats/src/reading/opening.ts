@@ -108,12 +108,12 @@ export class OpenFile {
   }
 
   /** Moves the window to the first record. */
-  async skipPreamble<Settings, FileLayout>(syntax: Syntax<Settings, FileLayout>, settings: Settings) {
+  async skipPreamble<Settings, FileSettings>(syntax: Syntax<Settings, FileSettings>, settings: Settings) {
     const { window } = this;
-    const { bytes, layout, notes = [] } = await this.study((head) => syntax.preamble(settings, head));
+    const { bytes, fileSettings, notes = [] } = await this.study((head) => syntax.preamble(settings, head));
     const lines = window.countLines(window.at, window.at + bytes);
     window.at += bytes;
-    return { layout, lines, notes };
+    return { fileSettings, lines, notes };
   }
 
   async close(): Promise<void> {

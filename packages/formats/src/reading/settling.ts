@@ -20,8 +20,8 @@ const START: Progress = { position: 0, lines: 0, emptyRows: 0 };
  * Checks one scan's tasks, in order. A task that guessed where its first record starts was right only if the previous
  * task ended there. Adding up their lines on the way gives each bad row its true number.
  */
-export class Settler<Settings, FileLayout> {
-  readonly #source: Source<Settings, FileLayout>;
+export class Settler<Settings, FileSettings> {
+  readonly #source: Source<Settings, FileSettings>;
   readonly #log: BadRowLog;
   /**
    * A split is checked again when its task is redone or retried, so the state before it is kept until the next split
@@ -33,15 +33,15 @@ export class Settler<Settings, FileLayout> {
   /** By decimal column, the first currency that it has had. */
   readonly #currencies = new Map<string, { readonly sign: string; readonly where: string }>();
 
-  constructor(source: Source<Settings, FileLayout>, log: BadRowLog) {
+  constructor(source: Source<Settings, FileSettings>, log: BadRowLog) {
     this.#source = source;
     this.#log = log;
   }
 
   async settle(
-    split: Split<Settings, FileLayout>,
+    split: Split<Settings, FileSettings>,
     receipts: Receipt | undefined,
-  ): Promise<{ redo: Split<Settings, FileLayout> } | { fail: MillraceError } | undefined> {
+  ): Promise<{ redo: Split<Settings, FileSettings> } | { fail: MillraceError } | undefined> {
     if (split.sample) return undefined;
     if (split.index !== this.#index) [this.#index, this.#before] = [split.index, this.#after];
     for (const [i, part] of split.parts.entries()) {
@@ -95,7 +95,7 @@ export class Settler<Settings, FileLayout> {
   }
 
   /** Finds where the previous task's records end, if it stopped early, as under a `limit`. */
-  async #catchUp({ file, layout, from }: Range<FileLayout>): Promise<Progress> {
+  async #catchUp({ file, fileSettings, from }: Range<FileSettings>): Promise<Progress> {
     const { syntax, options, context } = this.#source;
     let { position, lines, emptyRows } = this.#before;
     const input = await context.files.open(file);
@@ -103,7 +103,7 @@ export class Settler<Settings, FileLayout> {
     try {
       const window = new Window(arena, syntax, options.maxRecordSize);
       window.open(fileSource(input, file.size, position), position);
-      await walkRecords(syntax, layout, window, from, (start, end) => {
+      await walkRecords(syntax, fileSettings, window, from, (start, end) => {
         lines += window.countLines(start, end);
       });
       return { position: window.position, lines, emptyRows };

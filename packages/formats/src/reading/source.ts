@@ -5,8 +5,8 @@ import type { ReadOptions } from './read-options.ts';
 import type { Syntax } from './syntax.ts';
 
 /** A source as binding has left it, on the coordinator. */
-export interface Source<Settings, FileLayout> {
-  readonly syntax: Syntax<Settings, FileLayout>;
+export interface Source<Settings, FileSettings> {
+  readonly syntax: Syntax<Settings, FileSettings>;
   readonly settings: Settings;
   readonly options: ReadOptions;
   readonly files: readonly FileInfo[];

@@ -26,20 +26,20 @@ const NOT_UTF8 = `The text is not UTF-8. Name the file's encoding, such as ${opt
 const UNCLOSED = `A quote is never closed. If one within quotes is written \\", set ${option('escape', '\\')}. If quotes are ordinary text in this file, set ${option('quote', false)}.`;
 
 /** Runs in a task: slides a window over each part of a split, and has the syntax's parser make batches of it. */
-export class SplitReader<Settings, FileLayout> {
-  readonly #syntax: Syntax<Settings, FileLayout>;
-  readonly #split: Split<Settings, FileLayout>;
+export class SplitReader<Settings, FileSettings> {
+  readonly #syntax: Syntax<Settings, FileSettings>;
+  readonly #split: Split<Settings, FileSettings>;
   readonly #context: ReadContext<Receipt, Arena>;
   readonly #arena: Arena;
   readonly #reservation: Reservation;
   readonly #window: Window;
-  readonly #parser: Parser<FileLayout>;
+  readonly #parser: Parser<FileSettings>;
   readonly #receipts: PartReceipt[] = [];
   #kept = 0;
 
   constructor(
-    syntax: Syntax<Settings, FileLayout>,
-    split: Split<Settings, FileLayout>,
+    syntax: Syntax<Settings, FileSettings>,
+    split: Split<Settings, FileSettings>,
     { members, paths }: ScanRequest,
     context: ReadContext<Receipt, Arena>,
   ) {
@@ -65,20 +65,20 @@ export class SplitReader<Settings, FileLayout> {
         this.#context.receipt(this.#receipts);
         let opened: { close(): unknown } | undefined;
         try {
-          let layout: FileLayout;
+          let fileSettings: FileSettings;
           if (part.kind === 'file') {
             const file = await OpenFile.open(files, part.file, options.encoding, this.#syntax, window);
             opened = file;
             const preamble = await file.skipPreamble(this.#syntax, settings);
-            layout = preamble.layout;
+            fileSettings = preamble.fileSettings;
             this.#context.advance(window.position);
             receipt.lines = preamble.lines;
             receipt.notes.push(...preamble.notes);
           } else if (part.kind === 'bytes') {
-            layout = part.layout;
+            fileSettings = part.fileSettings;
             window.open(bytesSource(part.bytes), part.from);
           } else {
-            layout = part.layout;
+            fileSettings = part.fileSettings;
             const input = await files.open(part.file);
             opened = input;
             const from = part.guess ? part.from - 1 : part.from;
@@ -88,8 +88,8 @@ export class SplitReader<Settings, FileLayout> {
             receipt.start = window.position;
           }
           this.#context.beginFile?.(part.file);
-          this.#parser.begin(layout, part.file.path);
-          yield* this.#records(part, layout, receipt);
+          this.#parser.begin(fileSettings, part.file.path);
+          yield* this.#records(part, fileSettings, receipt);
         } finally {
           await opened?.close();
         }
@@ -100,7 +100,11 @@ export class SplitReader<Settings, FileLayout> {
     }
   }
 
-  async *#records(part: Part<FileLayout>, layout: FileLayout, receipt: PartReceipt): AsyncGenerator<Batch | unknown[]> {
+  async *#records(
+    part: Part<FileSettings>,
+    fileSettings: FileSettings,
+    receipt: PartReceipt,
+  ): AsyncGenerator<Batch | unknown[]> {
     const window = this.#window;
     const to = part.kind === 'range' ? part.to : Number.POSITIVE_INFINITY;
     let lastLine = '';
@@ -122,7 +126,8 @@ export class SplitReader<Settings, FileLayout> {
           continue;
         }
         if (valid === window.end) break;
-        const end = this.#syntax.skipRecords?.(this.#arena, layout, at, at + 1, window.end) ?? window.afterLine(at);
+        const end =
+          this.#syntax.skipRecords?.(this.#arena, fileSettings, at, at + 1, window.end) ?? window.afterLine(at);
         if (end === at) break;
         const fault: Fault = { start: at, end, reason: NOT_UTF8, code: 'BAD_ENCODING' };
         this.#consume(part, receipt, { next: end, lines: -1, faults: [fault] });
@@ -145,7 +150,7 @@ export class SplitReader<Settings, FileLayout> {
       this.#consume(part, receipt, { next: window.end, lines: -1, faults: [fault] });
     }
     receipt.end = window.position;
-    const remark = endsFile(part) ? this.#syntax.remarkOnLast?.(layout, lastLine) : undefined;
+    const remark = endsFile(part) ? this.#syntax.remarkOnLast?.(fileSettings, lastLine) : undefined;
     if (remark) receipt.notes.push(`${part.file.path} ${remark}`);
   }
 
@@ -179,7 +184,7 @@ export class SplitReader<Settings, FileLayout> {
   }
 
   #consume(
-    part: Part<FileLayout>,
+    part: Part<FileSettings>,
     receipt: PartReceipt,
     { next, lines, faults, currencies = [] }: Omit<Parsed, 'batch' | 'emptyRows'>,
   ): void {

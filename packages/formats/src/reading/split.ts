@@ -3,10 +3,10 @@ import { excerpt, fileName, option } from '../messages.ts';
 import type { ReadOptions } from './read-options.ts';
 
 /** The records of a seekable file that start in `[from, to)`. */
-export interface Range<FileLayout> {
+export interface Range<FileSettings> {
   readonly kind: 'range';
   readonly file: FileInfo;
-  readonly layout: FileLayout;
+  readonly fileSettings: FileSettings;
   readonly from: number;
   readonly to: number;
   /** Set if `from` may not be a record's start. The task then assumes that the first line end ends a record. */
@@ -16,10 +16,10 @@ export interface Range<FileLayout> {
 }
 
 /** Whole records that the coordinator has cut from an input that is not seekable, sent along with the task. */
-export interface Carried<FileLayout> {
+export interface Carried<FileSettings> {
   readonly kind: 'bytes';
   readonly file: FileInfo;
-  readonly layout: FileLayout;
+  readonly fileSettings: FileSettings;
   readonly bytes: Uint8Array;
   /** Where they start in the file's text. */
   readonly from: number;
@@ -27,19 +27,19 @@ export interface Carried<FileLayout> {
   readonly linesAbove: number;
 }
 
-export type Part<FileLayout> =
-  { readonly kind: 'file'; readonly file: FileInfo } | Range<FileLayout> | Carried<FileLayout>;
+export type Part<FileSettings> =
+  { readonly kind: 'file'; readonly file: FileInfo } | Range<FileSettings> | Carried<FileSettings>;
 
 export function endsFile(part: Part<unknown>): boolean {
   return part.kind === 'file' || (part.kind === 'bytes' ? part.last : part.to === part.file.size);
 }
 
 /** One part of a large file, many whole small ones, or the pieces of a sample. */
-export interface Split<Settings = unknown, FileLayout = unknown> {
+export interface Split<Settings = unknown, FileSettings = unknown> {
   readonly index: number;
   readonly options: ReadOptions;
   readonly settings: Settings;
-  readonly parts: readonly Part<FileLayout>[];
+  readonly parts: readonly Part<FileSettings>[];
   /** Set for a sample, which may start anywhere, so its errors are ignored. */
   readonly sample?: boolean;
 }

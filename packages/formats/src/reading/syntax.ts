@@ -12,9 +12,9 @@ export interface Head {
 }
 
 /** What comes before a file's first record, and what that says about the rest. */
-export interface Preamble<FileLayout> {
+export interface Preamble<FileSettings> {
   readonly bytes: number;
-  readonly layout: FileLayout;
+  readonly fileSettings: FileSettings;
   readonly notes?: readonly string[];
 }
 
@@ -51,9 +51,9 @@ export interface Parsed {
   readonly currencies?: readonly CurrencyUse[];
 }
 
-export interface Parser<FileLayout> {
+export interface Parser<FileSettings> {
   /** Comes before each file's records. */
-  begin(layout: FileLayout, path: string): void;
+  begin(fileSettings: FileSettings, path: string): void;
   /**
    * Takes up to a batch of the records that start before `stop`. `end` follows a line end, and a record that goes on
    * past it is left. The bytes are valid UTF-8, and the batch points into them.
@@ -80,9 +80,9 @@ export interface Evidence {
    * Calls `take` with the lines of each file in turn, as far as the survey goes. `take` returns the address after the
    * records that it consumed, or null to stop. The result is whether it got all that it wanted.
    */
-  readOn<FileLayout>(
-    preamble: (head: Head) => Preamble<FileLayout> | null,
-    take: (layout: FileLayout, path: string, at: number, end: number) => number | null,
+  readOn<FileSettings>(
+    preamble: (head: Head) => Preamble<FileSettings> | null,
+    take: (fileSettings: FileSettings, path: string, at: number, end: number) => number | null,
   ): Promise<boolean>;
   /** Whether the source has no other file than the head's. */
   readonly isOnlyFile: boolean;
@@ -98,9 +98,9 @@ export interface Settled<Settings>
 
 /**
  * What is specific to one text format. Everything else is shared: compression, encodings, splits, line numbers and bad
- * rows. `Settings` hold for a whole source and `FileLayout` for one file. Both are cloneable.
+ * rows. `Settings` hold for a whole source and `FileSettings` for one file. Both are cloneable.
  */
-export interface Syntax<Settings, FileLayout> {
+export interface Syntax<Settings, FileSettings> {
   /** For messages: `CSV`. */
   readonly name: string;
   readonly rules: Record<string, Rule<unknown>>;
@@ -113,19 +113,19 @@ export interface Syntax<Settings, FileLayout> {
   /** Detects the source's settings, or returns null if it needs a longer head. `options` have passed `rules`. */
   settle(options: object, evidence: Evidence): Promise<Settled<Settings> | null>;
   /** Parses what comes before a file's first record, or returns null if it needs a longer head. */
-  preamble(settings: Settings, head: Head): Preamble<FileLayout> | null;
+  preamble(settings: Settings, head: Head): Preamble<FileSettings> | null;
   /** The settings for one scan. Throws if the job needs something that binding could not settle. */
   require?(settings: Settings, request: SplitRequest): Settings;
   /** What a task's rows depend on, if that is less than all of a scan's settings. */
   identify?(settings: Settings): unknown;
   /** Where a record can hold a line end: steps over the whole records that start before `stop`. */
-  skipRecords?(arena: Arena, layout: FileLayout, at: number, stop: number, end: number): number;
+  skipRecords?(arena: Arena, fileSettings: FileSettings, at: number, stop: number, end: number): number;
   /** A note about a file's last line, if it is odd. */
-  remarkOnLast?(layout: FileLayout, line: string): string | undefined;
+  remarkOnLast?(fileSettings: FileSettings, line: string): string | undefined;
   parser(
     arena: Arena,
     settings: Settings,
     members: readonly Member[] | null,
     paths?: ScanRequest['paths'],
-  ): Parser<FileLayout>;
+  ): Parser<FileSettings>;
 }

@@ -38,7 +38,7 @@ export const textSyntax: Syntax<TextSettings, null> = {
     };
   },
 
-  preamble: () => ({ bytes: 0, layout: null }),
+  preamble: () => ({ bytes: 0, fileSettings: null }),
 
   parser(arena, { column, dates }) {
     const [start, end] = [arena.i32(BATCH_ROWS + SPARE_ROWS), arena.i32(BATCH_ROWS + SPARE_ROWS)];

@@ -1,4 +1,4 @@
-import { inputsFirst, isPlainObject, type SourceFacts, Table } from '@millrace/core';
+import { inputsFirst, isPlainObject, type SourceFacts, StrictMap } from '@millrace/core';
 import { givesLeftRecords, isJoin, type Operator } from '../operators.ts';
 import { fieldsOf } from './columns.ts';
 import { mergedNames, type RowTypes } from './row-types.ts';
@@ -26,7 +26,7 @@ export function expectedFields(top: Operator, types: RowTypes): readonly string[
     if (PASSING.has(kind) || (kind === 'join' && givesLeftRecords(operator))) return inputs.slice(0, 1);
     return kind === 'union' || kind === 'project' || (isJoin(operator) && !operator.fn) ? inputs : [];
   };
-  const found = new Table<Operator, readonly string[]>();
+  const found = new StrictMap<Operator, readonly string[]>();
   for (const operator of inputsFirst([top], inputsOf)) {
     const inputs = inputsOf(operator).map((input) => found.of(input));
     found.set(operator, known(operator) ?? [...new Set(fieldsAfter(operator, inputs))]);

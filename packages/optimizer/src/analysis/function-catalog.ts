@@ -16,7 +16,7 @@ import {
   type FunctionFacts,
   type FunctionRole,
   type PlannedFunction,
-  Table,
+  StrictMap,
   type UserFunction,
 } from '@millrace/core';
 import type { Operator } from '../operators.ts';
@@ -53,7 +53,7 @@ export const roleOf = ({ kind }: Caller): FunctionRole => ROLES[kind];
 
 /** Reads each of a plan's functions once for each role that it plays. */
 export class FunctionCatalog {
-  readonly #ids: Table<UserFunction, number>;
+  readonly #ids: StrictMap<UserFunction, number>;
   readonly #closures: Closures;
   readonly #compile: boolean;
   readonly #facts = new Map<string, FunctionFacts>();
@@ -72,7 +72,7 @@ export class FunctionCatalog {
   ) {
     this.captured = captured ?? ((index) => closures.graph[index].value);
     this.#closures = closures;
-    this.#ids = new Table(functions.map((fn, id) => [fn, id]));
+    this.#ids = new StrictMap(functions.map((fn, id) => [fn, id]));
     this.#compile = compile;
   }
 

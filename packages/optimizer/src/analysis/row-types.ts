@@ -10,9 +10,9 @@ import {
   type Member,
   memberAt,
   type Selector,
+  StrictMap,
   sameShape,
   sameType,
-  Table,
   TYPES,
   type WindowFunction,
 } from '@millrace/core';
@@ -44,7 +44,7 @@ import { typeOfAggregate } from './result-types.ts';
 /** Follows what is known of the records from the sources through the operators. When unsure, it assumes nothing. */
 export class RowTypes {
   readonly #functions: FunctionCatalog;
-  readonly #known = new Table<Operator, RowType>();
+  readonly #known = new StrictMap<Operator, RowType>();
 
   /**
    * The same, but it also follows the columns that functions appear to copy. Checks and orders go by it, and nothing

@@ -1,4 +1,13 @@
-import { type Estimate, inputOf, inputsFirst, type Member, MiB, nodesOf, type Selector, Table } from '@millrace/core';
+import {
+  type Estimate,
+  inputOf,
+  inputsFirst,
+  type Member,
+  MiB,
+  nodesOf,
+  type Selector,
+  StrictMap,
+} from '@millrace/core';
 import { givesLeftRecords, mayBeMissing, type Operator, type OperatorOf } from '../operators.ts';
 import { assumed, type ColumnType, columnOf, type RowType } from './columns.ts';
 import { estimateDistinct } from './distinct-keys.ts';
@@ -56,7 +65,7 @@ export class Sizes {
   readonly #functions: FunctionCatalog;
   readonly #useSamples: boolean;
   readonly #judgesFilters: boolean;
-  readonly #sizes = new Table<Operator, Size>();
+  readonly #sizes = new StrictMap<Operator, Size>();
   readonly #groups = new Map<Operator, number | 'many' | undefined>();
   readonly #distinct = new Map<ColumnType, number | undefined>();
 

@@ -7,7 +7,7 @@ import {
   describeShare,
   inputsFirst,
   type LogicalNode,
-  Table,
+  StrictMap,
 } from '@millrace/core';
 import { drawTree } from './tree.ts';
 
@@ -27,7 +27,7 @@ export interface LogicalJson {
 /** What the user asked for, as plain data. */
 export function logicalToJson(roots: readonly LogicalNode[]): LogicalJson {
   const ordered = inputsFirst(roots, childrenOf);
-  const ids = new Table(ordered.map((node, id) => [node, id]));
+  const ids = new StrictMap(ordered.map((node, id) => [node, id]));
   const nodes = ordered.map((node, id) => ({
     id,
     kind: node.kind,

@@ -1,4 +1,4 @@
-import { inputOf, nodesOf, type PhysicalPlan, Table } from '@millrace/core';
+import { inputOf, nodesOf, type PhysicalPlan, StrictMap } from '@millrace/core';
 import { fieldsOf, schemaOf } from '../analysis/columns.ts';
 import { expectedFields } from '../analysis/expected-fields.ts';
 import { inferredIn } from '../analysis/spellings.ts';
@@ -27,7 +27,7 @@ export function lower(
   }: Pick<Planning, 'settings' | 'functions' | 'types' | 'unseen' | 'sizes'>,
 ): Planning & { plan: PhysicalPlan } {
   const operators = nodesOf(roots);
-  const readers = new Table(operators.map((operator): [Operator, Operator[]] => [operator, []]));
+  const readers = new StrictMap(operators.map((operator): [Operator, Operator[]] => [operator, []]));
   for (const operator of operators) for (const input of operator.inputs) readers.of(input).push(operator);
   let ids = 0;
   const planning: Planning = {
@@ -47,7 +47,7 @@ export function lower(
     newId: () => ids++,
   };
 
-  const streams = new Table<Operator, Stream>();
+  const streams = new StrictMap<Operator, Stream>();
   for (const operator of operators) {
     const builder = new Builder(planning, operator);
     const inputs = operator.inputs.map((input) => streams.of(input));

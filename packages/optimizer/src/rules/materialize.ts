@@ -7,7 +7,7 @@ import {
   nodesOf,
   type PhysicalNode,
   type PhysicalPlan,
-  Table,
+  StrictMap,
 } from '@millrace/core';
 import { rootsOf, sharedNodes, withRoots } from '../graph.ts';
 import type { Planning } from '../lowering/builder.ts';
@@ -34,8 +34,8 @@ export function materialize(plan: PhysicalPlan, planning: Planning): PhysicalPla
     if (scopeOf(node) === scopeOf(input) && node.fixed === planning.rigid.has(input.id)) keepers.set(input, node);
   }
 
-  const rebuilt = new Table<PhysicalNode, PhysicalNode>();
-  const depths = new Table<PhysicalNode, number>();
+  const rebuilt = new StrictMap<PhysicalNode, PhysicalNode>();
+  const depths = new StrictMap<PhysicalNode, number>();
   const read = (node: PhysicalNode): PhysicalNode => {
     const input = rebuilt.of(node);
     return input.kind === 'scan' && shared.has(node) ? { ...input, id: planning.newId() } : input;

@@ -1,4 +1,4 @@
-import { inputOf, nodesOf, Table } from '@millrace/core';
+import { inputOf, nodesOf, StrictMap } from '@millrace/core';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { Sizes } from '../analysis/sizes.ts';
 import { sharedNodes } from '../graph.ts';
@@ -27,7 +27,7 @@ export function rereadColumns(roots: readonly Operator[], functions: FunctionCat
   const copy = (operator: Operator): Operator => ({ ...operator, inputs: operator.inputs.map(copy) });
 
   const shared = sharedNodes(roots);
-  const rebuilt = new Table<Operator, Operator>();
+  const rebuilt = new StrictMap<Operator, Operator>();
   const read = (operator: Operator) =>
     shared.has(operator) && isCheap(operator) ? copy(operator) : rebuilt.of(operator);
   for (const operator of nodesOf(roots)) {

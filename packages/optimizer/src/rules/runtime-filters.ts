@@ -13,8 +13,8 @@ import {
   type PhysicalNode,
   type PhysicalPlan,
   type Ref,
+  StrictMap,
   sameRef,
-  Table,
   traitsOf,
   typeAt,
 } from '@millrace/core';
@@ -78,7 +78,7 @@ export function addRuntimeFilters(plan: PhysicalPlan, planning: Planning): Physi
   const { memory, parallelism } = planning.settings;
   const mostKeys = mostFilterKeys(memory / parallelism / 2);
 
-  const placed = new Table(all.map((node): [PhysicalNode, Placed[]] => [node, []]));
+  const placed = new StrictMap(all.map((node): [PhysicalNode, Placed[]] => [node, []]));
   const needs = (node: PhysicalNode) => [
     ...placed.of(node).flatMap(({ source }) => source?.node ?? []),
     ...node.inputs,
@@ -233,7 +233,7 @@ function isRepeatable(source: PhysicalNode): boolean {
 function withFilters(
   plan: PhysicalPlan,
   ordered: readonly PhysicalNode[],
-  placed: Table<PhysicalNode, Placed[]>,
+  placed: StrictMap<PhysicalNode, Placed[]>,
   { mostKeys, newId }: { mostKeys: number; newId(): number },
 ): PhysicalPlan {
   const summaries = new Map<PhysicalNode, Ref[]>();
@@ -241,7 +241,7 @@ function withFilters(
     const refs = (source && summaries.get(source.node)) ?? [];
     if (source && !refs.some((ref) => sameRef(ref, source.ref))) summaries.set(source.node, [...refs, source.ref]);
   }
-  const rebuilt = new Table<PhysicalNode, PhysicalNode>();
+  const rebuilt = new StrictMap<PhysicalNode, PhysicalNode>();
   for (const node of ordered) {
     const inputs = node.inputs.map((input) => rebuilt.of(input));
     let top: PhysicalNode = { ...node, inputs, ...(summaries.has(node) && { summaries: summaries.get(node) }) };

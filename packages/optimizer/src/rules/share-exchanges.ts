@@ -1,4 +1,4 @@
-import { nodesOf, type PhysicalNode, type PhysicalPlan, Table } from '@millrace/core';
+import { nodesOf, type PhysicalNode, type PhysicalPlan, StrictMap } from '@millrace/core';
 import { rewrite, rootsOf, withRoots } from '../graph.ts';
 
 /** What the planner adds on the way to an exchange. Two of these with the same settings and input give the same rows. */
@@ -19,7 +19,7 @@ export function shareExchanges(plan: PhysicalPlan): PhysicalPlan {
     nodesOf(rootsOf(plan)).flatMap((node) => ('loop' in node && node.kind !== 'exchange' ? node.inputs : [])),
   );
   const firstOfKind = new Map<string, PhysicalNode>();
-  const twins = new Table<PhysicalNode, number>();
+  const twins = new StrictMap<PhysicalNode, number>();
 
   const roots = rewrite(rootsOf(plan), (node, _isShared, original) => {
     let first = node;

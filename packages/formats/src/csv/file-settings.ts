@@ -3,7 +3,7 @@ import { type Member, MillraceError, matchColumn, suggestNames } from '@millrace
 import { option } from '../messages.ts';
 import type { Head, Preamble } from '../reading/syntax.ts';
 import type { CsvOptions } from './csv-options.ts';
-import type { CsvLayout, CsvSettings } from './csv-settings.ts';
+import type { CsvFileSettings, CsvSettings } from './csv-settings.ts';
 import { type Dialect, settleDialect } from './dialect.ts';
 
 export function namesOf({ names, grammar }: Dialect): readonly string[] {
@@ -15,7 +15,12 @@ export function unknownColumn(file: string, name: string, names: readonly string
   return new MillraceError('UNKNOWN_FIELD', message, { file, column: name });
 }
 
-export function layoutOf(dialect: Dialect, file: string, members: readonly Member[], options: CsvOptions): CsvLayout {
+export function fileSettingsOf(
+  dialect: Dialect,
+  file: string,
+  members: readonly Member[],
+  options: CsvOptions,
+): CsvFileSettings {
   const { grammar } = dialect;
   if (grammar.width === 0) return { ...grammar, width: 1, places: members.map(() => 0) };
   const names = namesOf(dialect);
@@ -40,23 +45,27 @@ export function laterDialect(head: Head, options: CsvOptions, delimiter: string)
 export function preambleOf(
   { options, columns, first }: Pick<CsvSettings, 'options' | 'first'> & { columns: readonly { member: Member }[] },
   head: Head,
-): Preamble<CsvLayout> | null {
+): Preamble<CsvFileSettings> | null {
   const { length } = first.preamble;
   const sameStart =
     head.bytes.subarray(0, length).equals(first.preamble) &&
     !(first.preamble[length - 1] === 0x0d && head.bytes[length] === 0x0a);
   if (sameStart && (length > 0 || (head.bytes[0] !== 0x23 && !options.unionByName)))
-    return { bytes: length, layout: first.layout };
-  const dialect = laterDialect(head, options, first.layout.delimiter);
+    return { bytes: length, fileSettings: first.fileSettings };
+  const dialect = laterDialect(head, options, first.fileSettings.delimiter);
   if (!dialect) return null;
   const members = columns.map(({ member }) => member);
-  return { bytes: dialect.bytes, layout: layoutOf(dialect, head.path, members, options), notes: dialect.notes };
+  return {
+    bytes: dialect.bytes,
+    fileSettings: fileSettingsOf(dialect, head.path, members, options),
+    notes: dialect.notes,
+  };
 }
 
 /** Refuses a file that lacks one of the `used` columns, or that has another where the job takes `whole` rows. */
 export function refuseDrift(
   { options, columns, first }: CsvSettings,
-  { places, extra }: CsvLayout,
+  { places, extra }: CsvFileSettings,
   file: string,
   used: readonly number[],
   whole: boolean,

@@ -6,7 +6,7 @@ import {
   KEY_INPUT,
   type UserFunction,
 } from '@millrace/core';
-import type { Closures } from '../closures/closures.ts';
+import type { Closure, Closures } from '../closures/closures.ts';
 import { callEach } from './built-in-calls.ts';
 import { FunctionWalk, type Walks } from './function-walk.ts';
 import { sketchOf } from './sketch.ts';
@@ -121,11 +121,28 @@ function roundOf(fn: UserFunction, role: FunctionRole, init?: UserFunction): Rou
   };
 }
 
-/** Follows the values of a function's inputs through its text, and through that of its helpers. */
+const flows = new WeakMap<Closure, Map<FunctionRole, Flow>>();
+
+/** Follows the values of a function's inputs through its text, and through that of its helpers, once for each action. */
 export function flowOf(fn: UserFunction, role: FunctionRole, closures: Closures, init?: UserFunction): Flow {
-  const { copies, walks, escaped } = follow(closures, roundOf(fn, role, init));
-  const walk = walks.get(fn);
-  return { copies, sketch: () => walk && sketchOf(walk, role === 'filter', escaped) };
+  // Aggregators may share their `add`, and differ in their state.
+  const known = (init ? undefined : flows.get(closures.of(fn))) ?? new Map<FunctionRole, Flow>();
+  if (!init) flows.set(closures.of(fn), known);
+  let flow = known.get(role);
+  if (!flow) {
+    const { copies, walks, escaped } = follow(closures, roundOf(fn, role, init));
+    const walk = walks.get(fn);
+    let sketch: Expression | undefined;
+    flow = {
+      copies,
+      sketch() {
+        sketch ??= walk && sketchOf(walk, role === 'filter', escaped);
+        return sketch;
+      },
+    };
+    known.set(role, flow);
+  }
+  return flow;
 }
 
 const OUTSIDE_CHAINS: readonly FunctionRole[] = [

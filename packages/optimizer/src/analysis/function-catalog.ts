@@ -57,7 +57,6 @@ export class FunctionCatalog {
   readonly #closures: Closures;
   readonly #compile: boolean;
   readonly #facts = new Map<string, FunctionFacts>();
-  readonly #flows = new Map<string, Flow>();
   readonly #derived = new Map<UserFunction, FunctionFacts>();
   /** The value that an expression's `captured` stands for. */
   readonly captured: (index: number) => unknown;
@@ -86,10 +85,7 @@ export class FunctionCatalog {
 
   /** Where a function copies the fields of its records, and what it does with them. */
   flow(fn: UserFunction, role: FunctionRole, init?: UserFunction): Flow | undefined {
-    if (this.#derived.has(fn)) return undefined;
-    const name = `${role} ${this.#ids.of(fn)}`;
-    if (!this.#flows.has(name)) this.#flows.set(name, flowOf(fn, role, this.#closures, init));
-    return this.#flows.get(name);
+    return this.#derived.has(fn) ? undefined : flowOf(fn, role, this.#closures, init);
   }
 
   isPure(fn: UserFunction): boolean {

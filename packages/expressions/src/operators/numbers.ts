@@ -1,16 +1,16 @@
 import { flatten } from '@millrace/columns';
 import { type Column, type ColumnOf, type DataType, nanosPerTick, TYPES } from '@millrace/core';
 import { type Operand, type Rows, seenAs } from '../operands/operand.ts';
-import { generated, NO_OWNER } from './loops.ts';
+import { generated } from './loops.ts';
 
 /**
- * A formula for the number in row `i`: pieces of source, between the arrays and constants that it reads. Arithmetic
+ * A formula for the number in row `i`: pieces of source, between the heap's arrays and the constants that it reads. Arithmetic
  * only puts terms together, so a whole formula becomes one loop, which reads through selection vectors and scales
  * decimals as it goes. The source is made of operators, and never of a user's text.
  */
 export interface Term {
   readonly kind: 'term';
-  readonly pieces: readonly (Term | string | number | Float64Array | Int32Array | Uint8Array)[];
+  readonly pieces: readonly (Term | string | number | HeapArray)[];
 }
 
 /** The furthest from 1970 that a `Date` can be. */
@@ -28,34 +28,56 @@ export function term(...pieces: Term['pieces']): Term {
   return { kind: 'term', pieces };
 }
 
-/** A term's source, in which what it reads is named by its place among `inputs`. */
-function sourceOf({ pieces }: Term, inputs: unknown[]): string {
+type HeapArray = Float64Array | Int32Array | Uint8Array;
+
+/** By the size of an item, the name of a view on the whole heap. */
+const VIEWS = { 8: 'floats', 4: 'ints', 1: 'bytes' } as Readonly<Record<number, string>>;
+
+/**
+ * A term's source, in which what it reads is named by its place among `inputs`. An array and the `[` after it become
+ * `floats[0 | a0 + `, with `a0` as its first item's index in the whole heap. V8 builds a constant view's address and
+ * length into the loop, which makes it over twice as fast.
+ */
+function sourceOf({ pieces }: Term, inputs: (number | HeapArray)[]): string {
   let source = '';
   for (let i = 0; i < pieces.length; i++) {
     const piece = pieces[i];
     if (typeof piece === 'string') source += piece;
     else if (typeof piece === 'number') source += `n${inputs.push(piece) - 1}`;
     else if (!ArrayBuffer.isView(piece)) source += sourceOf(piece, inputs);
-    else source += `a${inputs.includes(piece) ? inputs.indexOf(piece) : inputs.push(piece) - 1}`;
+    else {
+      const place = inputs.includes(piece) ? inputs.indexOf(piece) : inputs.push(piece) - 1;
+      source += `${VIEWS[piece.BYTES_PER_ELEMENT]}[0 | a${place} + ${(pieces[++i] as string).slice(1)}`;
+    }
   }
   return source;
 }
 
+function loopSource(formula: string, inputs: readonly (number | HeapArray)[]): string {
+  const declared = inputs.map((input, i) =>
+    typeof input === 'number'
+      ? `const n${i} = +inputs[${i}];`
+      : `const a${i} = inputs[${i}].byteOffset / ${input.BYTES_PER_ELEMENT} | 0;`,
+  );
+  return `const floats = new Float64Array(buffer), ints = new Int32Array(buffer), bytes = new Uint8Array(buffer);
+    return (out, length, inputs) => {
+      ${declared.join(' ')}
+      const first = out.byteOffset >>> 3;
+      for (let i = 0; i < length; i++) floats[0 | first + i] = ${formula};
+    };`;
+}
+
 /** Runs a term's loop. */
 export function numbersOf({ scratch, length }: Rows, given: Term): Float64Array {
-  const inputs: unknown[] = [];
+  const inputs: (number | HeapArray)[] = [];
   const formula = sourceOf(given, inputs);
-  if (formula === 'a0[i]' && inputs[0] instanceof Float64Array) return inputs[0];
-  const declared = (input: unknown, i: number) =>
-    typeof input === 'number' ? `const n${i} = +inputs[${i}];` : `const a${i} = inputs[${i}];`;
+  if (formula === 'floats[0 | a0 + i]') return inputs[0] as Float64Array;
+  const { heap } = scratch.arena;
   const loop = generated<(out: Float64Array, length: number, inputs: unknown[]) => void>(
-    NO_OWNER,
+    heap,
     formula,
-    () => `return (out, length, inputs) => {
-      ${inputs.map(declared).join(' ')}
-      for (let i = 0; i < length; i++) out[i] = ${formula};
-    };`,
-    HELPERS,
+    () => loopSource(formula, inputs),
+    { buffer: heap.buffer, ...HELPERS },
   );
   const out = scratch.f64(length);
   loop(out, length, inputs);

@@ -2,6 +2,7 @@
 //   dist/engine   the engine's bundle
 //   dist/cli      the command, laid out as in apps/cli
 //   dist/testkit  `millrace/testkit`, apart from the engine so that no job loads it
+//   dist/NOTICES  the licences of the libraries that are bundled in those
 //   dist/types    the declarations that their exports reach, a folder for each package
 // Nothing there may name a `@millrace/` package, since none is installed beside it.
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
@@ -31,11 +32,25 @@ export function assemble() {
     copyRewritten(join(ROOT, 'apps/cli/dist', name), join(DIST, 'cli/dist', name), rewrite);
   }
   bundleTestkit();
+  writeNotices([`engine/${current}.cjs`, 'cli/dist/main.cjs', 'testkit/index.js']);
   const copied = new Set();
   for (const name of ['engine', 'testkit']) {
     copyDeclarations(name, 'index', copied);
     writeFileSync(join(DIST, 'types', name, 'index.d.cts'), "export * from './index.js';\n");
   }
+}
+
+/** esbuild heads each module of a bundle with its path. */
+const BUNDLED_LIBRARY = /^\/\/ (?:\.\.\/)*(node_modules\/\.pnpm\/[^/]+\/node_modules\/((?:@[^/]+\/)?[^/]+))\//gm;
+
+function writeNotices(bundles) {
+  const code = bundles.map((bundle) => readFileSync(join(DIST, bundle), 'utf8')).join('\n');
+  const folders = new Map(Array.from(code.matchAll(BUNDLED_LIBRARY), ([, folder, name]) => [name, join(ROOT, folder)]));
+  const notices = Array.from(folders, ([name, folder]) => {
+    const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+    return `${name}\n\n${readFileSync(join(folder, licence), 'utf8').trim()}\n`;
+  });
+  writeFileSync(join(DIST, 'NOTICES'), notices.join('\n---\n\n'));
 }
 
 /** Jest loads only CommonJS, unless it is set up for more. */

@@ -20,9 +20,6 @@ importers:
       '@standard-schema/spec':
         specifier: ^1.1.0
         version: 1.1.0
-      acorn:
-        specifier: ^8.19.2
-        version: 8.19.2
       esbuild:
         specifier: 0.28.2
         version: 0.28.2

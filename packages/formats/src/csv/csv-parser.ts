@@ -107,16 +107,17 @@ export class CsvParser implements Parser<CsvFileSettings> {
     const { type, trim, style } = column;
     if (place < 0) return nullColumn(this.#scratch, grid.rows);
     const asRead = () => (this.#settings.options.keepText ? grid.text(place, false, []).spans : undefined);
-    if (type.kind === 'float' && type.bits === 64) return { ...this.#numbers(column, place), text: asRead() };
+    const withText = (read: Column): Column => (this.#settings.options.keepText ? { ...read, text: asRead() } : read);
+    if (type.kind === 'float' && type.bits === 64) return withText(this.#numbers(column, place));
     const cells = grid.text(place, trim, this.#nullWords);
     const first = column.late ? firstFilled(cells, grid.rows) : -1;
     if (first >= 0 && column.late === 'text') {
       const numbers = { ...column, type: TYPES.float64, style: { ...style, among: 'fractions' } } as const;
-      return { ...this.#numbers(numbers, place), text: asRead() };
+      return withText(this.#numbers(numbers, place));
     }
     if (first >= 0)
       this.#surprise(column, cells.spans, first, 'is the first value in a column that was empty in the sample');
-    if (!isPlainText(type)) return { ...this.#cells.read(column, cells, grid.rows), text: asRead() };
+    if (!isPlainText(type)) return withText(this.#cells.read(column, cells, grid.rows));
     let nulls = cells.hasNulls ? cells.nulls : undefined;
     if (this.#fileSettings.allQuoted && this.#settings.options.quotedNulls && column.nullable) {
       const where = [cells.spans.start.byteOffset, cells.spans.end.byteOffset, grid.rows] as const;

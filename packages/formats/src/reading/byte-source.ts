@@ -101,7 +101,7 @@ export async function textSource(
   const compression = compressionOfBytes(magic.subarray(0, count));
   const compressed = compression !== undefined;
   if (!compressed && encoding === 'utf-8' && !recoding && file.size !== null) {
-    return { ...fileSource(input, file.size, 0), seekable: true, compressed };
+    return { seekable: true, compressed, ...fileSource(input, file.size, 0) };
   }
   let chunks = chunksOf(magic.subarray(0, count), raw, Math.min(CHUNK_BYTES, file.size || CHUNK_BYTES));
   if (compression === 'gzip') chunks = gunzipChunks(chunks, file.path);

@@ -96,7 +96,7 @@ export class Chosen implements Accumulator {
     const held = this.#held;
     if (held.type.kind === 'null') this.#held = { kind: input.kind, type: input.type };
     else if (held.kind === 'f64' && input.kind === 'f64')
-      this.#held = { ...held, type: commonType(held.type, input.type) };
+      this.#held = { kind: 'f64', type: commonType(held.type, input.type) };
     else if (input.type.kind !== 'null' && !sameType(held.type, input.type)) return undefined;
     return { kind, place: this.#place, input };
   }

@@ -1,4 +1,12 @@
-import { describeOperator, type FunctionRole, inputsFirst, nodesOf, type UserFunction } from '@millrace/core';
+import {
+  describeOperator,
+  type Expression,
+  type FunctionRole,
+  inputsFirst,
+  nodesOf,
+  operandsOf,
+  type UserFunction,
+} from '@millrace/core';
 import type { RowType } from '../analysis/columns.ts';
 import { ExpressionTypes } from '../analysis/expression-types.ts';
 import { type FunctionCatalog, isCaller, roleOf } from '../analysis/function-catalog.ts';
@@ -36,7 +44,8 @@ export function checkFunctions(roots: readonly Operator[], functions: FunctionCa
       const rows = inputs.map((input) => types.of(input));
       if (inputs.some((input) => changed.has(input)) || rows.every(isUnknown)) continue;
       const { compiled } = functions.facts(fn, role);
-      const isSketch = role === 'join' || !('expression' in compiled) || rows.some(hasLists);
+      const isSketch =
+        role === 'join' || !('expression' in compiled) || rows.some(hasLists) || hasClosure(compiled.expression);
       const meaning = isSketch ? functions.flow(fn, role, init)?.sketch() : compiled.expression;
       if (!meaning) continue;
       const checked: CheckedFunction = {
@@ -59,6 +68,10 @@ export function checkFunctions(roots: readonly Operator[], functions: FunctionCa
 
 /** Only a sketch follows the items of a list into every method's callback. */
 const hasLists = ({ columns, value }: RowType) => [value, ...columns.values()].some((column) => column?.item);
+
+/** A closure is code that runs as it was written, and the expression does not show what it does. */
+const hasClosure = (expression: Expression) =>
+  inputsFirst([expression], operandsOf).some(({ kind }) => kind === 'closure');
 
 const isUnknown = ({ columns, value, source }: RowType) => columns.size === 0 && !value && !source?.sampleIsAll;
 

@@ -33,6 +33,13 @@ export function isNumbersAsText(column: ColumnType): boolean {
   return isMostly(column, (cell) => NUMBER_TEXT.test(cell)) && !textsOf(column).some((cell) => /^0\d/.test(cell));
 }
 
+/** Whether a column is short digits that zeros fill to one width, as zip codes and months are. */
+export function isPaddedCodes(column: ColumnType): boolean {
+  const cells = textsOf(column);
+  const fits = (cell: string) => cell.length === cells[0].length && /^\d{2,15}$/.test(cell);
+  return cells.every(fits) && cells.some((cell) => cell.startsWith('0'));
+}
+
 /** Whether a column holds numbers or times that sort differently as text. */
 export function isMisordered(column: ColumnType): boolean {
   const type = orderedAs(column);

@@ -1,12 +1,20 @@
 import { choicesOf, type Expression, MillraceError, operandsOf, resultOf } from '@millrace/core';
-import type { ColumnType } from '../analysis/columns.ts';
+import { type ColumnType, cellsOf } from '../analysis/columns.ts';
 import { isArithmetic } from '../analysis/expression-types.ts';
 import { orderedAs, spelledBy, textsOf } from '../analysis/spellings.ts';
 import { orderSelectors } from '../analysis/uses.ts';
 import type { CheckedFunction } from './check-functions.ts';
 import { columnInWords, nameOf, shown, typesOption } from './columns-in-words.ts';
 import { cellsReaching } from './reaching-cells.ts';
-import { AMOUNT, hasNumbers, isMisordered, isNoNumber, isNumbersAsText, truthWords } from './text-cells.ts';
+import {
+  AMOUNT,
+  hasNumbers,
+  isMisordered,
+  isNoNumber,
+  isNumbersAsText,
+  isPaddedCodes,
+  truthWords,
+} from './text-cells.ts';
 import { asksKind, isNullTest, type Usage, type Use } from './usage.ts';
 
 /** Throws where a column of text is used as if it held booleans, numbers or times. */
@@ -32,6 +40,12 @@ export function checkTextUses(checked: CheckedFunction): void {
       const cure = `Read the column with ${typesOption(column, 'date?')}, or convert it with Date.parse().`;
       throw refusal(`orders ${subject} as text, but its times differ in their offsets or their layout`, cure);
     }
+    const stray = strayText(part, column, checked);
+    if (stray !== undefined)
+      throw refusal(
+        `adds a number to '${nameOf(part, column)}' in ${column.origin.source.description}, which has the text ${shown(stray)} among its numbers and would join that`,
+        'Convert it with Number(), or test it with typeof.',
+      );
     if (checked.types.kind(part) !== 'text') continue;
 
     const telling = uses.filter(({ user }) => !isNullTest(user));
@@ -87,10 +101,16 @@ const otherOperand = ({ user, position }: Use) =>
 
 const isOrder = ({ user }: Use) => user?.kind === 'binary' && /^[<>]=?$/.test(user.op);
 
+const isInMath = ({ user }: Use) =>
+  user?.kind === 'call' && user.callee.kind === 'builtIn' && user.callee.name.startsWith('Math.');
+
 function mayBeNumber(part: Expression, checked: CheckedFunction): boolean {
   const isNumber = (choice: Expression) => ['number', 'integer', 'bigint'].includes(checked.types.kind(choice));
+  const isSum = (choice: Expression) =>
+    choice.kind === 'binary' && choice.op === '+' && operandsOf(choice).every((each) => mayBeNumber(each, checked));
   return choicesOf(part).some(
-    (choice) => isNumber(choice) || (checked.types.kind(choice) === 'unknown' && isComputedNumber(choice)),
+    (choice) =>
+      isNumber(choice) || (checked.types.kind(choice) === 'unknown' && (isComputedNumber(choice) || isSum(choice))),
   );
 }
 
@@ -117,14 +137,36 @@ function ordersAsText(use: Use, checked: CheckedFunction): boolean {
   return order !== undefined && !plan.types.selected(plan.types.of(inputs[0]), order).origin;
 }
 
+/** A sampled text that reaches a sum, from a field of JSON that has numbers too. */
+function strayText(read: Expression, column: ColumnType, checked: CheckedFunction): string | undefined {
+  if (column.type.kind !== 'any' || column.path || !column.origin?.source.mayHoldDates) return undefined;
+  for (const use of usesOfValue(checked.usage.of(read), checked.usage, false)) {
+    const [{ user }, other] = [use, otherOperand(use)];
+    if (user?.kind !== 'binary' || user.op !== '+' || !other || !mayBeNumber(other, checked)) continue;
+    if (!cellsOf(column).some((cell) => typeof cell === 'number')) return undefined;
+    const text = cellsReaching(read, column, user, checked).cells.find((cell) => cell && typeof cell === 'string');
+    if (text !== undefined) return text as string;
+  }
+  return undefined;
+}
+
 /** Text with no numbers in it is meant to be joined, and so are two columns of codes. */
 function addsNumber(use: Use, column: ColumnType, checked: CheckedFunction): boolean {
   const other = otherOperand(use);
   if (!other || use.user?.kind !== 'binary' || use.user.op !== '+') return false;
-  if (mayBeNumber(other, checked)) return hasNumbers(column);
+  if (mayBeNumber(other, checked)) return hasNumbers(column) && !buildsKey(use.user, other, column, checked);
   return (
     isNumbersAsText(column) && columnsIn(other, checked).some((each) => isInferredText(each) && isNumbersAsText(each))
   );
+}
+
+/** As `year + month` and `zip + id` do: a padded code is joined to another column, and nothing computes with the result. */
+function buildsKey(sum: Expression, other: Expression, column: ColumnType, checked: CheckedFunction): boolean {
+  const computes = (use: Use) =>
+    isInMath(use) ||
+    (use.user !== undefined && isComputedNumber(use.user)) ||
+    (isOrder(use) && mayBeNumber(otherOperand(use) as Expression, checked));
+  return columnsIn(other, checked).length > 0 && isPaddedCodes(column) && !checked.usage.of(sum).some(computes);
 }
 
 /** If a use converts a column's text to numbers and would go wrong: the sampled cells that show it, which may be none. */
@@ -132,14 +174,15 @@ function misreadCells(use: Use, read: Expression, column: ColumnType, checked: C
   const { user } = use;
   const other = otherOperand(use);
   const op = user?.kind === 'binary' || (user?.kind === 'unary' && user.op === '-') ? user.op : undefined;
-  const inMath = user?.kind === 'call' && user.callee.kind === 'builtIn' && user.callee.name.startsWith('Math.');
   const converts = isOrder(use)
     ? other && mayBeNumber(other, checked)
-    : inMath || (op && op !== '+' && isArithmetic(op));
+    : isInMath(use) || (op && op !== '+' && isArithmetic(op));
   if (!user || !converts) return undefined;
   // `x * 1` and `x | 0` are ways to write Number(x), and `x * 2 || 0` expects NaN.
   if (other?.kind === 'constant' && ['* 1', '- 0', '| 0', '/ 1'].includes(`${op} ${other.value}`)) return undefined;
-  if (!isOrder(use) && checked.usage.of(user).some(catchesNaN)) return undefined;
+  if (!isOrder(use) && checked.usage.catchesNaN(user)) return undefined;
+  // Its zeros are why it is text, and `month - 1` is right.
+  if (isPaddedCodes(column)) return undefined;
 
   const all = textsOf(column);
   const odd = all.filter(isNoNumber);
@@ -151,9 +194,4 @@ function misreadCells(use: Use, read: Expression, column: ColumnType, checked: C
     return wrong.length > 0 ? wrong : undefined;
   }
   return reaching.length > 0 || (odd.length === 0 && !isInspected) ? reaching : undefined;
-}
-
-function catchesNaN({ user, position }: Use): boolean {
-  if (user?.kind === 'call') return user.callee.kind === 'builtIn' && /is(NaN|Finite|Integer)$/.test(user.callee.name);
-  return user?.kind === 'binary' && user.op === '||' && position === 0;
 }

@@ -70,6 +70,20 @@ export class Usage {
     if (position === 0 && (user.kind === 'conditional' || user.op === '&&')) return true;
     return this.of(user).every((use) => this.isTruthTest(use));
   }
+
+  /** Whether a number is tested for NaN or given a default with `||`, at once or after more arithmetic. */
+  catchesNaN(part: Expression): boolean {
+    const reached = new Set([part]);
+    for (const value of reached) {
+      for (const { user, position } of this.of(value)) {
+        const name = user?.kind === 'call' && user.callee.kind === 'builtIn' ? user.callee.name : '';
+        const op = user?.kind === 'binary' || user?.kind === 'unary' ? user.op : '';
+        if (/is(NaN|Finite|Integer)$/.test(name) || (op === '||' && position === 0)) return true;
+        if (user && (/^(Math\.|Number$|parse(Int|Float)$)/.test(name) || /^[-+*/%]/.test(op))) reached.add(user);
+      }
+    }
+    return false;
+  }
 }
 
 /** The other operand, if the use is in a test of equality. */

@@ -104,5 +104,5 @@ test('summarize draws a histogram for each column on a terminal', async () => {
   const shell = shellWith({ 'h.csv': 'n,k\n0,a\n0,a\n9,a\n10,b\n', 'tty.cjs': 'process.stdout.isTTY = true;' });
   const { stdout } = await shell.run('node -r ./tty.cjs $(which millrace) summarize h.csv');
   expect(stdout).toMatch(/histogram.*\nn +number +█ {8}█ .*\nk +string +█▃ /s);
-  expect(drawHistogram([new Date(0), new Date(5), new Date(5)], new Date(0), new Date(10))).toBe('▄    █    ');
+  expect(drawHistogram([new Date(0), new Date(5), new Date(5)], 0, 10)).toBe('▄    █    ');
 });

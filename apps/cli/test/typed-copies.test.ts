@@ -39,6 +39,8 @@ const CONDITIONS = [
   ['(id - n) % 10 === 0', '12'],
   ['(id ?? 0) >> 22 === 246645055532', '12'],
   ['-id < -6 && id / 2 > 2.5', '12'],
+  ['Math.max(id, 6) === 1034504343000000002', '2'],
+  ['Math.abs(-id) - 1 === 1034504343000000001 || Math.sqrt(id) < 3', '23'],
   ["'#' + id + 1 === '#51'", '3'],
   ["id + String(n) === '53'", '3'],
   ['(paid ?? true) === true', '13'],
@@ -131,4 +133,15 @@ test("JSON's numbers are added, not joined, where some are text", async () => {
     'true,false\ntrue,true\n',
   );
   expect((await derived("--derive 'x=m + 1' --derive 'y=1'")).stderr).toMatch("'n/a' is added to a number");
+});
+
+test('a summary keeps the digits of long decimals, and counts long integers in a mean', async () => {
+  const shell = shellWith({
+    'in.jsonl': '{"s":"a","d":0.12345678901234567890123,"n":0}\n{"s":"b","d":2.5,"n":20000000000000000000}\n',
+  });
+  expect((await shell.run('millrace summarize in.jsonl --select column,type,min,max --to csv')).stdout).toBe(
+    'column,type,min,max\ns,string,a,b\nd,number,0.12345678901234567890123,2.5\nn,number,0,20000000000000000000\n',
+  );
+  const { stdout } = await shell.run('millrace summarize in.jsonl --to table');
+  expect(stdout).toMatch(/^n .* 10000000000000000000$/m);
 });

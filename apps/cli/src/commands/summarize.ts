@@ -1,4 +1,4 @@
-import type { Row } from '@millrace/engine';
+import type { DataSet, Row } from '@millrace/engine';
 import { count, countDistinct, list, max, mean, min } from '@millrace/engine';
 import { Command } from 'commander';
 import { runOptions } from '../engine-flags.ts';
@@ -8,8 +8,8 @@ import { FILES, fileCommand } from '../files/command.ts';
 import type { Input } from '../files/input.ts';
 import { type Path, pathCode, readerOf } from '../files/nesting.ts';
 import { refine } from '../files/refine.ts';
-import { drawHistogram } from '../look/histogram.ts';
-import { leavesIn } from '../look/structure.ts';
+import { drawHistogram, measureOf } from '../look/histogram.ts';
+import { leavesIn, structureOf } from '../look/structure.ts';
 import { declaredStructure, structureFound } from '../look/survey.ts';
 import { showsTable } from '../output/deliver.ts';
 
@@ -30,41 +30,49 @@ export function summarizeCommand(): Command {
     // A pipe can be read only once.
     const rows = input.source.once && (isRagged || drawsHistograms) ? table.rows.cache() : table.rows;
     const structure = isRagged ? await structureFound(rows, flags, 'silently') : declaredStructure(input, table);
-    const paths = structure?.fields?.size
-      ? leavesIn(structure).map(({ path }) => path)
-      : table.columns.names.map((name) => [name]);
+    const leaves = structure?.fields?.size ? leavesIn(structure) : undefined;
+    const paths = leaves?.map(({ path }) => path) ?? table.columns.names.map((name) => [name]);
     if (paths.length === 0) throw new UsageError('The input is empty, or has no columns to summarize.');
 
     const guessed = guessedColumns(input);
-    const types = paths.map((path) => {
+    const ifEmpty = input.source.guesses ? 'string' : 'null';
+    const columns = paths.map((path, at): Summarized => {
       const known = path.length === 1 && !guessed.has(path[0]) ? table.columns.types.get(path[0]) : undefined;
-      return [path.join('.'), known ?? 'unknown'] as const;
+      const declared = path.length === 1 ? table.columns.details.get(path[0])?.type : undefined;
+      const mayBeLong = (leaves?.[at].structure ?? (declared && structureOf(declared)))?.mayBeLong ?? false;
+      return { at, column: path.join('.'), type: known ?? 'unknown', ifEmpty, mayBeLong };
     });
     const aggregators = paths.flatMap((path, i) => [
       [`count${i}`, count(readerOf(path))],
       [`distinct${i}`, countDistinct(readerOf(path))],
       [`min${i}`, min(readerOf(path))],
       [`max${i}`, max(readerOf(path))],
-      ...(types[i][1] === 'number' ? [[`mean${i}`, mean(readerOf(path))]] : []),
-      ...(types[i][1] === 'unknown' ? [[`mean${i}`, mean(numbersAt(path))]] : []),
+      ...(columns[i].type === 'number' ? [[`mean${i}`, mean(readerOf(path))]] : []),
+      ...(columns[i].type === 'unknown' ? [[`mean${i}`, mean(numbersAt(path))]] : []),
     ]);
-    const ifEmpty = input.source.guesses ? 'string' : 'null';
     const totals = rows.aggregate({ rows: count(), ...Object.fromEntries(aggregators) });
     const names = ['column', 'type', 'nulls', 'distinct', 'min', 'max', 'mean'];
     const summary = { columns: columnsNamed(names), isSummary: true, mixed: ['min', 'max'] };
-    if (!drawsHistograms) return { ...summary, rows: totals.flatMap((row) => rowsOfColumns(row, types, ifEmpty)) };
+    const figures = rowsOfColumns(totals, columns);
+    if (!drawsHistograms) return { ...summary, rows: figures };
 
     const size =
       flags.where || !input.source.rows ? await rows.count({ ...runOptions(flags), onReport() {} }) : input.source.rows;
     const samples = rows
       .sample(Math.min(1, HISTOGRAM_ROWS / (size || 1)), { seed: 1 })
-      .aggregate(Object.fromEntries(paths.map((path, i) => [i, list(readerOf(path))])));
-    const drawn = totals.flatMap(
-      (row, sets) =>
-        rowsOfColumns(row, types, ifEmpty).map(({ column, type, ...figures }, i) => {
-          const histogram = drawHistogram(sets.samples[0][i] ?? [], figures.min, figures.max);
-          return { column, type, histogram, ...figures } as Row;
-        }),
+      .aggregate(
+        Object.fromEntries(paths.map((path, i) => [i, list(columns[i].mayBeLong ? roundedAt(path) : readerOf(path))])),
+      );
+    const places = new Map(columns.map(({ column, at }) => [column, at]));
+    const drawn = figures.map(
+      (row, sets): Row => {
+        const values = sets.samples[0][places.get(row.column) as number] ?? [];
+        const least = measureOf(row.min);
+        const most = measureOf(row.max);
+        const histogram = drawHistogram(values, least, most);
+        const { column, type, nulls, distinct, min, max, mean } = row;
+        return { column, type, histogram, nulls, distinct, min, max, mean };
+      },
       { broadcast: { samples } },
     );
     return { ...summary, rows: drawn, columns: columnsNamed(names.toSpliced(2, 0, 'histogram')) };
@@ -76,26 +84,82 @@ function guessedColumns({ source }: Input): Set<unknown> {
   return new Set(source.guesses?.doubts(null, { summed: [], ordered: [], parsed: [], keys: [], inspected: null }));
 }
 
+const selectorOf = (code: string) => new Function(`'use strict'; return (row) => (${code});`)();
+
 function numbersAt(path: Path): (row: Row) => number | null {
-  return new Function(
-    `'use strict'; return (row) => (typeof ${pathCode(path)} === 'number' ? ${pathCode(path)} : null);`,
-  )();
+  const value = pathCode(path);
+  return selectorOf(`typeof ${value} === 'number' ? ${value} : typeof ${value} === 'bigint' ? Number(${value}) : null`);
 }
 
-/** Turns the one row of totals into a row for each column. A type that was not known is told from the range. */
-function rowsOfColumns(totals: Row, types: readonly (readonly [string, string])[], ifEmpty: string): Row[] {
+/** A long decimal as the nearest number, which will do for a histogram. */
+function roundedAt(path: Path): (row: Row) => number | null {
+  return selectorOf(`['number', 'bigint'].includes(typeof ${pathCode(path)}) ? Number(${pathCode(path)}) : null`);
+}
+
+interface Summarized {
+  /** The number that the names of its totals end in. */
+  readonly at: number;
+  readonly column: string;
+  readonly type: string;
+  /** Its type, if that is `unknown` and it has no values. */
+  readonly ifEmpty: string;
+  readonly mayBeLong: boolean;
+}
+
+/** A type that was not known is told from the range. */
+function typeName({ type, ifEmpty }: Summarized, least: unknown, most: unknown): string {
   const typeOf = (value: unknown) =>
     value === null ? ifEmpty : value instanceof Date ? 'date' : Array.isArray(value) ? 'array' : typeof value;
-  return types.map(([column, type], i) => {
-    const [least, most] = [totals[`min${i}`], totals[`max${i}`]];
-    return {
-      column,
-      type: type !== 'unknown' ? type : typeOf(least) === typeOf(most) ? typeOf(least) : 'mixed',
-      nulls: totals.rows - totals[`count${i}`],
-      distinct: totals[`distinct${i}`],
-      min: least,
-      max: most,
-      mean: totals[`mean${i}`] ?? null,
-    };
+  const [low, high] = [typeOf(least), typeOf(most)];
+  if (type !== 'unknown' || low === high) return type !== 'unknown' ? type : low;
+  return [low, high].every((each) => each === 'number' || each === 'bigint') ? 'number' : 'mixed';
+}
+
+const totalsOf = ({ at, type }: Summarized) =>
+  ['count', 'distinct', 'min', 'max', ...(type === 'number' || type === 'unknown' ? ['mean'] : [])].map(
+    (name) => [`${name}${at}`, name] as const,
+  );
+
+/**
+ * Turns the one row of totals into a row for each column. A long decimal keeps its digits only through a function that
+ * names its field, so such a column has a function of its own.
+ */
+function rowsOfColumns(totals: DataSet<Row>, columns: readonly Summarized[]): DataSet<Row> {
+  const runs: Summarized[][] = [];
+  for (const column of columns) {
+    const last = runs.at(-1);
+    if (last && !last[0].mayBeLong && !column.mayBeLong) last.push(column);
+    else runs.push([column]);
+  }
+  const [first, ...others] = runs.map((run) => {
+    const own: DataSet<Row> =
+      runs.length === 1 ? totals : totals.select('rows', ...run.flatMap(totalsOf).map(([field]) => field));
+    if (!run[0].mayBeLong) return own.flatMap((row) => run.map((column) => rowOfColumn(row, column)));
+    const [column] = run;
+    return own.rename(Object.fromEntries(totalsOf(column))).map(
+      (row): Row => ({
+        column: column.column,
+        type: typeName(column, row.min, row.max),
+        nulls: row.rows - row.count,
+        distinct: row.distinct,
+        min: row.min,
+        max: row.max,
+        mean: row.mean ?? null,
+      }),
+    );
   });
+  return others.length > 0 ? first.union(...others) : first;
+}
+
+function rowOfColumn(totals: Row, column: Summarized): Row {
+  const [least, most] = [totals[`min${column.at}`], totals[`max${column.at}`]];
+  return {
+    column: column.column,
+    type: typeName(column, least, most),
+    nulls: totals.rows - totals[`count${column.at}`],
+    distinct: totals[`distinct${column.at}`],
+    min: least,
+    max: most,
+    mean: totals[`mean${column.at}`] ?? null,
+  };
 }

@@ -10,6 +10,14 @@ const isBigint = (node: AnyNode) =>
   (node.type === 'Literal' && typeof node.value === 'bigint') ||
   (node.type === 'CallExpression' && node.callee.type === 'Identifier' && node.callee.name === 'BigInt');
 
+/** The name of the function of `Math` that a node calls. */
+function nameInMath(node: AnyNode): string | undefined {
+  if (node.type !== 'CallExpression' || node.callee.type !== 'MemberExpression') return undefined;
+  const { object, property, computed } = node.callee;
+  const isMath = object.type === 'Identifier' && object.name === 'Math' && !computed;
+  return isMath && property.type === 'Identifier' && property.name in Math ? property.name : undefined;
+}
+
 /**
  * Makes the arithmetic on a column of long integers exact. JavaScript's own would join or round text, and throw for a
  * bigint beside a number. What has an operand that `isText` is left to the planner's check.
@@ -20,6 +28,13 @@ export function exactly({ nodes, code }: ColumnUse, isText: (operand: AnyNode) =
     if (node.type === 'LogicalExpression' && node.operator === '??') continue;
     if (node.type === 'UnaryExpression' && node.operator === '-') {
       replacements.push([node, (codeOf) => `$exact(0, '-', ${codeOf(node.argument)})`]);
+      continue;
+    }
+    const name = nameInMath(node);
+    if (name && node.type === 'CallExpression') {
+      if (node.arguments.some((each) => each.type === 'SpreadElement' || isText(each))) break;
+      const args = node.arguments;
+      replacements.push([node, (codeOf) => `$math('${name}', ${args.map((each) => withAllDigits(codeOf(each)))})`]);
       continue;
     }
     if (node.type !== 'BinaryExpression') break;

@@ -42,6 +42,22 @@ const OPERATIONS: Record<string, (a: number, b: number) => number> = {
   '>>': (a, b) => a >> b,
 };
 
+type Numeric = number | bigint;
+
+const ascending = (a: Numeric, b: Numeric) => Number(a > b) - Number(a < b);
+const itself = ([value]: Numeric[]) => value;
+
+/** The functions of `Math` that give an integer for integers. The others take the nearest number. */
+const EXACT_MATH: Record<string, (values: Numeric[]) => Numeric> = {
+  max: (values) => values.toSorted(ascending)[values.length - 1],
+  min: (values) => values.toSorted(ascending)[0],
+  abs: ([value]) => (value < 0 ? -value : value),
+  floor: itself,
+  ceil: itself,
+  round: itself,
+  trunc: itself,
+};
+
 export const EXACT_OPERATORS = Object.keys(OPERATIONS);
 
 /** By the names that an expression's code has for them. A cell that says something else is an error. */
@@ -76,6 +92,13 @@ export const READERS = {
     if (!areIntegers || (divides && Number(b) === 0) || (operator === '/' && BigInt(a) % BigInt(b) !== 0n))
       return OPERATIONS[operator](Number(a), Number(b));
     return narrowed(OPERATIONS[operator](BigInt(a) as never, BigInt(b) as never) as never);
+  },
+  /** A function of `Math` that is exact for integers. */
+  $math(name: string, ...operands: Operand[]): Operand {
+    const values = operands.map((cell) => (typeof cell === 'bigint' ? cell : Number(cell)));
+    if (!values.some((value) => typeof value === 'bigint') || values.some(Number.isNaN) || !EXACT_MATH[name])
+      return (Math[name as 'max'] as typeof Math.max)(...values.map(Number));
+    return EXACT_MATH[name](values);
   },
   $time(cell: string | null): number | null {
     const time = cell ? timeIn(cell) : null;

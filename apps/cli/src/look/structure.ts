@@ -18,9 +18,11 @@ export interface Structure {
   items: Structure | null;
   /** The type that a file declares. */
   declared?: string;
+  /** Some may be decimals with more digits than a number holds. */
+  mayBeLong: boolean;
 }
 
-const empty = (): Structure => ({ values: 0, objects: 0, kinds: [], fields: new Map(), items: null });
+const empty = (): Structure => ({ values: 0, objects: 0, kinds: [], fields: new Map(), items: null, mayBeLong: false });
 
 function kindOf(value: unknown): string {
   if (value === null || value === undefined) return 'null';
@@ -33,6 +35,10 @@ function kindOf(value: unknown): string {
 function isObject(value: unknown): value is Row {
   return kindOf(value) === 'unknown' && Object.getPrototypeOf(value) === Object.prototype;
 }
+
+/** Whether it has at most 9 digits before the point, and 6 after it, or is an exact integer. */
+const isShort = (value: number) =>
+  Number.isSafeInteger(value) || (Math.abs(value) < 1e9 && Math.round(value * 1e6) / 1e6 === value);
 
 function fieldIn(fields: Map<string, Structure>, name: string): Structure {
   if (!fields.has(name)) fields.set(name, empty());
@@ -52,6 +58,8 @@ function add(structure: Structure, value: unknown, mostFields: number): Structur
   } else {
     const kind = kindOf(value);
     if (!structure.kinds.includes(kind)) structure.kinds.push(kind);
+    // The + shows the engine that no record is handed on.
+    if (typeof value === 'number' && !isShort(+value)) structure.mayBeLong = true;
   }
   return structure;
 }
@@ -59,6 +67,7 @@ function add(structure: Structure, value: unknown, mostFields: number): Structur
 function merge(a: Structure, b: Structure, mostFields: number): Structure {
   a.values += b.values;
   a.objects += b.objects;
+  a.mayBeLong ||= b.mayBeLong;
   a.kinds = [...new Set([...a.kinds, ...b.kinds])];
   if (b.items) a.items = merge(a.items ?? empty(), b.items, MOST_NESTED_FIELDS);
   if (a.fields) for (const [name, field] of b.fields ?? []) merge(fieldIn(a.fields, name), field, MOST_NESTED_FIELDS);
@@ -117,6 +126,7 @@ export function structureOf(type: DataType): Structure {
     fields: new Map(fields.map(({ name, type: own }) => [name, structureOf(own)])),
     items: type.kind === 'list' ? structureOf(type.item) : null,
     declared: describeType(type),
+    mayBeLong: type.kind === 'decimal' && type.scale > 0 && type.precision > 15,
   };
 }
 

@@ -63,6 +63,7 @@ describe('a filter of a CSV file', () => {
     [(r) => r.pop * 2 > 10, "cells such as 'NA'"],
     [(r) => r.pop + 1 > 10, '`nulls`'],
     [(r) => r.code + 1 > 10, 'adds a number'],
+    [(r) => r.code + r.zip > 10, 'adds a number'],
     [(r) => r.pop + r.price > 10, 'adds a number'],
     [(r) => (r.pop === 'NA' ? 0 : r.pop) + r.zip > 10, 'adds a number'],
     [(r) => r.pop > r.price, '10 comes before 9'],
@@ -112,6 +113,19 @@ describe('a filter of a CSV file', () => {
     [({ tax = 0 }) => tax === 0, 3],
     [(r) => ('tax' in r ? r.tax > 1 : true), 3],
     [(r) => (HAS_TAX ? r.tax > 1 : true), 3],
+    [(r) => (Object.keys(r).includes('tax') ? r.tax > 1 : true), 3],
+    // biome-ignore lint/suspicious/noPrototypeBuiltins: as people write it
+    [(r) => (r.hasOwnProperty('tax') ? r.tax > 1 : true), 3],
+    [(r) => (r.tax ? r.tax * r.rate : 0) === 0, 3],
+    [(r) => (Number(r.tax) || 0) === 0 && r.deleted !== true, 3],
+    [(r) => (r.tax ?? 0).toLocaleString('en') === '0', 3],
+    [(r) => (r.Name || r.NAME || r.name) === 'Bo', 1],
+    [(r) => (r.name || r.Name) === 'Bo' && (r.Zip != null ? r.Zip : r.zip) === 10001, 1],
+    [(r) => (r.names?.length ?? 0) === 0, 3],
+    [(r) => [r.name, r.middle].filter(Boolean).join(' ') === 'Bo', 1],
+    [(r) => (Math.round(r.pop / 2) || 0) === 50, 1],
+    [(r) => r.zip + r.code === '10001012', 1],
+    [(r) => r.code - 1 === 6 || Math.floor(r.code / 10) === 1, 3],
   ])('%s keeps %i', async (fn, rows) => {
     expect(await people().filter(fn).count()).toBe(rows);
   });
@@ -334,6 +348,7 @@ describe('a function that is called', () => {
     'reduce to the greater': (set) => set.reduce((a, b) => (a.pop > b.pop ? a : b)),
     'reduce of values': (set) => set.map((r) => r.pop).reduce(add),
     mapGroup: (set) => set.groupBy('kind').mapGroup((rows) => [...rows].reduce((total, r) => total + r.pop, 0)),
+    'a longer sum': (set) => set.mapPartition((rows) => [[...rows].reduce((total, r) => total + r.zip + r.pop, 0)]),
     'a helper': (set) => set.groupBy('kind').mapGroup((rows) => Array.from(rows, (r) => r.pop).reduce(add, 0)),
     'a spread': (set) => set.groupBy('flag').mapGroup((rows) => Math.max(...[...rows].map(({ pop }) => pop))),
     reduceGroup: (set) =>
@@ -532,5 +547,58 @@ test("other text that comes late among JSON's times does not disturb their order
   for (const set of [rows, rows.cache()]) {
     const sorted = (await set.distinct('at').sortBy('at').collect()).map(({ at }) => at);
     expect([sorted.length, sorted.filter((at) => /^2023/.test(at))]).toEqual([5, [early, usual, late]]);
+  }
+});
+
+test('a field of one kind of record may be read on a day that has none', async () => {
+  const events = readJsonl(scratchFile('events.jsonl', ['{"kind":"view","items":[]}']));
+  const prices = (kind) => events.filter((e) => e.kind === kind).map((e) => e.item.price);
+  expect(await prices('buy').collect()).toEqual([]);
+  expect(await events.map((e) => (e.kind === 'buy' ? e.item.price : 0)).collect()).toEqual([0]);
+  await expect(prices('view').collect()).rejects.toMatchObject({ code: 'UNKNOWN_FIELD' });
+});
+
+test("text among JSON's numbers is not joined to a number", async () => {
+  const rows = readJsonl(scratchFile('n.jsonl', ['{"n":1}', '{"n":"7"}']));
+  await expect(rows.map((r) => r.n + 1).collect()).rejects.toMatchObject(refusal('TYPE_MISMATCH', "the text '7'"));
+  const numbers = rows.filter((r) => typeof r.n === 'number');
+  expect(await numbers.map((r) => r.n + 1).collect()).toEqual([2]);
+});
+
+describe('times and booleans that two programs have written', () => {
+  const [ours, theirs] = [
+    ['1,2024-01-05T09:00:00Z,true', '2,2024-01-05T09:30:00Z,false'],
+    ['1,2024-01-05 10:00:00+01:00,True', '2,2024-01-05 10:30:00+01:00,True'],
+  ].map((lines) => (options) => readCsv(scratchFile('rows.csv', ['id,at,ok', ...lines]), options));
+
+  test.each([
+    ['except', (a, b) => a.except(b).select('id'), [{ id: 2 }]],
+    ['intersect', (a, b) => a.intersect(b.select('ok', 'at', 'id')).select('id'), [{ id: 1 }]],
+    ['diff', (a, b) => a.diff(b, { on: 'at' }).map(({ change, after }) => [change, after.id]), [['changed', 2]]],
+    ['distinct', (a, b) => a.union(b).distinct().sortBy('id').select('id'), [{ id: 1 }, { id: 2 }, { id: 2 }]],
+    ['countDistinct', (a, b) => a.union(b).aggregate({ n: countDistinct('at') }), [{ n: 2 }]],
+  ])('are compared by value in %s', async (_, job, rows) => {
+    for (const options of [{}, { types: { at: 'date', ok: 'boolean' } }])
+      expect(await job(ours(options), theirs(options)).collect()).toEqual(rows);
+  });
+
+  test('do not make two groups of one value', async () => {
+    const groups = ours().union(theirs()).groupBy('ok').count();
+    await expect(groups.collect()).rejects.toMatchObject(refusal('AMBIGUOUS_INPUT', "'true' and 'True'"));
+  });
+});
+
+test('whole records of JSON sort by their times', async () => {
+  const lines = ['{"at":"2024-01-05T09:30:00Z","n":2}', '{"at":"2024-01-05T10:00:00+01:00","n":1}'];
+  const sorted = readJsonl(scratchFile('times.jsonl', lines)).sortBy();
+  expect(await sorted.map((r) => r.n).collect()).toEqual([1, 2]);
+});
+
+test("a pivot's key keeps its order", async () => {
+  const ids = ['5', '20', '10345043430000000001'];
+  const rows = readCsv(scratchFile('ids.csv', ['id,kind', ...ids.map((id) => `${id},a`)]));
+  for (const options of [{}, { values: ['a'] }]) {
+    const sorted = rows.groupBy('id').pivot('kind', first('kind'), options).sortBy('id');
+    expect(await sorted.map((r) => r.id).collect()).toEqual(ids);
   }
 });

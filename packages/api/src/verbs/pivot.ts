@@ -94,9 +94,13 @@ export function pivotNode(
   const byKey: Grouped = { ...WHOLE_SET, key: { form: 'array', parts: partNames.map(field) } };
   const gathered = node(site, { kind: 'mapGroup', grouped: byKey, fn: gather }, cells);
   const fn = rowMaker(keyNames(key), key.form === 'single', columns, emptyResult(aggregator));
+  const pivoted = [
+    ...(keyNames(key) || key.form === 'single' ? keyFields.map((name, i) => [name, partNames[i]] as const) : []),
+    ...(columns ?? []).map((name) => [name, 'result'] as const),
+  ];
 
   if (columns !== null) {
-    const rows = node(site, { kind: 'map', fn, broadcasts: [] }, gathered);
+    const rows = node(site, { kind: 'map', fn, broadcasts: [], pivoted }, gathered);
     // An object lists names such as `2024` first, whatever their order; this tells the plan the order that was meant.
     return node(site, { kind: 'project', edit: { kind: 'select', fields: [...keyFields, ...columns] } }, rows);
   }
@@ -105,5 +109,9 @@ export function pivotNode(
   const inOrder: Grouped = { ...WHOLE_SET, order: [{ by: field('column'), descending: false }] };
   const listed = node(site, { kind: 'reduceGroup', grouped: inOrder, fn: columnLister(keyFields) }, distinct);
   // The rows become columns here, which keep their order, so that no later function is given a proxy.
-  return expectingFields(site, node(site, { kind: 'map', fn, broadcasts: ['columns'] }, gathered, listed), keyFields);
+  return expectingFields(
+    site,
+    node(site, { kind: 'map', fn, broadcasts: ['columns'], pivoted }, gathered, listed),
+    keyFields,
+  );
 }

@@ -171,6 +171,8 @@ export type LogicalOperator =
       readonly broadcasts: readonly string[];
       /** Of a table verb's function: it keeps all fields but these, each of which has the values of some others. */
       readonly refills?: readonly (readonly [field: string, from: readonly string[]])[];
+      /** Of a pivot's last function: its fields that are those of the aggregate two steps before it, each with its name there. */
+      readonly pivoted?: readonly (readonly [field: string, from: string])[];
     }
   | ({ readonly kind: 'mapAsync'; readonly fn: UserFunction } & AsyncOptions<UserFunction>)
   | { readonly kind: 'project'; readonly edit: Edit<Selector> }

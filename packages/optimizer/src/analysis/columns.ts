@@ -23,6 +23,8 @@ export interface ColumnType {
   readonly hasGaps?: boolean;
   /** The columns of different types whose values it holds, as after a union. */
   readonly mixes?: readonly ColumnType[];
+  /** The other columns of its type whose values it holds, as after a union. */
+  readonly peers?: readonly ColumnType[];
   /** Only of likely types: a function has copied it, and may have put null or a number in place of some values. */
   readonly isCopy?: boolean;
   /** Only of likely types: that function has looked at it, and so may have left out any of its origin's values. */
@@ -84,6 +86,18 @@ export function columnOf(rows: RowType, member: Member | undefined): ColumnType 
   const { columns, source } = learnFromSample(rows);
   return columns.get(member) ?? (source ? { type: TYPES.any, origin: { source, member } } : UNKNOWN_COLUMN);
 }
+
+const MOST_PEERS = 100;
+
+/** The first of these columns, with the values of the others too. Only text can differ in how it is written. */
+export function withPeers([first, ...others]: readonly ColumnType[]): ColumnType {
+  if (others.length === 0 || (first.type.kind !== 'string' && first.type.kind !== 'any')) return first;
+  const peers = [...(first.peers ?? []), ...andPeers(others)].filter(({ origin }) => origin?.source.isText);
+  return { ...first, peers: peers.slice(0, MOST_PEERS) };
+}
+
+export const andPeers = (columns: readonly ColumnType[]): ColumnType[] =>
+  columns.flatMap((column) => [column, ...(column.peers ?? [])]);
 
 /** A column's values in its source's sample. */
 export function cellsOf({ origin, path = [] }: ColumnType): unknown[] {

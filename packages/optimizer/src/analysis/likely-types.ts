@@ -16,7 +16,15 @@ import {
   WHOLE_RECORD,
 } from '@millrace/core';
 import { givesLeftRecords, isJoin, type Operator } from '../operators.ts';
-import { type ColumnType, cellsOf, columnOf, learnFromSample, type RowType, UNKNOWN_COLUMN } from './columns.ts';
+import {
+  type ColumnType,
+  cellsOf,
+  columnOf,
+  learnFromSample,
+  type RowType,
+  UNKNOWN_COLUMN,
+  withPeers,
+} from './columns.ts';
 import { computedColumn } from './computed-types.ts';
 import type { ExpressionTypes } from './expression-types.ts';
 import { type FunctionCatalog, isCaller, roleOf } from './function-catalog.ts';
@@ -48,7 +56,7 @@ function inside({ origin, path: outer = [] }: ColumnType, path: readonly Member[
 /** Values from any of these columns, which count as the first's if all are of one type. */
 function copyOf([first, ...others]: readonly ColumnType[], isScreened: boolean): ColumnType | undefined {
   if (!first?.origin || !others.every(({ origin, type }) => origin && sameType(type, first.type))) return undefined;
-  return { ...first, hasGaps: true, isCopy: true, isScreened: isScreened || first.isScreened };
+  return { ...withPeers([first, ...others]), hasGaps: true, isCopy: true, isScreened: isScreened || first.isScreened };
 }
 
 function columnRead(types: ExpressionTypes, part: Expression): ColumnType {

@@ -34,6 +34,7 @@ import {
   rowsOfSource,
   UNKNOWN_COLUMN,
   UNKNOWN_ROWS,
+  withPeers,
 } from './columns.ts';
 import { computedColumn, computedRows } from './computed-types.ts';
 import { ExpressionTypes } from './expression-types.ts';
@@ -65,9 +66,18 @@ export class RowTypes {
       if (this.#known.has(next)) continue;
       const inputs = next.inputs.map((input) => this.#known.of(input));
       const rows = this.#infer(next, inputs);
-      this.#known.set(next, this.likely === this ? likelyRows(next, rows, inputs, this.#functions) : rows);
+      this.#known.set(next, this.likely === this ? this.#likelyRows(next, rows, inputs) : rows);
     }
     return this.#known.of(operator);
+  }
+
+  #likelyRows(operator: Operator, rows: RowType, inputs: readonly RowType[]): RowType {
+    if (!('pivoted' in operator && operator.pivoted)) return likelyRows(operator, rows, inputs, this.#functions);
+    const cells = this.#known.of(inputOf(inputOf(operator)));
+    return {
+      ...UNKNOWN_ROWS,
+      columns: new Map(operator.pivoted.map(([field, from]) => [field, columnOf(cells, from)])),
+    };
   }
 
   /** The member that a selector gives. A function counts only where every record is known to have that member. */
@@ -242,7 +252,7 @@ function eitherOf(types: readonly RowType[]): RowType {
 
 function eitherColumn(all: readonly ColumnType[]): ColumnType {
   const type = all.map((each) => each.type).reduce(eitherType);
-  if (type.kind !== 'any') return { ...all[0], type, hasGaps: true };
+  if (type.kind !== 'any') return { ...withPeers(all), type, hasGaps: true };
   return { type, mixes: [...new Set(all.flatMap((column) => column.mixes ?? column))] };
 }
 

@@ -1,6 +1,6 @@
 // Text that was inferred to spell another type.
 import { type DataType, type InferredColumn, type Member, TYPES } from '@millrace/core';
-import { type ColumnType, cellsOf, isGuessed, type RowType } from './columns.ts';
+import { andPeers, type ColumnType, cellsOf, isGuessed, type RowType } from './columns.ts';
 import { columnsSeen } from './likely-types.ts';
 
 const TIME = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
@@ -44,7 +44,16 @@ export function equatedAs(columns: readonly ColumnType[]): DataType | undefined 
   const [type] = types;
   if ((type?.kind !== 'timestamp' && type?.kind !== 'boolean') || types.some((each) => each?.kind !== type.kind))
     return undefined;
-  return new Set(columns.flatMap(examplesOf).map(formOf)).size > 1 ? type : undefined;
+  const alike = andPeers(columns).filter((column) => (spelledBy(column) ?? datesInJson(column))?.kind === type.kind);
+  return new Set(alike.flatMap(examplesOf).map(formOf)).size > 1 ? type : undefined;
+}
+
+/** Whether the samples of two columns spell one type, but never in the same way, as the files of two programs do. */
+export function areSpelledApart(columns: readonly ColumnType[]): boolean {
+  if (!equatedAs(columns)) return false;
+  const [left, right] = columns.map((column) => textsOf(column).map(formOf));
+  const forms = new Set(left);
+  return !right.some((form) => forms.has(form));
 }
 
 /** The type that gives a column its order, if it is text that spells one with another order. */

@@ -1,5 +1,6 @@
 // Keys and orders in which the spelling of a number would decide the result.
 import { describeOperator, MillraceError, nodesOf, TYPES } from '@millrace/core';
+import { andPeers } from '../analysis/columns.ts';
 import { sortedAsText } from '../analysis/remarks.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import { equatedAs, textsOf } from '../analysis/spellings.ts';
@@ -38,15 +39,16 @@ function checkGroups(operator: Operator, types: RowTypes): void {
     const type = equatedAs(columns);
     if (!type) continue;
     const spellings = new Map<string, string>();
-    for (const cell of columns.flatMap(textsOf)) {
+    for (const cell of andPeers(columns).flatMap(textsOf)) {
       const value = type.kind === 'boolean' ? cell.toLowerCase() : instantIn(cell);
       const other = spellings.get(value) ?? cell;
       spellings.set(value, cell);
       if (other === cell) continue;
       const name = describeOperator(operator.site);
-      const sides = columns.flatMap(({ origin }) => origin ?? []);
+      const sides = andPeers(columns).flatMap(({ origin }) => origin ?? []);
+      const files = [...new Set(sides.map(({ source }) => source.description))].slice(0, 2).join(' and ');
       const cure = `To make them one, set ${typesOption(sides, type.kind === 'boolean' ? 'boolean?' : 'date?')}. To keep them apart, set ${typesOption(sides, 'string')}.`;
-      const message = `The key of ${name} has '${other}' and '${cell}' in ${sides[0].source.description}, which mean the same but differ as text. ${cure}`;
+      const message = `The key of ${name} has '${other}' and '${cell}' in ${files}, which mean the same but differ as text. ${cure}`;
       throw new MillraceError('AMBIGUOUS_INPUT', message, { operator: name, column: String(sides[0].member) });
     }
   }

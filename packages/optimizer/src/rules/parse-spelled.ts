@@ -14,11 +14,12 @@ import {
   type UserFunction,
 } from '@millrace/core';
 import { type ColumnType, cellsOf, columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
+import { columnsSeen } from '../analysis/likely-types.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
-import { datesInJson, equatedAs, orderedAs, spelledBy } from '../analysis/spellings.ts';
+import { areSpelledApart, datesInJson, equatedAs, orderedAs, spelledBy } from '../analysis/spellings.ts';
 import { ARITHMETIC, isPartitioning } from '../analysis/uses.ts';
 import { rewrite } from '../graph.ts';
-import { type AnyJoin, isJoin, type Operator } from '../operators.ts';
+import { type AnyJoin, isJoin, type Operator, type OperatorOf } from '../operators.ts';
 
 type AnyAggregator = Aggregator<Selector, UserFunction>;
 
@@ -31,8 +32,30 @@ export function parseSpelled(roots: readonly Operator[], types: RowTypes): Opera
     if (operator.inputs.length === 0 || isPartitioning(operator)) return operator;
     if (operator.kind !== 'union' && !('left' in operator)) return withValuesParsed(operator, types);
     const alike = withInputsAlike(operator, types);
-    return isJoin(alike) ? withKeysParsed(alike, types) : alike;
+    if (isJoin(alike)) return withKeysParsed(alike, types);
+    if (alike.kind !== 'coGroup' || !alike.verb || alike.verb === 'diff') return alike;
+    const key = keyOfCells(alike.left, alike.inputs, types);
+    return key ? withKeysParsed({ ...alike, left: key, right: key }, types) : alike;
   });
+}
+
+type AnyKey = OperatorOf<'distinct'>['key'];
+
+/** In place of a key of whole records, one of all their members, if some of those have to be parsed. */
+function keyOfCells({ parts }: AnyKey, inputs: readonly Operator[], types: RowTypes): AnyKey | undefined {
+  if (parts.length !== 1 || parts[0].kind !== 'record') return undefined;
+  const rows = inputs.map((input) => types.of(input));
+  const [members, ...others] = rows.map(({ shape }) => (shape && shape.kind !== 'value' ? membersOf(shape) : []));
+  if (!members.some((member) => equatedAs(rows.map((each) => columnOf(each, member))))) return undefined;
+  const areAlike = others.every((own) => own.length === members.length && own.every((each) => members.includes(each)));
+  return areAlike ? { form: 'array', parts: members.map(placeOf) } : undefined;
+}
+
+/** What a sort of whole records compares, from the left. Records of JSON may have more fields than the sample shows. */
+function cellsInOrder(rows: RowType): Selector[] {
+  if (rows.shape) return membersOf(rows.shape).map(placeOf);
+  const isAsRead = rows.source?.isText && rows.columns.size === 0;
+  return isAsRead ? [...[...columnsSeen(rows).keys()].map(placeOf), { kind: 'cells' }] : [];
 }
 
 function spellingOf({ origin, path }: ColumnType, type: DataType | undefined): Spelling | undefined {
@@ -58,7 +81,7 @@ function withValuesParsed(operator: Operator, types: RowTypes): Operator {
   const equated = (selector: Selector) => parsed(selector, (column) => equatedAs([column]));
   const inOrder = (order: Order<Selector>): Order<Selector> =>
     order.flatMap(({ by, descending }) => {
-      const cells = by.kind === 'cells' && rows.shape ? membersOf(rows.shape).map(placeOf) : [];
+      const cells = by.kind === 'cells' ? cellsInOrder(rows) : [];
       return (cells.some((cell) => spellingFor(cell)) ? cells : [by]).map((part) => ({ by: parsed(part), descending }));
     });
   const inAggregator = (aggregator: AnyAggregator): AnyAggregator => {
@@ -74,7 +97,10 @@ function withValuesParsed(operator: Operator, types: RowTypes): Operator {
   };
 
   let next = operator;
-  if (next.kind === 'distinct') return { ...next, key: { ...next.key, parts: next.key.parts.map(equated) } };
+  if (next.kind === 'distinct') {
+    const key = keyOfCells(next.key, next.inputs, types) ?? next.key;
+    return { ...next, key: { ...key, parts: key.parts.map(equated) } };
+  }
   if ('order' in next) next = { ...next, order: inOrder(next.order) };
   if ('grouped' in next) next = { ...next, grouped: { ...next.grouped, order: inOrder(next.grouped.order) } };
   if (next.kind === 'aggregate')
@@ -91,7 +117,7 @@ function withValuesParsed(operator: Operator, types: RowTypes): Operator {
 }
 
 /** Keys are matched as what both sides spell. An as-of join's times are also put in the order of that. */
-function withKeysParsed(join: AnyJoin, types: RowTypes): Operator {
+function withKeysParsed(join: AnyJoin | OperatorOf<'coGroup'>, types: RowTypes): Operator {
   const inputs = join.inputs.map((input) => types.of(input));
   const keys = [join.left, join.right];
   const pairs = join.left.parts.map((_, at) => {
@@ -134,12 +160,14 @@ function withInputsAlike(operator: Operator, types: RowTypes): Operator {
     const kinds = new Set(columns.map(({ type }) => keyKindOf(type.kind)));
     // A union passes on what it does not compare, and JSON's records are to stay as they are.
     const meetsDates = kinds.has(KEY_KIND.dates) && operator.kind !== 'union';
+    // A diff gives the cells that it compares, so it leaves them as text wherever it can.
+    const areApart = operator.kind === 'coGroup' && operator.verb === 'diff' && areSpelledApart(columns);
     for (const [at, member] of members.entries()) {
-      const type = spelledBy(columns[at]) ?? (meetsDates ? datesInJson(columns[at]) : undefined);
+      const type = spelledBy(columns[at]) ?? (meetsDates || areApart ? datesInJson(columns[at]) : undefined);
       if (
         type &&
         typeof member === 'string' &&
-        (kinds.has(keyKindOf(type.kind)) || columns.some((other) => isInJson(type, other)))
+        (areApart || kinds.has(keyKindOf(type.kind)) || columns.some((other) => isInJson(type, other)))
       )
         derived[at].set(member, { kind: 'parsed', member, column: member, type });
     }

@@ -190,14 +190,23 @@ describe('compiling', () => {
 
 describe('a native reduce', () => {
   const pair = { kind: 'array', length: 2 };
+  const later = { by: 'at', wins: 'max', tie: 'left' };
   it.each([
     ['(a, b) => ({ k: a.k, n: b.n + a.n })', { shape: object('k', 'n'), columns: ['left', 'sum'] }],
     ['([, m], [k, n]) => [k, Math.max(m, n)]', { shape: pair, columns: ['right', 'max'] }],
     ['function (a, b) { const { n } = b; return { n: Math.min(a.n, n) }; }', { shape: object('n'), columns: ['min'] }],
     [
       '(a, b) => [a[0] < b[0] ? a[0] : b[0], b[1] <= a[1] ? a[1] : b[1]]',
-      { shape: pair, columns: ['min', 'max'], compares: true },
+      {
+        shape: pair,
+        columns: [
+          { by: 0, wins: 'min', tie: 'right' },
+          { by: 1, wins: 'max', tie: 'left' },
+        ],
+      },
     ],
+    ['(a, b) => (b.at > a.at ? b : a)', { shape: object('at'), columns: [later], others: later }],
+    ['(a, b) => { if (a.at >= b.at) return a; return b; }', { shape: object('at'), columns: [later], others: later }],
     ['(a, b) => a + b', { shape: { kind: 'value' }, columns: ['sum'] }],
     ['(a, b) => ({ ...b, n: a.n + b.n })', { shape: object('n'), columns: ['sum'], others: 'right' }],
     ['(a, b) => { a[1] += b[1]; return a; }', { shape: pair, columns: ['left', 'sum'], others: 'left' }],
@@ -223,6 +232,12 @@ describe('a native reduce', () => {
     '(a, b) => { if (b.n > a.n) a.n += b.n; return a; }',
     '(a, b) => { if (b.n > a.n) a.m = b.m; return a; }',
     '(a, b) => { if (b.n > a.n) { a.n = b.n; a.m = b.m; } return a; }',
+    '(a, b) => (a.n > b.m ? a : b)',
+    '(a, b) => (a.n.x > b.n.x ? a : b)',
+    '(a, b) => (a.n > b.n ? a : a)',
+    '(a, b) => ({ n: a.n + b.n, m: a.n > b.n ? a.m : b.m })',
+    '(a, b) => { a.n += b.n; return a.n > b.n ? a : b; }',
+    '(a, b) => { if (a.n > b.n) return a; }',
     '({ n = 1 }, b) => ({ n: n + b.n })',
   ])('is not found in %s', (source) => {
     expect(factsOf(source, 'reduce').compiled).toHaveProperty('whyNot');

@@ -1,5 +1,7 @@
 import {
+  type Choice,
   type Member,
+  type Merge,
   membersOf,
   type NativeReduce,
   type Shape,
@@ -13,7 +15,6 @@ import type { Variable } from '../reading/scopes.ts';
 import type { Node } from '../reading/syntax.ts';
 import { OutsideSubset } from './subset.ts';
 
-type Merge = NativeReduce['columns'][number];
 type Side = 'left' | 'right';
 
 const SIDES: readonly Side[] = ['left', 'right'];
@@ -36,12 +37,37 @@ function changeOf(statement: Node): Node | undefined {
   return { ...change, right } as Node;
 }
 
+/** What a statement returns, if that is all that it does. */
+function returnedBy(statement: Node | null | undefined): Node | undefined {
+  if (statement?.type === 'BlockStatement' && statement.body.length === 1) return returnedBy(statement.body[0]);
+  if (statement?.type === 'ReturnStatement') return statement.argument ?? undefined;
+  if (statement?.type !== 'IfStatement') return undefined;
+  const [consequent, alternate] = [statement.consequent, statement.alternate].map(returnedBy);
+  const conditional = { type: 'ConditionalExpression', test: statement.test, consequent, alternate };
+  return consequent && alternate && (conditional as Node);
+}
+
+/** Takes a function's result off the end of its statements, where `if (test) return a; return b` is `test ? a : b`. */
+function popResult(statements: Node[]): Node | undefined {
+  const last = statements.pop();
+  const before = statements.at(-1);
+  const either =
+    before?.type === 'IfStatement' && !before.alternate && returnedBy({ ...before, alternate: last } as Node);
+  if (either) statements.pop();
+  return either || returnedBy(last);
+}
+
+function shapeWith(members: readonly Member[]): Shape {
+  if (members.every((member) => typeof member === 'string')) return { kind: 'object', fields: members };
+  if (!members.every((member) => typeof member === 'number' && member < WIDEST_TUPLE)) throw tooMuch();
+  return { kind: 'array', length: Math.max(...members.map(Number)) + 1 };
+}
+
 class ReduceReader {
   readonly #text: FunctionText;
   /** What each local variable was set to, where that is more than a record or one of its members. */
   readonly #computed = new Map<Variable | undefined, Node>();
   readonly #merged = new Set<Node>();
-  #compares = false;
 
   constructor(text: FunctionText) {
     this.#text = text;
@@ -50,9 +76,8 @@ class ReduceReader {
   read(): NativeReduce {
     const { body, params, async, generator } = this.#text.node;
     const statements: Node[] = body.type === 'BlockStatement' ? [...body.body] : [];
-    const last = statements.pop();
-    const result = last?.type === 'ReturnStatement' ? last.argument : body;
-    if (!result || result.type === 'BlockStatement' || async || generator || params.length > 2) throw tooMuch();
+    const result = body.type === 'BlockStatement' ? popResult(statements) : body;
+    if (!result || async || generator || params.length > 2) throw tooMuch();
 
     const patterns: Node[] = [...params];
     let readsMember = false;
@@ -72,11 +97,16 @@ class ReduceReader {
     const unused = [...this.#computed.values()].some((init) => !this.#merged.has(init));
     if (unused || (readsMember && reduce.shape.kind === 'value')) throw tooMuch();
     if (!patterns.every((pattern) => this.#onlyNames(pattern, reduce.shape))) throw tooMuch();
-    return this.#compares ? { ...reduce, compares: true } : reduce;
+    return reduce;
   }
 
-  /** `{ k: a.k, n: a.n + b.n }`, `{ ...a, n: a.n + b.n }`, a tuple, or `a + b`. */
+  /** `{ k: a.k, n: a.n + b.n }`, `{ ...a, n: a.n + b.n }`, a tuple, `a + b`, or `a.n > b.n ? a : b`. */
   #built(result: Node): NativeReduce {
+    const choice = this.#choice(result, undefined);
+    if (choice?.by !== undefined) {
+      const shape = shapeWith([choice.by]);
+      return { shape, columns: membersOf(shape).map(() => choice), others: choice };
+    }
     const [first, ...rest] = result.type === 'ObjectExpression' ? result.properties : [];
     const others = first?.type === 'SpreadElement' ? this.#sideOf(first.argument) : undefined;
     const literal = literalOf(this.#text, others ? ({ ...result, properties: rest } as Node) : result);
@@ -101,11 +131,7 @@ class ReduceReader {
       if (!sums && operator !== '=') throw tooMuch();
       merges.set(member, sums ? 'sum' : this.#merge(right, member));
     }
-    const members = [...merges.keys()];
-    let shape: Shape;
-    if (members.every((member) => typeof member === 'string')) shape = { kind: 'object', fields: members };
-    else if (!members.every((member) => typeof member === 'number' && member < WIDEST_TUPLE)) throw tooMuch();
-    else shape = { kind: 'array', length: Math.max(...members.map(Number)) + 1 };
+    const shape = shapeWith([...merges.keys()]);
     return { shape, columns: membersOf(shape).map((member) => merges.get(member) ?? (others as Side)), others };
   }
 
@@ -122,17 +148,27 @@ class ReduceReader {
     } else if (value.type === 'CallExpression' && this.#areBoth(value.arguments, member)) {
       const callee = this.#text.builtIn(value.callee);
       if (callee === 'Math.min' || callee === 'Math.max') return callee === 'Math.min' ? 'min' : 'max';
-    } else if (value.type === 'ConditionalExpression' && value.test.type === 'BinaryExpression') {
-      const { test, consequent, alternate } = value;
-      const ordersBoth = /^[<>]=?$/.test(test.operator) && this.#areBoth([test.left, test.right], member);
-      if (ordersBoth && this.#areBoth([consequent, alternate], member)) {
-        this.#compares = true;
-        const takesFirst = this.#sideOf(consequent, member) === this.#sideOf(test.left, member);
-        return takesFirst === test.operator.startsWith('<') ? 'min' : 'max';
-      }
+    } else {
+      const choice = this.#choice(value, member);
+      if (choice && choice.by === member) return choice;
     }
     const what = member === undefined ? 'its result' : `'${member}'`;
     throw new OutsideSubset(`${what} is not kept, summed, or a minimum or maximum of both records`);
+  }
+
+  /** The comparison by which `value` is either record's `member`, or either record if there is none. */
+  #choice(value: Node, member: Member | undefined): Choice | undefined {
+    if (value.type !== 'ConditionalExpression' || value.test.type !== 'BinaryExpression') return undefined;
+    const { test, consequent, alternate } = value;
+    const [, by] = originOf(this.#text, test.left) ?? [];
+    const ordersBoth = /^[<>]=?$/.test(test.operator) && this.#areBoth([test.left, test.right], by);
+    if (!ordersBoth || !this.#areBoth([consequent, alternate], member)) return undefined;
+    const takesFirst = this.#sideOf(consequent, member) === this.#sideOf(test.left, by);
+    return {
+      ...(by !== undefined && { by }),
+      wins: takesFirst === test.operator.startsWith('<') ? 'min' : 'max',
+      tie: this.#sideOf(test.operator.endsWith('=') ? consequent : alternate, member) as Side,
+    };
   }
 
   /** Whether a variable's first value names that variable, or a later one. */

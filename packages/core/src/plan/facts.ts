@@ -24,15 +24,23 @@ export type FunctionRole =
   | 'onError'
   | 'other';
 
-/** A `reduce` whose result has `shape`, where each column is one side's, or the sum, least or greatest of both. */
+/** Takes a value from the record that wins a comparison of the member `by`, as in `a.at > b.at ? a : b`. */
+export interface Choice {
+  /** It is absent where the records themselves are compared. */
+  readonly by?: Member;
+  readonly wins: 'min' | 'max';
+  readonly tie: 'left' | 'right';
+}
+
+/** How a `reduce` makes one value of two. `min` and `max` are `Math.min` and `Math.max`. */
+export type Merge = 'left' | 'right' | 'sum' | 'min' | 'max' | Choice;
+
+/** A `reduce` whose result has `shape`, and that merges each column by itself. */
 export interface NativeReduce {
   readonly shape: Shape;
-  /** `min` and `max` are `Math.min` and `Math.max`. */
-  readonly columns: readonly ('left' | 'right' | 'sum' | 'min' | 'max')[];
-  /** Records may have more members than `shape`, which are kept from this side, as in `{ ...a, n: a.n + b.n }`. */
-  readonly others?: 'left' | 'right';
-  /** A `min` or `max` is written as `a < b ? a : b`, which is the same only if no operand is NaN or -0. */
-  readonly compares?: boolean;
+  readonly columns: readonly Merge[];
+  /** Records may have more members than `shape`, which are only passed on, as in `{ ...a, n: a.n + b.n }`. */
+  readonly others?: 'left' | 'right' | Choice;
 }
 
 /** Where a function may put the values of its record unchanged, so that they keep their types when it is called. */

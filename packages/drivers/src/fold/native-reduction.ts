@@ -1,19 +1,43 @@
 import type { Entries, Lookup } from '@millrace/codec';
 import { type Arena, flatten, Scratch } from '@millrace/columns';
-import { BATCH_ROWS, type Batch, type Column, hasMissing, type NativeReduce, sameShape } from '@millrace/core';
+import {
+  BATCH_ROWS,
+  type Batch,
+  type Choice,
+  type Column,
+  hasMissing,
+  type Merge,
+  membersOf,
+  type NativeReduce,
+  type Shape,
+  sameShape,
+} from '@millrace/core';
 import { shortAsFloats } from './aggregators/numbers.ts';
+import { ChosenRows } from './chosen-rows.ts';
 import { FirstRows } from './first-rows.ts';
 import { GroupStates } from './group-states.ts';
-import { WinningRows } from './winning-rows.ts';
 
 /** JavaScript's own arithmetic, each with the value that leaves a first operand as it is. */
 const ARITHMETIC = {
   sum: { identity: -0, kind: 'plus' },
   min: { identity: Infinity, kind: 'mathMin' },
   max: { identity: -Infinity, kind: 'mathMax' },
-  left: undefined,
-  right: undefined,
 } as const;
+
+/** A column that is merged by arithmetic, with its place in the states. */
+interface Computed {
+  readonly kind: (typeof ARITHMETIC)[keyof typeof ARITHMETIC]['kind'];
+  readonly place: number;
+  /** It is written as `a < b ? a : b`. */
+  readonly compares: boolean;
+}
+
+/** A batch with floats for its arithmetic, and what each comparison ranks its rows by. */
+export interface Operands {
+  readonly length: number;
+  readonly columns: readonly Column[];
+  readonly ranks: ReadonlyMap<ChosenRows, Column>;
+}
 
 /** Without NaN and -0, comparing two numbers picks what `Math.min` or `Math.max` does. */
 function isTotallyOrdered(values: Float64Array, length: number): boolean {
@@ -24,55 +48,75 @@ function isTotallyOrdered(values: Float64Array, length: number): boolean {
 /** A `reduce` that the compiler has understood, run on columns without calling it. */
 export class NativeReduction {
   readonly #arena: Arena;
-  readonly #reduce: NativeReduce;
+  readonly #shape: Shape;
   readonly #states: GroupStates;
-  /** For each column that is arithmetic, its place in the states. */
-  readonly #places: readonly number[];
+  /** Where each column's results are kept. */
+  readonly #keepers: readonly (Computed | FirstRows | ChosenRows)[];
   readonly #firsts: FirstRows;
-  readonly #lasts: WinningRows;
+  readonly #chosen = new Map<Choice | 'right', ChosenRows>();
   #size = 0;
 
-  constructor(entries: Entries, reduce: NativeReduce) {
+  /** `first` is the first batch, which shows the columns that hold floats. */
+  constructor(entries: Entries, { shape, columns }: NativeReduce, first: Batch) {
     const { arena } = entries;
     this.#arena = arena;
-    this.#reduce = reduce;
+    this.#shape = shape;
     this.#states = new GroupStates(entries);
-    this.#places = reduce.columns.map((how) => (ARITHMETIC[how] ? this.#states.claim(ARITHMETIC[how].identity) : -1));
-    this.#firsts = new FirstRows(arena, reduce.columns.filter((how) => how === 'left').length);
-    this.#lasts = new WinningRows(arena, 'last');
+    this.#firsts = new FirstRows(arena, columns.filter((how) => how === 'left').length);
+    const computed = (how: keyof typeof ARITHMETIC, compares: boolean): Computed => {
+      const { kind, identity } = ARITHMETIC[how];
+      return { kind, place: this.#states.claim(identity), compares };
+    };
+    const keeperOf = (how: Merge, at: number) => {
+      if (how === 'left') return this.#firsts;
+      if (typeof how === 'string' && how !== 'right') return computed(how, false);
+      // A number that brings no other column along needs no row to be kept.
+      const column = first.columns[at];
+      const isNumber = (column.kind === 'dictionary' ? column.entries : column).kind === 'f64';
+      if (how !== 'right' && isNumber && columns.filter((other) => other === how).length === 1)
+        return computed(how.wins, true);
+      const rows = this.#chosen.get(how) ?? new ChosenRows(arena, how);
+      this.#chosen.set(how, rows);
+      return rows;
+    };
+    this.#keepers = columns.map(keeperOf);
   }
 
-  /** The batch with floats for its arithmetic, if calling the function on it is sure to give the same. */
-  operands(scratch: Scratch, batch: Batch): Batch | undefined {
-    const { length } = batch;
-    if (!sameShape(batch.shape, this.#reduce.shape)) return undefined;
+  /** Gives nothing unless calling the function on the batch is sure to give the same. */
+  operands(scratch: Scratch, batch: Batch): Operands | undefined {
+    const { length, shape } = batch;
+    if (!sameShape(shape, this.#shape)) return undefined;
     const columns = batch.columns.map((column, i) => {
-      const how = this.#reduce.columns[i];
-      if (!ARITHMETIC[how]) return hasMissing(column, length) ? undefined : column;
+      const keeper = this.#keepers[i];
+      if (!('place' in keeper)) return hasMissing(column, length) ? undefined : column;
       const floats = column.nulls ? undefined : shortAsFloats(scratch, flatten(scratch, column, length), length);
-      const isSame = floats && (how === 'sum' || !this.#reduce.compares || isTotallyOrdered(floats.values, length));
-      return isSame ? floats : undefined;
+      return floats && (!keeper.compares || isTotallyOrdered(floats.values, length)) ? floats : undefined;
     });
-    return columns.every((column) => column !== undefined) ? { ...batch, columns } : undefined;
+    if (!columns.every((column) => column !== undefined)) return undefined;
+    const ranks = new Map<ChosenRows, Column>();
+    for (const [how, rows] of this.#chosen) {
+      if (how === 'right') continue;
+      const rank = rows.rankOf(scratch, columns[how.by === undefined ? 0 : membersOf(shape).indexOf(how.by)], length);
+      if (!rank) return undefined;
+      ranks.set(rows, rank);
+    }
+    return { length, columns, ranks };
   }
 
   /** Lists the arithmetic for a batch, after which there may be up to `size` groups. */
   updates(columns: readonly Column[], size: number): number {
     this.#states.reserve(size);
-    const updates = columns.flatMap((input, i) => {
-      const arithmetic = ARITHMETIC[this.#reduce.columns[i]];
-      return arithmetic ? [{ kind: arithmetic.kind, place: this.#places[i], input }] : [];
-    });
+    const updates = this.#keepers.flatMap((keeper, i) =>
+      'place' in keeper ? [{ kind: keeper.kind, place: keeper.place, input: columns[i] }] : [],
+    );
     return this.#states.list(updates);
   }
 
   /** With `applied`, the table has done the arithmetic already. */
-  add({ columns, length }: Batch, groups: Lookup, size: number, applied: boolean): void {
-    const kept = (side: string) => columns.filter((_, i) => this.#reduce.columns[i] === side);
-    this.#firsts.add(kept('left'), groups);
-    const slots = kept('right').map((column) => ({ ...column, text: undefined }));
-    if (slots.length > 0)
-      this.#lasts.offer({ length, shape: { kind: 'array', length: 0 }, columns: [], slots }, groups.numbers, size);
+  add({ columns, length, ranks }: Operands, groups: Lookup, size: number, applied: boolean): void {
+    const keptBy = (keeper: FirstRows | ChosenRows) => columns.filter((_, i) => this.#keepers[i] === keeper);
+    this.#firsts.add(keptBy(this.#firsts), groups);
+    for (const rows of this.#chosen.values()) rows.offer(keptBy(rows), ranks.get(rows), length, groups.numbers, size);
     if (!applied) this.#states.apply(this.updates(columns, size), groups.numbers, length);
     this.#size = size;
   }
@@ -83,13 +127,13 @@ export class NativeReduction {
     for (let from = 0; from < this.#size; from += BATCH_ROWS) {
       scratch.reset();
       const to = Math.min(from + BATCH_ROWS, this.#size);
-      const firsts = [...this.#firsts.slice(from, to)];
-      const lasts = this.#reduce.columns.includes('right') ? [...this.#lasts.slice(from, to).slots] : [];
-      const columns = this.#reduce.columns.map((how, i): Column => {
-        if (ARITHMETIC[how]) return this.#states.column(scratch, this.#places[i], from, to);
-        return (how === 'left' ? firsts : lasts).shift() as Column;
-      });
-      yield { length: to - from, shape: this.#reduce.shape, columns, slots: [] };
+      const kept = new Map([this.#firsts, ...this.#chosen.values()].map((rows) => [rows, [...rows.slice(from, to)]]));
+      const columns = this.#keepers.map((keeper) =>
+        'place' in keeper
+          ? this.#states.column(scratch, keeper.place, from, to)
+          : (kept.get(keeper)?.shift() as Column),
+      );
+      yield { length: to - from, shape: this.#shape, columns, slots: [] };
     }
   }
 }

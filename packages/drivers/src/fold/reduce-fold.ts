@@ -26,7 +26,7 @@ import { hasLongDecimal } from '../rows/lost-digits.ts';
 import { RecordReader } from '../rows/record-reader.ts';
 import { FirstRows } from './first-rows.ts';
 import type { GroupFold } from './group-fold.ts';
-import { NativeReduction } from './native-reduction.ts';
+import { NativeReduction, type Operands } from './native-reduction.ts';
 
 /** Which side a key field is kept from makes no difference, and the first costs nothing to keep. */
 function keepingKeysFromLeft(reduce: NativeReduce, key: readonly Ref[]): NativeReduce {
@@ -64,7 +64,7 @@ export class ReduceFold implements GroupFold {
   #compiled: NativeReduce | undefined;
   #native: NativeReduction | undefined;
   /** The batch whose arithmetic the table was given. It cannot be the first. */
-  #prepared: Batch | undefined;
+  #prepared: Operands | undefined;
 
   constructor(entries: Entries, node: NodeOf<'fold'>, fn: PlannedFunction, context: Context) {
     const { arena } = entries;
@@ -93,7 +93,8 @@ export class ReduceFold implements GroupFold {
     if (groups.newCount > 0) this.#keys?.add(columnsAt(this.#scratch, batch, this.#node.key.parts), groups);
     const reduce = this.#compiled && reduceOver(this.#compiled, batch.shape);
     this.#compiled = undefined;
-    if (reduce) this.#native = new NativeReduction(this.#entries, keepingKeysFromLeft(reduce, this.#node.key.parts));
+    if (reduce)
+      this.#native = new NativeReduction(this.#entries, keepingKeysFromLeft(reduce, this.#node.key.parts), batch);
     const operands = this.#prepared ?? this.#native?.operands(this.#scratch, batch);
     this.#metrics.countWork(this.#node.id, {
       [this.#native && operands ? 'rowsOnColumns' : 'rowsCalled']: batch.length - groups.newCount,

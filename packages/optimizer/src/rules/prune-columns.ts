@@ -68,8 +68,13 @@ export function needsOfInput(operator: Operator, input: number, needs: Needs, fu
   if ('broadcasts' in operator && input > 0) return null;
   switch (operator.kind) {
     case 'filter':
-    case 'reduce':
-      return allOf([needs, reads(operator.kind, operator.fn)]);
+      return allOf([needs, reads('filter', operator.fn)]);
+    case 'reduce': {
+      const { compiled } = functions.of(operator);
+      // The fields that it passes on without naming them are needed only if something reads them later.
+      const named = 'reduce' in compiled && compiled.reduce.shape.kind === 'object' && compiled.reduce.shape.fields;
+      return allOf([needs, named || reads('reduce', operator.fn)]);
+    }
     case 'map':
     case 'flatMap':
     case 'mapPartition':

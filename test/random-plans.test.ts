@@ -9,21 +9,25 @@ import { cases, FIRST_SEED } from './seeds.fixture.ts';
 import { ALL_THREAD_COUNTS, tightBudget } from './threads.fixture.ts';
 
 const CASES = cases(6);
+const MOST_SPARE_PLANS = 30;
 let nextSeed = FIRST_SEED;
 
-/** A test of `count` plans that no other setting gets. It gives the bytes that they spilled. */
+/** Checks one plan, and gives the bytes that it spilled. */
+async function checkPlan(seed, options) {
+  const tempDir = scratchFolder();
+  const reports = [];
+  await checkRandomPlan(millrace, seed, { ...options, tempDir, onReport: (report) => reports.push(report) });
+  reports.forEach(expectWithinBudget);
+  expect(readdirSync(tempDir)).toEqual([]);
+  return reports.reduce((total, report) => total + spilledBytes(report), 0);
+}
+
+/** A test of `count` plans that no other setting gets. */
 function plans(count, options) {
   const first = nextSeed;
   nextSeed += count;
   return async () => {
-    const tempDir = scratchFolder();
-    const reports = [];
-    for (let seed = first; seed < first + count; seed++) {
-      await checkRandomPlan(millrace, seed, { ...options, tempDir, onReport: (report) => reports.push(report) });
-    }
-    reports.forEach(expectWithinBudget);
-    expect(readdirSync(tempDir)).toEqual([]);
-    return reports.reduce((total, report) => total + spilledBytes(report), 0);
+    for (let seed = first; seed < first + count; seed++) await checkPlan(seed, options);
   };
 }
 
@@ -96,7 +100,14 @@ describe('random plans agree with the model while they spill', { timeout }, () =
     const memory = tightBudget(parallelism);
     // Each source is half as large again as the budget.
     const options = { parallelism, memory, rows: 1500, padding: Math.ceil(memory / 1000), ...others[i] };
-    const check = plans(cases(2), options);
-    test(JSON.stringify(options), async () => expect(await check()).toBeGreaterThan(0));
+    const [first, count] = [nextSeed, cases(2)];
+    nextSeed += count;
+    test(JSON.stringify(options), async () => {
+      let spilled = 0;
+      // A plan that drops its wide column has nothing to spill, so more are tried until one has.
+      for (let tried = 0; tried < count + (spilled > 0 ? 0 : MOST_SPARE_PLANS); tried++)
+        spilled += await checkPlan(first + tried, options);
+      expect(spilled).toBeGreaterThan(0);
+    });
   }
 });

@@ -41,8 +41,6 @@ interface Spot {
 interface Target extends Spot {
   /** Whether the spot is in an earlier stage than the operator that the filter is for. */
   readonly crossed: boolean;
-  /** The nodes from the join's input down to this one. */
-  readonly path: readonly PhysicalNode[];
 }
 
 interface Candidate {
@@ -61,7 +59,7 @@ interface Placed {
 
 /** Whether a ref's value has to be computed, and is in no column. */
 const isComputed = (ref: Ref) => ref.kind === 'cells' || ref.kind === 'parsed' || 'parsed' in ref;
-const rowsOf = ({ node }: Pick<Spot, 'node'>) => node.estimate?.rows ?? Infinity;
+const rowsOf = ({ node }: Spot) => node.estimate?.rows ?? Infinity;
 const hopedFor = ({ node }: Spot) => (node.estimate ? hopedRows(node.estimate) : Infinity);
 
 /**
@@ -85,24 +83,15 @@ export function addRuntimeFilters(plan: PhysicalPlan, planning: Planning): Physi
   ];
   const candidates = nodes
     .flatMap((node) => (node.kind === 'join' ? candidatesOf(node, shared) : []))
-    .sort((a, b) => hopedFor(a.source) - hopedFor(b.source))
-    .slice(0, MOST_CANDIDATES);
-  // A side that one filter has made small can filter another in turn, so each choice goes by those before it.
-  const thinning = new Thinning();
-  const keysOf = ({ source }: Candidate) => hopedFor(source) * thinning.shareOf(source.node);
-  while (candidates.length > 0) {
-    const next = candidates.reduce((a, b) => (keysOf(b) < keysOf(a) ? b : a));
-    candidates.splice(candidates.indexOf(next), 1);
-    const { join, source, target } = next;
-    if (keysOf(next) > Math.min(4 * mostKeys, rowsOf(target) * MOST_SOURCE_SHARE)) continue;
+    .filter(({ source, target }) => hopedFor(source) <= Math.min(4 * mostKeys, rowsOf(target) * MOST_SOURCE_SHARE))
+    .sort((a, b) => hopedFor(a.source) - hopedFor(b.source));
+  for (const { join, source, target } of candidates.slice(0, MOST_CANDIDATES)) {
     const others = placed.of(target.node);
     const isThere = ({ ref, source: other }: Placed) =>
       sameRef(ref, target.ref) && other?.node === source.node && sameRef(other.ref, source.ref);
     if (others.length >= MOST_FILTERS_ON_A_NODE || others.some(isThere)) continue;
     if (inputsFirst([source.node], needs).includes(target.node)) continue;
-    if (target.crossed && !isRepeatable(source.node)) continue;
-    others.push({ ref: target.ref, owner: join, source });
-    thinning.add(next);
+    if (!target.crossed || isRepeatable(source.node)) others.push({ ref: target.ref, owner: join, source });
   }
   for (const owner of nodes) {
     if (owner.kind !== 'topK' || owner.order.length === 0) continue;
@@ -110,33 +99,6 @@ export function addRuntimeFilters(plan: PhysicalPlan, planning: Planning): Physi
     if (scan) placed.of(scan.node).push({ ref: scan.ref, owner });
   }
   return withFilters(plan, inputsFirst(roots, needs), placed, { mostKeys, newId: planning.newId });
-}
-
-/** How much of each node's estimated output is left by the filters that have been placed under it. */
-class Thinning {
-  /** For each node, the share that each join's filters leave. */
-  readonly #shares = new Map<PhysicalNode, Map<PhysicalNode, number>>();
-  readonly #products = new Map<PhysicalNode, number>();
-
-  shareOf(node: PhysicalNode): number {
-    return this.#products.get(node) ?? 1;
-  }
-
-  /** A filter leaves about the rows that its join would, with the other side as thin as that is by now. */
-  add({ join, target: { path } }: Candidate): void {
-    if (join.type !== 'inner' && join.type !== 'semi') return;
-    const other = join.inputs.find((input) => input !== path[0]) ?? path[0];
-    const share = (rowsOf({ node: join }) * this.shareOf(other)) / rowsOf({ node: path[0] });
-    if (!(share < 1)) return;
-    for (const node of path) {
-      const shares = (this.#shares.get(node) ?? new Map<PhysicalNode, number>()).set(join, share);
-      this.#shares.set(node, shares);
-      this.#products.set(
-        node,
-        [...shares.values()].reduce((all, each) => all * each),
-      );
-    }
-  }
 }
 
 function candidatesOf(join: NodeOf<'join'>, shared: ReadonlySet<PhysicalNode>): Candidate[] {
@@ -148,11 +110,7 @@ function candidatesOf(join: NodeOf<'join'>, shared: ReadonlySet<PhysicalNode>): 
     if (!mayDrop || ('merge' in join.output && join.output.merge.open.includes(side))) return [];
     return keys[side].flatMap((ref, part) => {
       const sources = sourcesOf({ node: inputOf(join, 1 - side), ref: keys[1 - side][part] });
-      const targets = targetsOf(
-        { node: inputOf(join, side), ref, crossed: false, path: [inputOf(join, side)] },
-        shared,
-        false,
-      );
+      const targets = targetsOf({ node: inputOf(join, side), ref, crossed: false }, shared, false);
       return sources.flatMap((source) => targets.map((target) => ({ join, source, target })));
     });
   });
@@ -177,12 +135,7 @@ function targetsOf(spot: Target, shared: ReadonlySet<PhysicalNode>, mayThrow: bo
   const isBlocked = shared.has(node) || depth === FARTHEST || (mayThrow && traitsOf(node).needsClusters);
   const crossed = spot.crossed || isStored(node);
   const deeper = (isBlocked ? [] : originsOf(node, spot.ref)).flatMap(({ input, ref }) =>
-    targetsOf(
-      { node: inputOf(node, input), ref, crossed, path: [...spot.path, inputOf(node, input)] },
-      shared,
-      mayThrow || canThrow(node),
-      depth + 1,
-    ),
+    targetsOf({ node: inputOf(node, input), ref, crossed }, shared, mayThrow || canThrow(node), depth + 1),
   );
   // A stored set is tested by its reader's output, since some readers must come right after it.
   return deeper.length === 0 && spot.crossed && !isStored(node) && !isStoredRows(node) ? [spot] : deeper;
@@ -256,7 +209,7 @@ function withFilters(
       const summary = summaries.get(source.node)?.findIndex((other) => sameRef(other, source.ref)) ?? 0;
       top = {
         ...filter,
-        by: { kind: 'keys', summary, mostKeys: Math.min(mostKeys, Math.max(rowsOf({ node }), 1024)) },
+        by: { kind: 'keys', summary, mostKeys: Math.min(mostKeys, Math.max(rowsOf({ node, ref }), 1024)) },
         sparesRow: typeAt(node.schema, memberAt(ref)).kind === 'any',
         inputs: [top, rebuilt.of(source.node)],
         reason: `other rows cannot match in ${operator}`,

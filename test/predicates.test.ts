@@ -59,6 +59,13 @@ const STEPS = [
     set.join(other.set.rename({ [other.fields[0]]: key }), { on: key, type: 'full' }),
     [...fields, ...other.fields.slice(1)],
   ],
+  // The last of these throws for a null.
+  ...['b.#', 'b.# * 2', 'a.% + b.#', 'b.@.length'].map((value) => (set, fields, key, other) => {
+    const [made] = other.fields;
+    const computed = value.replace('#', made).replace('%', key).replace('@', other.fields[1]);
+    const fn = compiled(`(a, b) => ({ ...a, ...b, ${made}: ${computed} })`);
+    return [set.join(other.set, { on: { left: key, right: made }, with: fn }), [...fields, ...other.fields]];
+  }),
   (set, fields, key, { fields: [made] }) => [
     set.map(compiled(`(r) => ({ ...r, ${made}: r.${key} > 1 ? 1 : 0 })`)),
     [...fields, made],
@@ -121,7 +128,7 @@ test("a filter gives the model's rows, or fails where the model does, wherever i
   const on = (isModel) => tables.map((variants) => variants.map((make) => () => make(isModel)));
 
   const seen = { throws: 0, rows: 0, split: 0 };
-  for (let seed = 0; seed < cases(60); seed++) {
+  for (let seed = 0; seed < cases(90); seed++) {
     const { set, body } = jobOf(seed, on(seed % 3 === 0));
     const expected = await outcomeOf(onModel(jobOf(seed, on(true)).set).collect());
     const options = { ...INLINE, compile: seed % 5 > 0 };
@@ -133,4 +140,20 @@ test("a filter gives the model's rows, or fails where the model does, wherever i
   expect(seen.throws).toBeGreaterThan(cases(2));
   expect(seen.rows).toBeGreaterThan(cases(50));
   expect(seen.split).toBeGreaterThan(cases(20));
+});
+
+test("a filter passes a join's function, unless that may throw or has made the field", async () => {
+  const sales = from([1, 2].map((item) => ({ item, qty: item, note: item > 1 ? null : 'gift' })));
+  const items = from([1, 2].map((item) => ({ item, price: 10, qty: 3 - item, kind: `kind ${item}` })));
+  const job = (fn, keeps = (r) => r.kind === 'kind 1') => sales.join(items, { on: 'item', with: fn }).filter(keeps);
+  const moves = async (set) => /a part of the filter|what the filter implies/.test(await set.explain(INLINE));
+
+  const safe = job((s, i) => ({ ...s, kind: i.kind, total: s.qty * i.price }));
+  expect(await moves(safe)).toBe(true);
+  expect(await safe.collect(INLINE)).toEqual([{ item: 1, qty: 1, note: 'gift', kind: 'kind 1', total: 10 }]);
+  await expect(job((s, i) => ({ kind: i.kind, size: s.note.length })).collect(INLINE)).rejects.toThrow(/length/);
+  for (const fn of [(s, i) => ({ ...s, ...i }), (s, i) => ({ ...i, ...s }), (s, i) => ({ ...s, qty: s.qty + i.qty })]) {
+    const set = job(fn, (r) => r.qty > 1);
+    expect(await outcomeOf(set.collect(INLINE))).toEqual(await outcomeOf(onModel(set).collect()));
+  }
 });

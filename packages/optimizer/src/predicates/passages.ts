@@ -15,6 +15,7 @@ import { isSafe } from '../analysis/cannot-throw.ts';
 import { columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
 import { ExpressionTypes, fieldRead, kindSeen } from '../analysis/expression-types.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
+import { joinResults } from '../analysis/join-results.ts';
 import { mergedNames, type RowTypes } from '../analysis/row-types.ts';
 import {
   aggregatorsOf,
@@ -125,10 +126,11 @@ export class Passages {
     if (!left || !right) return [];
     const origins = [new Map<string, string>(), new Map<string, string>()];
     if (join.fn) {
-      const { forwards, returns, pure } = this.#functions.facts(join.fn, 'join');
-      // A function that computes something may throw, and must then see all the pairs.
-      const onlyCopies = pure && returns?.kind === 'object' && returns.fields.length === forwards.length;
-      if (!onlyCopies || join.type !== 'inner') return [];
+      if (join.type !== 'inner') return [];
+      const sides = join.inputs.map((input) => this.#types.of(input));
+      const { forwards, cannotThrow } = joinResults(this.#functions.facts(join.fn, 'join'), sides);
+      // A function that may throw must see all the pairs.
+      if (!cannotThrow) return [];
       for (const { input, from, to } of forwards) origins[input].set(String(to), String(from));
     } else {
       // Where the left side is missing, a key that both sides have is the right side's.

@@ -87,7 +87,8 @@ export function substituted(root: Expression, fieldValue: FieldValue, keepsLocal
   return next(root);
 }
 
-function rebuilt(part: Expression, next: (operand: Expression) => Expression): Expression | undefined {
+/** A part with other operands, unless it is the record itself or code that is run as it is written. */
+export function rebuilt(part: Expression, next: (operand: Expression) => Expression): Expression | undefined {
   switch (part.kind) {
     case 'constant':
     case 'regexp':

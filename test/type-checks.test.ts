@@ -602,3 +602,13 @@ test("a pivot's key keeps its order", async () => {
     expect(await sorted.map((r) => r.id).collect()).toEqual(ids);
   }
 });
+
+test('a formatted number past the sample is not left out of a comparison', async () => {
+  const filler = Array(5000).fill(`7,${'x'.repeat(80)}`);
+  const greater = (cell) =>
+    readCsv(scratchFile('late.csv', ['n,pad', ...filler, `${cell},x`, ...filler, ...filler, ...filler]))
+      .filter((r) => r.n > 3)
+      .count();
+  await expect(greater('$5')).rejects.toMatchObject(refusal('TYPE_MISMATCH', "'$5'"));
+  expect(await greater('NA')).toBe(20_000);
+});

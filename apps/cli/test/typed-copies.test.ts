@@ -145,3 +145,9 @@ test('a summary keeps the digits of long decimals, and counts long integers in a
   const { stdout } = await shell.run('millrace summarize in.jsonl --to table');
   expect(stdout).toMatch(/^n .* 10000000000000000000$/m);
 });
+
+test('a number as text is added, however late in JSON it comes', async () => {
+  const filler = `{"n":1,"pad":"${'x'.repeat(100)}"}\n`.repeat(4000);
+  const shell = shellWith({ 'in.jsonl': `${filler}{"n":"7"}\n${filler.repeat(3)}` });
+  expect((await shell.run("millrace count in.jsonl --where 'n + 1 === 8'")).stdout).toBe('1\n');
+});

@@ -67,7 +67,10 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
         : againstOther(use, form, parent, formAt(other), other);
     }
     const isSum = other && parent.type === 'BinaryExpression' && parent.operator === '+';
-    if (form.holds === 'numerals' && isSum && isNumeric(other, formAt(other))) return [[node, `$number(${use.code})`]];
+    const adds = isSum && isNumeric(other, formAt(other));
+    if (adds && form.holds === 'numerals') return [[node, `$number(${use.code})`]];
+    // Text may come after the sample. A plus converts it, and costs numbers nothing.
+    if (adds && form.holds === 'numbers' && form.isJson) return [[node, `(+${use.code})`]];
     const listed = listedLiterals(use);
     if (listed?.some(isTruth) && mayHaveBooleansAsText(form)) {
       const truths = listed.flatMap((literal) => spelled(literal, BOOLEANS, ([truth]) => [literal, truth]));

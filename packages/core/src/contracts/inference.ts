@@ -37,7 +37,10 @@ export interface Guesses {
   readonly members: readonly Member[];
   /** The text columns whose cells all spell one type, such as integers too long for a number. */
   readonly spelled: ReadonlyMap<Member, DataType>;
-  /** Of those that spell booleans or dates: the first cell, and the first that is written in another way, if any is. */
+  /**
+   * Of those that spell booleans or dates: the first cell, and the first that is written in another way, if any is. Of
+   * `amounts`: the first formatted number.
+   */
   readonly examples: ReadonlyMap<Member, readonly string[]>;
   /** The text columns that are numbers but for markers or formatting, which the sample may not show. They have no order. */
   readonly amounts: readonly Member[];

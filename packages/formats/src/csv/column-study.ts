@@ -143,7 +143,7 @@ export class Tally {
 /** What the cells of one column have shown so far: which styles of number they fit, and what else they spell. */
 export class ColumnStudy {
   readonly tallies: readonly Tally[];
-  /** Of booleans or dates: the first, and the first that differs from it in case, layout or offset. */
+  /** Of booleans or dates: the first, and the first that differs from it in case, layout or offset. Of numbers: the first that is formatted. */
   readonly examples: string[] = [];
   /** The `CELL` bits of its cells. */
   #kinds = 0;
@@ -205,6 +205,7 @@ export class ColumnStudy {
     const kind = kindOfText(text);
     if (kind === CELL.boolean && this.examples.length < 2 && caseOf(text) !== caseOf(this.examples[0] ?? ''))
       this.examples.push(text);
+    if (kind === CELL.amount && this.examples.length === 0) this.examples.push(text);
     if (kind !== CELL.code) return kind;
     if (readNumber(text, { ...this.#style, among: 'fractions' }) === undefined) return kind;
     // Among integers, `1e3` may be an id or a number, so it stays text that has no order.

@@ -2,7 +2,7 @@ import { choicesOf, type Expression, MillraceError, operandsOf, resultOf } from 
 import { type ColumnType, cellsOf } from '../analysis/columns.ts';
 import { isArithmetic } from '../analysis/expression-types.ts';
 import { orderedAs, spelledBy, textsOf } from '../analysis/spellings.ts';
-import { orderSelectors } from '../analysis/uses.ts';
+import { type Origin, orderSelectors } from '../analysis/uses.ts';
 import type { CheckedFunction } from './check-functions.ts';
 import { columnInWords, nameOf, shown, typesOption } from './columns-in-words.ts';
 import { cellsReaching } from './reaching-cells.ts';
@@ -191,7 +191,12 @@ function misreadCells(use: Use, read: Expression, column: ColumnType, checked: C
   if (isOrder(use)) {
     // A marker compares as neither less nor greater, so it is in effect left out.
     const wrong = odd.length === all.length ? reaching : reaching.filter((cell) => AMOUNT.test(cell));
-    return wrong.length > 0 ? wrong : undefined;
+    if (wrong.length > 0) return wrong;
+    // A survey may have found a formatted number beyond the sample.
+    const { source, member } = column.origin as Origin;
+    const found = source.guesses?.amounts.includes(member) ? source.guesses.examples.get(member) : undefined;
+    const late = found?.filter((cell) => isNoNumber(cell) && !all.includes(cell)) ?? [];
+    return late.length > 0 && !isInspected ? late : undefined;
   }
   return reaching.length > 0 || (odd.length === 0 && !isInspected) ? reaching : undefined;
 }

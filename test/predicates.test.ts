@@ -146,11 +146,17 @@ test("a filter passes a join's function, unless that may throw or has made the f
   const sales = from([1, 2].map((item) => ({ item, qty: item, note: item > 1 ? null : 'gift' })));
   const items = from([1, 2].map((item) => ({ item, price: 10, qty: 3 - item, kind: `kind ${item}` })));
   const job = (fn, keeps = (r) => r.kind === 'kind 1') => sales.join(items, { on: 'item', with: fn }).filter(keeps);
-  const moves = async (set) => /a part of the filter|what the filter implies/.test(await set.explain(INLINE));
+  const moves = async (set) => /a part of the filter/.test(await set.explain(INLINE));
 
   const safe = job((s, i) => ({ ...s, kind: i.kind, total: s.qty * i.price }));
   expect(await moves(safe)).toBe(true);
   expect(await safe.collect(INLINE)).toEqual([{ item: 1, qty: 1, note: 'gift', kind: 'kind 1', total: 10 }]);
+  const kinds = from([{ kind: 'kind 1', rate: 2 }]);
+  const twice = safe
+    .join(kinds, { on: 'kind', with: (s, k) => ({ ...k, note: s.note }) })
+    .filter((r) => r.note !== null);
+  expect(await twice.explain(INLINE)).toMatch(/a part of the filter, on note\n.*\n.*source/);
+  expect(await twice.collect(INLINE)).toEqual([{ kind: 'kind 1', rate: 2, note: 'gift' }]);
   await expect(job((s, i) => ({ kind: i.kind, size: s.note.length })).collect(INLINE)).rejects.toThrow(/length/);
   for (const fn of [(s, i) => ({ ...s, ...i }), (s, i) => ({ ...i, ...s }), (s, i) => ({ ...s, qty: s.qty + i.qty })]) {
     const set = job(fn, (r) => r.qty > 1);

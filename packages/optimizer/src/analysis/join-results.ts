@@ -11,7 +11,7 @@ export interface JoinResults extends Pick<FunctionFacts, 'returns' | 'forwards'>
 }
 
 /** A join's function is compiled as one of a pair. This is the side that an expression is, if it is a whole one. */
-function sideOf(part: Expression): number | undefined {
+export function sideOf(part: Expression): number | undefined {
   const isOfPair = part.kind === 'member' && part.of.kind === 'parameter' && part.of.index === 0;
   return isOfPair ? Number(part.name) : undefined;
 }

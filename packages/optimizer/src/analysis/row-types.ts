@@ -39,6 +39,7 @@ import {
 import { computedColumn, computedRows } from './computed-types.ts';
 import { ExpressionTypes } from './expression-types.ts';
 import type { FunctionCatalog } from './function-catalog.ts';
+import { joinResults } from './join-results.ts';
 import { likelyColumn, likelyResult, likelyRows } from './likely-types.ts';
 import { typeOfAggregate } from './result-types.ts';
 
@@ -127,7 +128,13 @@ export class RowTypes {
       case 'cross': {
         const { kind, fn } = operator;
         if (kind === 'join' && givesLeftRecords(operator)) return input;
-        if (fn) return returnedRows(this.#functions.of({ kind, fn }), inputs);
+        if (fn) {
+          const facts = this.#functions.facts(fn, 'join');
+          return returnedRows(
+            kind === 'join' && operator.type === 'inner' ? joinResults(facts, inputs) : facts,
+            inputs,
+          );
+        }
         return kind === 'join' ? mergedRows(operator, input, second) : PAIRS;
       }
       case 'asOfJoin':
@@ -233,7 +240,10 @@ function withColumns(input: RowType, added: Columns): RowType {
 
 const PAIRS = rowsOfShape({ kind: 'array', length: 2 }, () => UNKNOWN_COLUMN);
 
-function returnedRows({ returns, forwards }: FunctionFacts, inputs: readonly RowType[]): RowType {
+function returnedRows(
+  { returns, forwards }: Pick<FunctionFacts, 'returns' | 'forwards'>,
+  inputs: readonly RowType[],
+): RowType {
   return rowsOfShape(returns, (member) => {
     const forward = forwards.find(({ to }) => to === member);
     return forward ? columnOf(inputs[forward.input] ?? UNKNOWN_ROWS, forward.from) : UNKNOWN_COLUMN;

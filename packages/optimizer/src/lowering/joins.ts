@@ -11,6 +11,7 @@ import {
 } from '@millrace/core';
 import { fieldsOf } from '../analysis/columns.ts';
 import { expectedFields } from '../analysis/expected-fields.ts';
+import { joinResults } from '../analysis/join-results.ts';
 import { describeOrigin } from '../analysis/origins.ts';
 import { hopedRows } from '../analysis/sizes.ts';
 import { type AnyJoin, givesLeftRecords, mayBeMissing, type OperatorOf, sharedKeyFields } from '../operators.ts';
@@ -44,9 +45,18 @@ function keyed(builder: Builder, operator: OperatorOf<'join' | 'asOfJoin' | 'coG
   return { stream: builder.prune(stream), key: given.parts.map(part), refs: keyRefs(mapKey(given, part)) };
 }
 
+function functionOf(builder: Builder, join: Join): PlannedFunction | undefined {
+  if (!join.fn || givesLeftRecords(join)) return undefined;
+  const { functions } = builder.plan;
+  const fn = functions.of({ kind: 'join', fn: join.fn });
+  if (join.type !== 'inner') return fn;
+  const sides = both((side) => builder.inputRows(side));
+  return { ...fn, forwards: joinResults(functions.facts(join.fn, 'join'), sides).forwards };
+}
+
 export function lowerJoin(builder: Builder, join: Join, inputs: Pair<Stream>): Stream {
-  const { functions, settings } = builder.plan;
-  const fn = join.fn && !givesLeftRecords(join) ? functions.of({ kind: 'join', fn: join.fn }) : undefined;
+  const { settings } = builder.plan;
+  const fn = functionOf(builder, join);
   const merge = rowMerge(builder, join);
   const indexed = ([1, 0] as const).find((side) => settings.optimize && canLookUp(join, inputs[side], side));
   const sides = both((side): KeyedInput => {

@@ -2,6 +2,7 @@ import { type Edit, type Member, memberNamed, membersOf, type Selector, type Use
 import type { RowType } from '../analysis/columns.ts';
 import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
+import { readsBesideSpread } from '../analysis/spreads.ts';
 import type { UnseenFields } from '../analysis/unseen-fields.ts';
 import { aggregatorsOf, givesLeftRecords, type Operator, selectorsOf } from '../operators.ts';
 
@@ -65,6 +66,8 @@ function fitTo({ shape }: RowType, needs: Needs): Needs {
 export function needsOfInput(operator: Operator, input: number, needs: Needs, functions: FunctionCatalog): Needs {
   const reads = (kind: Parameters<FunctionCatalog['of']>[0]['kind'], fn: UserFunction): Needs =>
     functions.of({ kind, fn }).reads[input] ?? null;
+  const throughSpread = (kind: 'map' | 'join', fn: UserFunction): Needs =>
+    allOf([needs, readsBesideSpread(functions.facts(fn, kind), kind === 'join' ? input : undefined) ?? null]);
   if ('broadcasts' in operator && input > 0) return null;
   switch (operator.kind) {
     case 'filter':
@@ -76,6 +79,7 @@ export function needsOfInput(operator: Operator, input: number, needs: Needs, fu
       return allOf([needs, named || reads('reduce', operator.fn)]);
     }
     case 'map':
+      return reads('map', operator.fn) ?? throughSpread('map', operator.fn);
     case 'flatMap':
     case 'mapPartition':
     case 'mapGroup':
@@ -88,7 +92,7 @@ export function needsOfInput(operator: Operator, input: number, needs: Needs, fu
     case 'asOfJoin':
     case 'join': {
       if (givesLeftRecords(operator)) return input === 0 ? needs : [];
-      if (operator.fn) return reads('join', operator.fn);
+      if (operator.fn) return reads('join', operator.fn) ?? throughSpread('join', operator.fn);
       // `x_right` is only called that as long as both sides still have `x`.
       const { suffix } = operator;
       const suffixed = needs?.map(String).filter((name) => suffix !== '' && name.endsWith(suffix)) ?? [];

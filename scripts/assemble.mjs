@@ -24,7 +24,7 @@ export function assemble() {
   const isEarlier = (name) => name.startsWith('engine-') && !name.startsWith(current);
   cpSync(join(ROOT, 'packages/engine/dist'), join(DIST, 'engine'), {
     recursive: true,
-    filter: (path) => !path.endsWith('.d.ts') && !isEarlier(basename(path)),
+    filter: (path) => !/\.d\.c?ts$/.test(path) && !isEarlier(basename(path)),
   });
   cpSync(join(ROOT, 'apps/cli/bin'), join(DIST, 'cli/bin'), { recursive: true });
   for (const name of readdirSync(join(ROOT, 'apps/cli/dist'))) {

@@ -40,7 +40,7 @@ try {
   for (const [earlier, node] of [...new Set([process.execPath, ...others])].entries()) {
     for (let run = 0; run < 2; run++) assert.deepEqual(countWords(project, node), COUNTS);
     const cached = readdirSync(join(project, 'cache/millrace/bytecode'));
-    assert.equal(cached.length, earlier + 1, 'Each Node must make its own bytecode, once.');
+    assert.equal(cached.length, 2 * (earlier + 1), 'Each Node must make its own bytecode of both scripts, once.');
     console.log(`Node ${execFileSync(node, ['--version'], { encoding: 'utf8' }).trim()}: passed`);
   }
 } finally {

@@ -87,6 +87,7 @@ const files = {
   'task-process.cjs': taskProcess.outputFiles[0].text,
   'task-process.js': `export const { ${entries.metafile.outputs['index.js'].exports.join(', ')} } = require('./task-process.cjs');\n`,
   'load.cjs': loader.outputFiles[0].text,
+  'load.d.cts': "export * from './loader/load.js';\n",
   'worker.cjs': loading('worker'),
   'internal.cjs': `module.exports = ${loading('internal')}`,
   'index.cjs': `${nodesRequire('__filename')}\n\nmodule.exports = ${loading('index', 'nodeRequire')}`,

@@ -125,6 +125,11 @@ test.each([
   expect([status, shell.made()]).toEqual([expected, []]);
 });
 
+test('convert says how to write a second file that does not exist', async () => {
+  const { status, stderr } = await shellWith(files).run('millrace convert a.csv a.parquet');
+  expect([status, stderr]).toEqual([1, 'millrace: There is no file a.parquet. To write it, put -o before its name.\n']);
+});
+
 test.each(['sort big.csv --by id', 'distinct big.csv', 'join big.csv big.csv --on id --type semi --strategy hash'])(
   'millrace %s keeps the text of every row where only a few are padded',
   async (line) => {

@@ -1,5 +1,5 @@
 import type * as plan from '@millrace/core';
-import { badArgument, checkEntries, checkFraction, checkFunction } from './arguments.ts';
+import { badArgument, badCall, checkEntries, checkFraction, checkFunction } from './arguments.ts';
 import { siteOf } from './call-site.ts';
 import type { Row, Selected, Selector } from './row-types.ts';
 import { toSelector } from './selectors.ts';
@@ -140,6 +140,8 @@ export function toAggregators(
   site: plan.Site,
   given: unknown,
 ): plan.NamedAggregators<plan.Selector, plan.UserFunction> {
+  if ((given as { aggregator?: Partial<PlannedAggregator> } | null | undefined)?.aggregator?.kind !== undefined)
+    throw badCall(site, "needs a name for each result, as in { total: sum('price') }.");
   return checkEntries(site, given, "{ total: sum('price') }").map(([name, value]) => ({
     name,
     aggregator: toAggregator(site, value, name),

@@ -58,7 +58,10 @@ export function checkEntries(site: Site, given: unknown, example: string): [stri
 /** Options as an object. With `known`, any other name is an error, since a misspelt option would do nothing. */
 export function checkOptions(site: Site, given: unknown, known?: readonly string[]): Record<string, unknown> {
   if (given === undefined) return {};
-  if (!isPlainObject(given)) throw badArgument(site, 'its options as an object', given);
+  if (!isPlainObject(given)) {
+    const example = known?.includes('on') ? ", such as { on: 'id' }" : '';
+    throw badArgument(site, `its options as an object${example}`, given);
+  }
   const unknown = known && Object.keys(given).find((name) => !known.includes(name));
   if (known === undefined || unknown === undefined) return given;
   throw badCall(site, `has no option '${unknown}'. ${suggestNames(unknown, known, 'options')}`);

@@ -58,6 +58,8 @@ export function toKey(site: plan.Site, given: unknown): plan.Key<plan.Selector> 
 
 /** `more` holds any further arguments, which would otherwise be ignored in silence. */
 export function toOrder(site: plan.Site, given: unknown, more: readonly unknown[] = []): plan.Order<plan.Selector> {
+  if (more[0] === 'desc' || more[0] === 'asc')
+    throw badCall(site, `takes no direction. Orders ascend, and desc() reverses one: ${site.call}(desc('a')).`);
   if (more.length > 0) throw badCall(site, `takes one order. Put its parts in an array: ${site.call}(['a', 'b']).`);
   const parts = Array.isArray(given) ? given : [given];
   if (parts.length === 0) throw badArgument(site, 'an order with at least one part', given);

@@ -66,6 +66,7 @@ describe('a job module', () => {
     ['ACTION_IN_JOB', 'count', 'const n = await range(3).count(); export default () => range(n);'],
     ['BAD_JOB', 'default-export a function', 'export default range(1);'],
     ['BAD_JOB', 'must return a DataSet', 'export default () => [1];'],
+    ['BAD_JOB', 'returns a grouping', 'export default () => range(1).groupBy((n) => n);'],
     ['BAD_JOB', 'job.mjs:2:30', 'export default () => range(1 2);'],
     ['BAD_JOB', 'no-such-package', "import 'no-such-package'; export default () => range(1);"],
   ])('gives %s, saying "%s"', async (code, words, source) => {

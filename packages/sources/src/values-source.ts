@@ -147,7 +147,7 @@ export function bindValues(given: Values, operator: string, arena: Arena): JobSo
 
   const bound: BoundSource<Block[]> = {
     facts: {
-      description: array ? `${array.length} values` : 'an iterator',
+      description: array ? `${array.length} ${array.length === 1 ? 'value' : 'values'}` : 'an iterator',
       schema: array ? schemaOf(array) : null,
       bytes: array ? array.length * rowBytes : null,
       rows: array?.length ?? null,

@@ -1,3 +1,4 @@
+import { isMillraceError } from '@millrace/engine/internal';
 import { Command } from 'commander';
 import { FILES, fileCommand } from '../files/command.ts';
 import { refine } from '../files/refine.ts';
@@ -13,5 +14,14 @@ export function convertCommand(): Command {
     .addArgument(FILES)
     .addHelpText('after', EXAMPLES);
 
-  return fileCommand(command, async (open, flags) => refine(await open(command.args, { wholeLines: true }), flags));
+  return fileCommand(command, async (open, flags) => {
+    const input = await open(command.args, { wholeLines: true }).catch((error: unknown) => {
+      // As in `convert in.csv out.parquet`.
+      const last = command.args.length > 1 && flags.output === undefined ? command.args.at(-1) : undefined;
+      if (last && isMillraceError(error) && error.code === 'FILE_NOT_FOUND' && error.place.file === last)
+        error.message = `There is no file ${last}. To write it, put -o before its name.`;
+      throw error;
+    });
+    return refine(input, flags);
+  });
 }

@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import { type DataSet, planOf } from '@millrace/api';
+import { type DataSet, Grouping, planOf } from '@millrace/api';
 import { isDataSet } from '@millrace/api/internal';
 import {
   describeOperator,
@@ -45,7 +45,8 @@ async function withoutActions<T>({ path }: CompiledModule, work: () => Promise<T
       build.refuse = (action) => {
         const message =
           `The job ${path} runs an action (${action}) while it is being built, which every worker would do again. ` +
-          'Return the DataSet instead; to use a result inside a function, pass it as a broadcast set.';
+          'Return the DataSet instead; to use a result inside a function, pass it as a broadcast set. ' +
+          'A script that runs its own actions is started with node.';
         reject(new MillraceError('ACTION_IN_JOB', message, { file: path }));
       };
       building.run(build, work).then(resolve, reject);
@@ -82,6 +83,8 @@ export function buildJob(module: CompiledModule, args: unknown): Promise<JobResu
     }
     const result: unknown = await (async () => withNodeStacks(() => job(args)))().catch(failed('building its plan'));
     const sets = isPlainObject(result) ? Object.values(result) : [result];
+    if (sets.some((set) => set instanceof Grouping))
+      throw bad('returns a grouping. End it with a call such as aggregate() or count(), which gives a DataSet.');
     if (sets.length === 0 || !sets.every(isDataSet)) throw bad('must return a DataSet, or an object of them.');
     return result as JobResult;
   });

@@ -71,7 +71,7 @@ async function compare(names: string[], flags: Flags, command: Command): Promise
   }
   const suites = suitesOf(outcomes);
   for (const suite of suites) console.log(`${suite.name}: ${describeSuite(suite)}`);
-  if (flags.page) writeFileSync(flags.page, withFigures(readFileSync(flags.page, 'utf8'), suites));
+  if (flags.page) writeFileSync(flags.page, withFigures(readFileSync(flags.page, 'utf8'), suites, scale));
   console.error(`Wrote ${json} and ${svg}`);
   if (outcomes.some(({ fault }) => fault !== undefined)) process.exitCode = 1;
 }

@@ -34,9 +34,12 @@ describe.runIf(process.platform === 'linux')('a contest', () => {
     expect(own.ratio).toBe(own.wallSeconds / other.wallSeconds);
     const suites = suitesOf([{ ...outcome, suite: 'text' }]);
     expect(drawChart(suites)).toContain(`>${own.ratio.toFixed(2)}<`);
-    const page = withFigures('<!-- suite text -->old<!-- end --> <!-- suite tpch -->kept<!-- end -->', suites);
+    const marked = (name, text) => `<!-- suite ${name} -->${text}<!-- end -->`;
+    const before = marked('text', 'old') + marked('tpch', 'kept') + marked('text at scale 10', 'large');
+    const page = withFigures(before, suites, 1);
     expect(page).toContain(`| ${other.name} ${other.wallSeconds.toFixed(2)} |`);
-    expect(page.match(/>old<|>kept</g)).toEqual(['>kept<']);
+    expect(page.match(/>\w+</g)).toEqual(['>kept<', '>large<']);
+    expect(withFigures(before, suites, 10).match(/>\w+</g)).toEqual(['>old<', '>kept<']);
   });
 
   test.each([

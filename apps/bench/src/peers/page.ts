@@ -13,10 +13,16 @@ function tableOf(suite: Suite): string {
   return [describeSuite(suite), '', HEAD, ...rows].join('\n');
 }
 
-/** A Markdown page with each suite's figures between `<!-- suite NAME -->` and `<!-- end -->`. */
-export function withFigures(page: string, suites: readonly Suite[]): string {
-  return page.replace(/(<!-- suite (\S+) -->)[\s\S]*?(<!-- end -->)/g, (old, start, name, end) => {
-    const suite = suites.find((each) => each.name === name);
-    return suite ? `${start}\n${tableOf(suite)}\n${end}` : old;
-  });
+/**
+ * A Markdown page with each suite's table between `<!-- suite NAME -->` and `<!-- end -->`. A run at another scale
+ * leaves those alone, and puts only its summary after `<!-- suite NAME at scale X -->`.
+ */
+export function withFigures(page: string, suites: readonly Suite[], scale: number): string {
+  return page.replace(
+    /(<!-- suite (\S+)(?: at scale (\S+))? -->)[\s\S]*?(<!-- end -->)/g,
+    (old, start, name, at, end) => {
+      const suite = Number(at ?? 1) === scale && suites.find((each) => each.name === name);
+      return suite ? `${start}\n${at ? describeSuite(suite) : tableOf(suite)}\n${end}` : old;
+    },
+  );
 }

@@ -151,3 +151,23 @@ test('a number as text is added, however late in JSON it comes', async () => {
   const shell = shellWith({ 'in.jsonl': `${filler}{"n":"7"}\n${filler.repeat(3)}` });
   expect((await shell.run("millrace count in.jsonl --where 'n + 1 === 8'")).stdout).toBe('1\n');
 });
+
+test.each([
+  ['in.jsonl', '', (n) => `{"n":${n},"pad":"${'x'.repeat(100)}"}\n`],
+  ['in.csv', 'n,pad\n', (n) => `${n},${'x'.repeat(100)}\n`],
+])('a sum in %s is exact for a late long integer, and stops at a late word', async (name, header, line) => {
+  const filler = line(1).repeat(4000);
+  const withLate = (cell) => shellWith({ [name]: header + filler + line(cell) + filler.repeat(3) });
+  const long = withLate('9007199254740993');
+  expect((await long.run(`millrace count ${name} --where 'n + 2 === 9007199254740995'`)).stdout).toBe('1\n');
+  const { stdout } = await long.run(`millrace convert ${name} --derive 'm=(n + n) * 2' --select m --to csv`);
+  expect(new Set(stdout.trim().split('\n'))).toEqual(new Set(['m', '4', '36028797018963972']));
+  const word = await withLate('"none"').run(`millrace count ${name} --where 'n + 1 > 0'`);
+  expect(word.stderr).toContain("'none' is added to a number");
+});
+
+test('a summary takes text among the numbers of JSON, which a maximum refuses', async () => {
+  const shell = shellWith({ 'in.jsonl': '{"k":1,"n":100}\n{"k":1,"n":"7"}\n' });
+  expect((await shell.run('millrace summarize in.jsonl --select column,min --to csv')).stdout).toContain('n,100');
+  expect((await shell.run('millrace group in.jsonl --by k --agg "m=max(n)"')).stderr).toContain("--types 'n=number?'");
+});

@@ -5,10 +5,12 @@ import { RowTypes } from './analysis/row-types.ts';
 import { Sizes } from './analysis/sizes.ts';
 import { findUnseenFields } from './analysis/unseen-fields.ts';
 import { checkArrayHabits } from './checks/array-habits.ts';
+import { checkExtremes } from './checks/check-extremes.ts';
 import { checkFields } from './checks/check-fields.ts';
 import { checkFunctions } from './checks/check-functions.ts';
 import { checkKeys } from './checks/check-keys.ts';
 import { checkSpellings } from './checks/check-spellings.ts';
+import { Premises, premiseLayouts } from './checks/premises.ts';
 import { lower } from './lowering/lower.ts';
 import { importPlan } from './operators.ts';
 import { aggregateEarly } from './rules/aggregate-early.ts';
@@ -41,8 +43,12 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
   checkFields(operators, types);
   operators = parseSpelled(operators, types.likely);
   checkKeys(operators, types.likely);
-  checkSpellings(operators, types.likely);
-  checkFunctions(operators, functions, types.likely);
+  const premises = new Premises();
+  const checking = { functions, types: types.likely, premises };
+  checkSpellings(operators, types.likely, premises);
+  checkFunctions(operators, checking);
+  checkExtremes(operators, checking);
+  premiseLayouts(operators, types.likely, premises);
   const unseen = findUnseenFields(operators, types);
   if (settings.note) for (const remark of remarksOn(operators, types, unseen)) settings.note(remark);
   operators = flattenUnions(operators);
@@ -60,7 +66,7 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
     operators = sortToTopK(operators, functions);
   }
 
-  const lowered = lower(operators, { settings, functions, types, unseen, sizes });
+  const lowered = lower(operators, { settings, functions, types, unseen, premises, sizes });
   let plan = materialize(settings.optimize ? shareExchanges(lowered.plan) : lowered.plan, lowered);
   if (settings.optimize) plan = partitionVariables(plan, lowered.rigid);
   // After storing, since a filter must not reach what has other readers.

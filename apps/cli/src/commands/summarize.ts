@@ -42,11 +42,13 @@ export function summarizeCommand(): Command {
       const mayBeLong = (leaves?.[at].structure ?? (declared && structureOf(declared)))?.mayBeLong ?? false;
       return { at, column: path.join('.'), type: known ?? 'unknown', ifEmpty, mayBeLong };
     });
+    // The range of JSON's numbers and text is shown, though the planner refuses that of the field itself.
+    const rangeOf = (path: Path) => (isRagged ? selectorOf(`${pathCode(path)} ?? null`) : readerOf(path));
     const aggregators = paths.flatMap((path, i) => [
       [`count${i}`, count(readerOf(path))],
       [`distinct${i}`, countDistinct(readerOf(path))],
-      [`min${i}`, min(readerOf(path))],
-      [`max${i}`, max(readerOf(path))],
+      [`min${i}`, min(rangeOf(path))],
+      [`max${i}`, max(rangeOf(path))],
       ...(columns[i].type === 'number' ? [[`mean${i}`, mean(readerOf(path))]] : []),
       ...(columns[i].type === 'unknown' ? [[`mean${i}`, mean(numbersAt(path))]] : []),
     ]);

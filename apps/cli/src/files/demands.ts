@@ -2,6 +2,7 @@ import type { AnyNode, BinaryExpression, Literal } from 'acorn';
 import { UsageError } from '../failure.ts';
 import type { Columns } from './columns.ts';
 import { type Form, formOf, isLong, isTemporal, PLAIN_NUMBER } from './forms.ts';
+import { lateSum } from './late-sums.ts';
 import { exactly } from './long-integers.ts';
 import { timeIn, truthIn } from './readings.ts';
 
@@ -69,8 +70,11 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
     const isSum = other && parent.type === 'BinaryExpression' && parent.operator === '+';
     const adds = isSum && isNumeric(other, formAt(other));
     if (adds && form.holds === 'numerals') return [[node, `$number(${use.code})`]];
-    // Text may come after the sample. A plus converts it, and costs numbers nothing.
-    if (adds && form.holds === 'numbers' && form.isJson) return [[node, `(+${use.code})`]];
+    if (adds && form.holds === 'numbers' && (form.isJson || form.isGuess)) {
+      const sum = lateSum(use, uses, forms);
+      if (sum || form.isJson)
+        return [sum ?? [node, `(typeof ${use.code} === 'string' ? $number(${use.code}) : ${use.code})`]];
+    }
     const listed = listedLiterals(use);
     if (listed?.some(isTruth) && mayHaveBooleansAsText(form)) {
       const truths = listed.flatMap((literal) => spelled(literal, BOOLEANS, ([truth]) => [literal, truth]));

@@ -3,7 +3,7 @@ import type { ColumnUse, Replacement } from './demands.ts';
 import { EXACT_OPERATORS } from './readings.ts';
 
 /** A long number has lost digits once it is parsed, but its text has them. */
-const withAllDigits = (code: string) => (/^-?\d{16,}$/.test(code) ? `${code}n` : code);
+export const withAllDigits = (code: string) => (/^-?\d{16,}$/.test(code) ? `${code}n` : code);
 
 /** A function that writes bigints of its own means their arithmetic, in which 7n / 2n is 3n. */
 const isBigint = (node: AnyNode) =>

@@ -79,7 +79,9 @@ export const READERS = {
   $number(cell: unknown): unknown {
     if (typeof cell !== 'string') return cell;
     if (Number.isNaN(Number(cell)))
-      throw new RangeError(`'${cell}' is added to a number, but is none. To join them, write a template literal`);
+      throw new RangeError(
+        `'${cell}' is added to a number, but is none. If it means null, set --nulls in CSV. To join them, write a template literal`,
+      );
     return /^-?\d{16,}$/.test(cell) ? integerIn(cell) : Number(cell);
   },
   $integer: integerIn,

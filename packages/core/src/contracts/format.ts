@@ -6,7 +6,7 @@ import type { RecordCheck } from '../plan/logical.ts';
 import type { ScanCondition } from '../plan/physical.ts';
 import type { Workspace } from './driver.ts';
 import type { FileInfo, FileSystem, InputFile } from './file-system.ts';
-import type { ColumnUses, Survey } from './inference.ts';
+import type { ColumnUses, Premise, Survey } from './inference.ts';
 import type { SkippedRow } from './report.ts';
 
 /** What the job needs of a source. */
@@ -108,6 +108,7 @@ export interface SplitRequest extends ScanRequest {
   readonly exact: boolean;
   /** How the job uses each column, for a source that infers its types. */
   readonly uses?: ColumnUses;
+  readonly premises?: readonly Premise[];
 }
 
 /** One pass over a source, on the coordinator. */

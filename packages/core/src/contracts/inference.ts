@@ -16,12 +16,36 @@ export interface ColumnUses {
   readonly inspected: readonly Member[] | null;
 }
 
+/** A number as people write one: perhaps with a currency or a percent sign, and with any marks between its digits. */
+export const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
+
+/**
+ * What a plan has taken from the sample of a column of CSV or JSON, beyond its type. A scan stops at a cell that breaks
+ * it, and a survey then adds the records that do to the sample.
+ */
+export interface Premise {
+  readonly member: Member;
+  /**
+   * - `numbers`: none is text. `unquoted`: none is text that is an `AMOUNT`.
+   * - `numerals`: each converts to a number. `unformatted`: each does that is an `AMOUNT`.
+   * - `unpadded`: none is an integer with a point, such as `1.0`.
+   * - `alike`: the times or booleans are all written as `like` is.
+   */
+  readonly cells: 'numbers' | 'unquoted' | 'numerals' | 'unformatted' | 'unpadded' | 'alike';
+  readonly like?: string;
+  /** The cells are keys of groups, so it matters whether one value has two spellings. */
+  readonly isGrouped?: boolean;
+  /** The planner would refuse any record that breaks it, so the scan does, with no survey. */
+  readonly isFatal?: boolean;
+}
+
 /** What binding is to read beyond its sample. */
 export interface Survey {
   /** The columns to survey, or null for all. */
   readonly members: readonly Member[] | null;
   /** The surveyed columns that are used as keys. */
   readonly keys: readonly Member[];
+  readonly premises?: readonly Premise[];
   /** How much to read, at most. */
   readonly bytes: number;
   /** Set if the source will not be bound again, whatever later cells hold. */

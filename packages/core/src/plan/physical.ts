@@ -1,5 +1,5 @@
 import type { Member } from '../batch.ts';
-import type { ColumnUses, InferredColumn } from '../contracts/inference.ts';
+import type { ColumnUses, InferredColumn, Premise } from '../contracts/inference.ts';
 import type { Schema } from '../schema.ts';
 import type { CalledCopies, PlannedFunction } from './facts.ts';
 import type { Key, Order, Ref } from './keys.ts';
@@ -140,6 +140,7 @@ export type PhysicalOperator =
       readonly clusteredBy?: string;
       /** How the job uses each column, for a source that infers its types. */
       readonly uses?: ColumnUses;
+      readonly premises?: readonly Premise[];
       /** The job fails if the scan runs to its end and no record had one of these. They are among `members`. */
       readonly unseen?: readonly UnseenField[];
       /** A `RecordCheck`, whose result replaces each record. */

@@ -1,5 +1,6 @@
 // Decides when an action begins again, with a survey of the columns whose inferred types are in doubt.
 import { tmpdir } from 'node:os';
+import { isDeepStrictEqual } from 'node:util';
 import {
   type FileInfo,
   type FileSystem,
@@ -10,6 +11,7 @@ import {
   type Member,
   MiB,
   nodesOf,
+  type Premise,
   type Sink,
   type Source,
   type SourceFacts,
@@ -38,7 +40,7 @@ const READ_AHEAD = 8 * MiB;
 const SURVEY_FIRST = new Error('The sources are to be surveyed first.');
 
 /** The columns of one source whose inferred types could be wrong in a way that matters to the plan. */
-interface Doubts extends Pick<Survey, 'members' | 'keys'> {
+interface Doubts extends Pick<Survey, 'members' | 'keys' | 'premises'> {
   readonly isPiped: boolean;
 }
 
@@ -110,7 +112,8 @@ export class Surveys {
   }
 
   bound(node: LogicalNode, facts: SourceFacts, files: readonly FileInfo[]): void {
-    if (facts.guesses) this.#inferring.set(node, { facts, paths: new Set(files.map(({ path }) => path)) });
+    if (facts.guesses || (facts.isText && !facts.once))
+      this.#inferring.set(node, { facts, paths: new Set(files.map(({ path }) => path)) });
   }
 
   /**
@@ -129,18 +132,24 @@ export class Surveys {
     let isAsking = false;
     for (const step of graph.steps) {
       for (const scan of nodesOf(stagesOf([step]).map(({ root }) => root))) {
-        if (scan.kind !== 'scan' || !scan.uses) continue;
+        if (scan.kind !== 'scan') continue;
         const node = nodes[scan.source];
         const facts = this.#inferring.get(node)?.facts;
         // A function would meet the first value of a blank column with no check of how it uses that type.
         const blank = facts?.guesses?.blank.filter((member) => scan.uses?.inspected?.includes(member)) ?? [];
         if (blank.length > 0 && !kinds.has('limit')) isAsking = this.#extend(node) || isAsking;
-        const members = facts?.guesses?.doubts(scan.members, scan.uses) ?? [];
+        const premises = scan.premises?.filter(({ isFatal }) => !isFatal) ?? [];
+        const isSurveyed = this.surveyOf(node)?.isLast ?? false;
+        if (isSurveyed) isAsking = this.#addPremises(node, premises) || isAsking;
+        const members = [
+          ...((scan.uses && facts?.guesses?.doubts(scan.members, scan.uses)) ?? []),
+          ...(isSurveyed ? [] : premises.map(({ member }) => member)),
+        ];
         if (!facts || members.length === 0) continue;
         const all: Member[] = [...(doubts.get(node)?.members ?? []), ...members];
-        doubts.set(node, { members: all, keys: scan.uses.keys, isPiped: facts.once });
+        doubts.set(node, { members: all, keys: scan.uses?.keys ?? [], premises, isPiped: facts.once });
         // Text is parsed where it is used, which may be in any later stage.
-        const mayFailLater = hasEffects && scan.uses.parsed.length > 0;
+        const mayFailLater = hasEffects && Boolean(scan.uses?.parsed.length);
         if (mayFailLater || finals.some((awaited) => !awaited.has(step))) exposed.add(node);
       }
     }
@@ -173,7 +182,9 @@ export class Surveys {
     if (!this.#planned) {
       // The planner's type errors may come from too small a sample, so they earn a survey too.
       if (error.code !== 'TYPE_MISMATCH' && error.code !== 'KEY_TYPE_MISMATCH') return false;
-      const open = [...this.#inferring].filter(([node, { facts }]) => !facts.sampleIsAll && !this.#asked.has(node));
+      const open = [...this.#inferring].filter(
+        ([node, { facts }]) => facts.guesses && !facts.sampleIsAll && !this.#asked.has(node),
+      );
       for (const [node] of open)
         this.#asked.set(node, { members: null, keys: [], bytes: 4 * PRECAUTION, isLast: false });
       return open.length > 0;
@@ -205,11 +216,22 @@ export class Surveys {
     return true;
   }
 
-  #ask(node: LogicalNode, { members, keys }: Doubts, bytes: number): void {
+  /** What a survey finds may lead to a plan with new premises, and then it has to look again. */
+  #addPremises(node: LogicalNode, premises: readonly Premise[]): boolean {
+    const survey = this.#asked.get(node);
+    const known = survey?.premises ?? [];
+    const added = premises.filter((premise) => !known.some((each) => isDeepStrictEqual(each, premise)));
+    if (!survey || added.length === 0) return false;
+    this.#asked.set(node, { ...survey, premises: [...known, ...added] });
+    return true;
+  }
+
+  #ask(node: LogicalNode, { members, keys, premises }: Doubts, bytes: number): void {
     const earlier = this.#asked.get(node);
     this.#asked.set(node, {
       members: earlier ? null : members,
       keys,
+      premises,
       bytes: Math.max(bytes, earlier?.bytes ?? 0),
       isLast: true,
     });

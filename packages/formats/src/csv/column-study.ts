@@ -1,6 +1,7 @@
 import type { Arena, Scratch } from '@millrace/columns';
 import { type DataType, type Spans, TYPES } from '@millrace/core';
 import { CELL, kindOfText } from '../cells/cell-kinds.ts';
+import { firstUnlike } from '../cells/layouts.ts';
 import type { NumberCells, TextCells } from '../cells/number-cells.ts';
 import { couldBeGrouped, isDigits, type NumberStyle, readNumber } from '../cells/numbers.ts';
 
@@ -28,23 +29,6 @@ const textAt = ({ heap }: Arena, { start, end }: Spans, row: number) =>
   heap.bytes.toString('utf8', start[row], end[row]);
 
 const caseOf = (word: string) => word.slice(0, 2).replace(/[a-z]/g, 'a').replace(/[A-Z]/g, 'A');
-
-/** Where a time has its `T` or its space. */
-const AFTER_DAY = 10;
-
-/** The first row whose date differs from `first` in its length, its `T` or its offset, or -1. */
-function firstRespelt({ spans: { data, start, end }, nulls }: TextCells, rows: number, first: string): number {
-  const offset = /[+-][\d:]+$/.exec(first.slice(AFTER_DAY))?.[0].length ?? 0;
-  const places =
-    first.length > AFTER_DAY ? [AFTER_DAY, ...Array.from({ length: offset }, (_, i) => first.length - 1 - i)] : [];
-  for (let row = 0; row < rows; row++) {
-    if (nulls[row]) continue;
-    if (end[row] - start[row] !== first.length) return row;
-    for (let i = 0; i < places.length; i++)
-      if (data[start[row] + places[i]] !== first.charCodeAt(places[i])) return row;
-  }
-  return -1;
-}
 
 /** Evidence for reading one column's cells as numbers in one style. */
 export class Tally {
@@ -224,8 +208,10 @@ export class ColumnStudy {
     const { examples } = this;
     const filled = nulls.subarray(0, rows).indexOf(0);
     if (examples.length === 0 && filled >= 0) examples.push(textAt(scratch.arena, spans, filled));
-    const other = examples.length === 1 ? firstRespelt(text(), rows, examples[0]) : -1;
-    if (other >= 0) examples.push(textAt(scratch.arena, spans, other));
+    let other = examples.length === 1 ? -1 : rows;
+    while (other < 0 || (other < rows && nulls[other]))
+      other = firstUnlike(scratch.arena, spans, other + 1, rows, examples[0]);
+    if (other < rows) examples.push(textAt(scratch.arena, spans, other));
     for (let row = 0, length = 0; row < rows; row++) {
       // A cell as long as the one before is taken to be of its kind.
       if (nulls[row] || spans.end[row] - spans.start[row] === length) continue;

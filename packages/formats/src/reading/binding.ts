@@ -14,6 +14,7 @@ import type { Source } from './source.ts';
 import type { Receipt, Split } from './split.ts';
 import type { Head, Syntax } from './syntax.ts';
 import { Window } from './window.ts';
+import { findWitnesses } from './witnesses.ts';
 
 const SAMPLE_ROWS = 2000;
 
@@ -114,16 +115,18 @@ export async function bindSource<Settings, FileSettings>(
     if (!first) throw new RangeError('A source needs at least one file.');
     const file = first;
     const opener = { open: openAnew, release, signal: context.signal };
+    const { survey } = context;
+    const readOn = readerOf(sampled, survey?.bytes ?? 0, opener);
     const { settings, ...known } = await file.study((head) => {
       const note = (text: string) => log.note(text);
       return syntax.settle(given, {
         arena,
         head,
         note,
-        survey: context.survey,
+        survey,
         isOnlyFile: sampled.length === 1,
         writesCells: context.writesCells ?? false,
-        readOn: readerOf(sampled, context.survey?.bytes ?? 0, opener),
+        readOn,
         others: () => someHeads(sampled.slice(index + 1), opener),
         studyOthers: (judge) => studyOthers(index, judge),
         later: () => glimpses(file),
@@ -142,6 +145,9 @@ export async function bindSource<Settings, FileSettings>(
       : once
         ? null
         : files.reduce((sum, each) => sum + (inflatedSize(each) ?? 0), 0);
+    const witnesses = survey?.premises?.length ? await findWitnesses(source, survey.premises, readOn) : [];
+    // Only the pipe of a syntax that infers types is kept for a survey.
+    const maySurvey = !survey?.isLast && (!once || syntax.infersTypes);
     let sample: unknown[] | undefined;
     return {
       facts: {
@@ -150,7 +156,7 @@ export async function bindSource<Settings, FileSettings>(
         bytes,
         rows: bytes === null ? null : Math.round((bytes * headLines) / Math.max(1, head.bytes.length)),
         sample() {
-          sample ??= recordsIn(source, head);
+          sample ??= recordsIn(source, head).concat(witnesses);
           return sample;
         },
         sampleIsAll: sampleIsAll && isUtf8(head.bytes),
@@ -163,8 +169,9 @@ export async function bindSource<Settings, FileSettings>(
         const scanned = { ...source, settings: syntax.require?.(settings, request) ?? settings };
         const settler = new Settler(source, log);
         const identity = syntax.identify?.(scanned.settings) ?? scanned.settings;
+        const premises = request.premises?.filter(({ isFatal }) => isFatal || maySurvey);
         return {
-          splits: splitsOf(scanned, request),
+          splits: splitsOf(scanned, { ...request, premises }),
           settle: (split, receipt) => settler.settle(split, receipt),
           identify: ({ parts }) => [options, identity, parts],
         };

@@ -164,7 +164,7 @@ export async function* splitsOf<Settings, FileSettings>(
   const bytes = Math.max(1, Math.ceil(options.splitSize ?? request.bytes));
   const bytesOf = request.bytesOf && (options.splitSize === undefined ? request.bytesOf : () => bytes);
   for await (const parts of partsOf(source, { ...request, bytes, bytesOf })) {
-    yield { index: index++, options, settings, parts };
+    yield { index: index++, options, settings, parts, premises: request.premises };
   }
 }
 

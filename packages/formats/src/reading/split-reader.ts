@@ -5,6 +5,7 @@ import { excerpt, option } from '../messages.ts';
 import { FEW_ROWS } from './batch-size.ts';
 import { bytesSource, fileSource } from './byte-source.ts';
 import { OpenFile, tooLong } from './opening.ts';
+import { PremiseWatch } from './premises.ts';
 import {
   type BadRow,
   badRowError,
@@ -34,6 +35,7 @@ export class SplitReader<Settings, FileSettings> {
   readonly #reservation: Reservation;
   readonly #window: Window;
   readonly #parser: Parser<FileSettings>;
+  readonly #watches: readonly PremiseWatch[];
   readonly #receipts: PartReceipt[] = [];
   #kept = 0;
 
@@ -50,6 +52,7 @@ export class SplitReader<Settings, FileSettings> {
     this.#reservation = context.memory.reserve(`reading ${syntax.name}`);
     this.#window = new Window(this.#arena, syntax, split.options.maxRecordSize, context.memory.share);
     this.#parser = syntax.parser(this.#arena, split.settings, members, paths);
+    this.#watches = split.premises?.map((premise) => new PremiseWatch(premise)) ?? [];
   }
 
   async *batches(): AsyncGenerator<Batch | unknown[]> {
@@ -121,7 +124,7 @@ export class SplitReader<Settings, FileSettings> {
             window.widenTo(((parsed.next - at) / parsed.batch.length) * FEW_ROWS);
           receipt.emptyRows += parsed.emptyRows;
           const checked = this.#check(at, parsed);
-          this.#consume(part, receipt, checked ?? parsed);
+          this.#consume(part, receipt, checked ?? this.#withBreach(at, parsed));
           if (parsed.batch) yield checked?.records ?? parsed.batch;
           continue;
         }
@@ -152,6 +155,24 @@ export class SplitReader<Settings, FileSettings> {
     receipt.end = window.position;
     const remark = endsFile(part) ? this.#syntax.remarkOnLast?.(fileSettings, lastLine) : undefined;
     if (remark) receipt.notes.push(`${part.file.path} ${remark}`);
+  }
+
+  /** Adds a fault for a row that breaks a premise of the plan, if there is one. */
+  #withBreach(at: number, parsed: Parsed): Parsed {
+    for (const watch of this.#watches) {
+      const [breach] = parsed.batch ? watch.breaches(this.#arena, parsed.batch) : [];
+      if (!breach) continue;
+      const { member, isFatal } = watch.premise;
+      const fault: Fault = {
+        ...this.#parser.locate(at, parsed)[breach[0]],
+        reason: watch.reasonFor(breach[1]),
+        column: String(member),
+        fatal: true,
+        ...(isFatal ? { code: 'TYPE_MISMATCH' } : { guessed: true }),
+      };
+      return { ...parsed, faults: [...parsed.faults, fault].sort((a, b) => a.start - b.start) };
+    }
+    return parsed;
   }
 
   /** Applies the job's record check to a batch, if it has one. Rejected records are added to the faults. */

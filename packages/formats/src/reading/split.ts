@@ -1,4 +1,4 @@
-import { type ErrorCode, type FileInfo, MillraceError } from '@millrace/core';
+import { type ErrorCode, type FileInfo, MillraceError, type Premise } from '@millrace/core';
 import { excerpt, fileName, option } from '../messages.ts';
 import type { ReadOptions } from './read-options.ts';
 
@@ -40,6 +40,7 @@ export interface Split<Settings = unknown, FileSettings = unknown> {
   readonly options: ReadOptions;
   readonly settings: Settings;
   readonly parts: readonly Part<FileSettings>[];
+  readonly premises?: readonly Premise[];
   /** Set for a sample, which may start anywhere, so its errors are ignored. */
   readonly sample?: boolean;
 }

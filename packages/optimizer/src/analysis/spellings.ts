@@ -35,7 +35,7 @@ function formOf(cell: string): string {
 }
 
 /** Cells that show the ways in which a column is written. Inference has them ready, which saves parsing the sample. */
-const examplesOf = (column: ColumnType) =>
+export const examplesOf = (column: ColumnType): readonly string[] =>
   column.origin?.source.guesses?.examples.get(column.origin.member) ?? textsOf(column);
 
 /** The type that some columns all spell, if their samples write it in several ways, so that equal values may differ as text. */

@@ -8,7 +8,7 @@ import {
   type SourceFacts,
 } from '@millrace/core';
 import { aggregatorsOf, isJoin, keyedInputs, type Operator, selectorsOf } from '../operators.ts';
-import type { ColumnType } from './columns.ts';
+import { andPeers, type ColumnType } from './columns.ts';
 import type { Caller, FunctionCatalog } from './function-catalog.ts';
 import type { RowTypes } from './row-types.ts';
 
@@ -36,12 +36,21 @@ export function keyColumns(operator: Operator, types: RowTypes): Origin[][] {
   return originsOf(operator, key?.parts ?? [], types).map((origin) => [origin]);
 }
 
-/** With a whole record's columns in its place. */
-function allOriginsOf(operator: Operator, selectors: readonly Selector[], types: RowTypes, input = 0): Origin[] {
-  if (!selectors.some(({ kind }) => kind === 'cells' || kind === 'record'))
-    return originsOf(operator, selectors, types, input);
-  const { columns, value } = types.of(inputOf(operator, input));
-  return (value ? [value] : [...columns.values()]).flatMap(({ origin }) => origin ?? []);
+/** With a whole record's columns in its place, and with `peers`, those of every input of a union. */
+function allOriginsOf(
+  operator: Operator,
+  selectors: readonly Selector[],
+  types: RowTypes,
+  peers: boolean,
+  input = 0,
+): Origin[] {
+  if (selectors.length === 0) return [];
+  const rows = types.of(inputOf(operator, input));
+  const whole = () => (rows.value ? [rows.value] : [...rows.columns.values()]);
+  const columns = selectors.some(({ kind }) => kind === 'cells' || kind === 'record')
+    ? whole()
+    : selectors.map((selector) => types.selected(rows, selector)).filter(({ path }) => !path);
+  return (peers ? andPeers(columns) : columns).flatMap(({ origin }) => origin ?? []);
 }
 
 /** A write sorts its rows only to bring each partition's together. */
@@ -60,17 +69,17 @@ export function orderSelectors(operator: Operator): Selector[] {
 }
 
 /** The columns whose values an operator puts in order, as they are. */
-export function orderColumns(operator: Operator, types: RowTypes): Origin[] {
-  return allOriginsOf(operator, orderSelectors(operator), types);
+export function orderColumns(operator: Operator, types: RowTypes, peers = false): Origin[] {
+  return allOriginsOf(operator, orderSelectors(operator), types, peers);
 }
 
 /** The columns in which equal values count as one. */
-export function equatedColumns(operator: Operator, types: RowTypes): Origin[] {
+export function equatedColumns(operator: Operator, types: RowTypes, peers = false): Origin[] {
   if ('left' in operator)
-    return [0, 1].flatMap((side) => allOriginsOf(operator, selectorsOf(operator, side), types, side));
+    return [0, 1].flatMap((side) => allOriginsOf(operator, selectorsOf(operator, side), types, peers, side));
   if (isPartitioning(operator)) return originsOf(operator, selectorsOf(operator), types);
   const key = operator.kind === 'distinct' ? operator.key : 'grouped' in operator ? operator.grouped.key : undefined;
-  return allOriginsOf(operator, [...(key?.parts ?? []), ...aggregated(operator, ['countDistinct'])], types);
+  return allOriginsOf(operator, [...(key?.parts ?? []), ...aggregated(operator, ['countDistinct'])], types, peers);
 }
 
 /** A function that copies a column to a sum may have left out all that is no number. */

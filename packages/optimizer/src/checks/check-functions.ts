@@ -13,8 +13,9 @@ import { type FunctionCatalog, isCaller, roleOf } from '../analysis/function-cat
 import type { RowTypes } from '../analysis/row-types.ts';
 import { aggregatorsOf, keyedInputs, type Operator, selectorsOf } from '../operators.ts';
 import { checkComparisons } from './comparisons.ts';
+import type { Premises } from './premises.ts';
 import { checkReads } from './reads.ts';
-import { checkTextUses } from './text-uses.ts';
+import { checkStrayText, checkTextUses } from './text-uses.ts';
 import { Usage } from './usage.ts';
 
 /** One function of one operator, as the checks see it. */
@@ -30,19 +31,21 @@ export interface CheckedFunction {
   /** Its usage is that of a sketch, which does not show which tests guard what. */
   readonly isSketch: boolean;
   readonly types: ExpressionTypes;
-  readonly plan: { readonly functions: FunctionCatalog; readonly types: RowTypes };
+  readonly plan: { readonly functions: FunctionCatalog; readonly types: RowTypes; readonly premises: Premises };
 }
 
 /**
  * Throws where JavaScript would silently give a wrong answer: a field that does not exist, a test that types alone
  * decide, or arithmetic on text. It allows whatever a function visibly guards against.
  */
-export function checkFunctions(roots: readonly Operator[], functions: FunctionCatalog, types: RowTypes): void {
+export function checkFunctions(roots: readonly Operator[], plan: CheckedFunction['plan']): void {
+  const { functions, types } = plan;
   const changed = changedInPlace(roots, functions);
   for (const operator of nodesOf(roots)) {
     for (const { fn, role, inputs, init } of callsOf(operator)) {
       const rows = inputs.map((input) => types.of(input));
-      if (inputs.some((input) => changed.has(input)) || rows.every(isUnknown)) continue;
+      if (inputs.some((input) => changed.has(input))) continue;
+      if (rows.every((each) => isUnknown(each) && !each.source?.mayHoldDates)) continue;
       const { compiled } = functions.facts(fn, role);
       const isSketch =
         role === 'join' || !('expression' in compiled) || rows.some(hasLists) || hasClosure(compiled.expression);
@@ -57,8 +60,11 @@ export function checkFunctions(roots: readonly Operator[], functions: FunctionCa
         usage: new Usage(meaning, role === 'filter'),
         isSketch,
         types: new ExpressionTypes(rows[0], rows[1]),
-        plan: { functions, types },
+        plan,
       };
+      checkStrayText(checked);
+      // The sample of a large file of JSON says nothing of which fields it has, or of their types.
+      if (rows.every(isUnknown)) continue;
       checkReads(checked);
       checkComparisons(checked);
       checkTextUses(checked);

@@ -6,11 +6,12 @@ import type { RowTypes } from '../analysis/row-types.ts';
 import { equatedAs, textsOf } from '../analysis/spellings.ts';
 import { equatedColumns, keyColumns, type Origin, orderColumns } from '../analysis/uses.ts';
 import type { Operator } from '../operators.ts';
+import type { Premises } from './premises.ts';
 
 const PLAIN_NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d+)?$/;
 
 /** Throws where a join would match `3.1` with `3.10`, or would not match `1` with `1.0` because of a stray cell. */
-export function checkSpellings(roots: readonly Operator[], types: RowTypes): void {
+export function checkSpellings(roots: readonly Operator[], types: RowTypes, premises: Premises): void {
   for (const operator of nodesOf(roots)) {
     if (operator.inputs.length > 0) checkCached(operator, types);
     if ('grouped' in operator || operator.kind === 'coGroup') checkGroups(operator, types);
@@ -20,6 +21,9 @@ export function checkSpellings(roots: readonly Operator[], types: RowTypes): voi
     for (const sides of keys) {
       if (sides.length < 2 || !sides.every(({ source }) => source.guesses)) continue;
       const problem = respeltFraction(sides) ?? strayCell(sides);
+      if (areAmounts(sides))
+        for (const origin of sides)
+          if (!textsIn(origin).some(isPaddedInteger)) premises.add({ origin }, { cells: 'unpadded' });
       if (problem === undefined) continue;
       const name = describeOperator(operator.site);
       throw new MillraceError('AMBIGUOUS_INPUT', `The key of ${name} ${problem}`, {
@@ -137,11 +141,35 @@ function spelledApart(left: ReadonlySet<string>, right: ReadonlySet<string>): [s
   return isApart(others, right, padded, left) ? [[...left].find(isWhole) as string, others[0]] : undefined;
 }
 
+const isPaddedInteger = (cell: string) => /^-?\d+\.0+$/.test(cell);
+
+/** Whether only markers or formats have made text of both sides. */
+const areAmounts = (sides: readonly Origin[]) =>
+  sides.every(({ source, member }) => source.guesses?.amounts.includes(member));
+
+/** A key such as `1.0`, and the integer that the other side has for it, or may have past its sample. */
+function paddedApart(
+  own: ReadonlySet<string>,
+  other: ReadonlySet<string>,
+  isAll: boolean,
+): [string, string] | undefined {
+  const padded = [...own].filter(isPaddedInteger);
+  const integerOf = (cell: string) => cell.slice(0, cell.indexOf('.'));
+  const twin = padded.find((cell) => other.has(integerOf(cell)));
+  if (twin !== undefined) return [twin, integerOf(twin)];
+  const integer = [...other].find((cell) => !cell.includes('.'));
+  return !isAll && padded.length > 0 && integer && ![...other].some(isPaddedInteger) ? [padded[0], integer] : undefined;
+}
+
 function strayCell(sides: readonly Origin[]): string | undefined {
   const guessed = sides.filter(({ source, member }) => source.inferredText?.includes(member));
   if (guessed.length === 0) return undefined;
   const [left, right] = sides.map((side) => new Set(textsIn(side).filter((cell) => PLAIN_NUMBER.test(cell))));
-  const pair = spelledApart(left, right);
+  let pair = spelledApart(left, right);
+  if (!pair && areAmounts(sides)) {
+    const reversed = paddedApart(right, left, sides[0].source.sampleIsAll);
+    pair = reversed ? [reversed[1], reversed[0]] : paddedApart(left, right, sides[1].source.sampleIsAll);
+  }
   if (!pair) return undefined;
   const cause = describeCell(guessed.flatMap(textsIn).find((cell) => !PLAIN_NUMBER.test(cell)));
   const cure = `If that means null, set \`nulls\`. To compare text, set ${typesOption(sides, 'string')}.`;

@@ -1,8 +1,9 @@
 // Tries the tests that stand before an expression on the sample, to see which cells get that far.
-import { type Expression, fieldOf, inputsFirst, operandsOf, setField } from '@millrace/core';
+import { type Expression, fieldOf, inputsFirst, nodesOf, operandsOf, setField } from '@millrace/core';
 import { type ColumnType, columnOf, type RowType } from '../analysis/columns.ts';
 import { COMPARISONS } from '../analysis/expression-types.ts';
 import type { Origin } from '../analysis/uses.ts';
+import type { Operator } from '../operators.ts';
 import { fieldsRead, readOf, substituted } from '../predicates/tests.ts';
 import type { CheckedFunction } from './check-functions.ts';
 import { isNoNumber } from './text-cells.ts';
@@ -18,7 +19,9 @@ interface Test {
   readonly isUnplaced?: boolean;
 }
 
-function filtersBefore({ inputs, plan: { functions, types } }: CheckedFunction): Test[] {
+type Reader = Pick<CheckedFunction, 'inputs' | 'plan'>;
+
+function filtersBefore({ inputs, plan: { functions, types } }: Reader): Test[] {
   return inputsFirst(inputs, (operator) => operator.inputs).flatMap((filter) => {
     if (filter.kind !== 'filter') return [];
     const { reads, pure, compiled } = functions.facts(filter.fn, 'filter');
@@ -65,14 +68,34 @@ function guardsOf(read: Expression, user: Expression, checked: CheckedFunction):
  * column that cannot be run is assumed to stop them all.
  */
 export function cellsReaching(read: Expression, column: ColumnType, user: Expression, checked: CheckedFunction) {
+  return cellsPast([...guardsOf(read, user, checked), ...filtersBefore(checked)], column);
+}
+
+export const cellsPastFilters = (column: ColumnType, reader: Reader): unknown[] =>
+  cellsPast(filtersBefore(reader), column).cells;
+
+/** Whether every record of the sources comes through these operators. */
+export function takesEveryRecord(inputs: readonly Operator[]): boolean {
+  return nodesOf(inputs).every(
+    ({ kind }) => kind === 'scan' || kind === 'project' || kind === 'map' || kind === 'union',
+  );
+}
+
+/** Whether every cell of a column reaches `user`. */
+export function isUnguarded(
+  column: ColumnType,
+  user: Expression,
+  { usage, isSketch, inputs }: CheckedFunction,
+): boolean {
+  return !column.isCopy && !isSketch && usage.guardsOf(user).length === 0 && takesEveryRecord(inputs);
+}
+
+function cellsPast(tests: readonly Test[], column: ColumnType) {
   const { source, member } = column.origin as Origin;
   let records = column.isScreened ? [] : source.sample();
   // Any filter may have come before a cache.
   let isInspected = column.isScreened || !source.isText;
-  for (const { fields, rows, passes, meaning, isUnplaced } of [
-    ...guardsOf(read, user, checked),
-    ...filtersBefore(checked),
-  ]) {
+  for (const { fields, rows, passes, meaning, isUnplaced } of tests) {
     if (isNullTest(meaning)) continue;
     const origins = rows.value ? [rows.value.origin] : fields?.map((field) => columnOf(rows, field).origin);
     const inspects = origins?.some((origin) => origin?.source === source && origin.member === member) ?? true;
@@ -103,5 +126,5 @@ export function cellsReaching(read: Expression, column: ColumnType, user: Expres
       if (isGuard) records = records.filter((record) => !isNoNumber(cellIn(record)) || !numbers.has(!holds(record)));
     }
   }
-  return { cells: records.map((record) => fieldOf(record, member)), isInspected };
+  return { cells: records.map((record) => [member, ...(column.path ?? [])].reduce(fieldOf, record)), isInspected };
 }

@@ -6,8 +6,6 @@ import { NUMBER_TEXT, TRUTH_TEXT } from './columns-in-words.ts';
 
 const SAYS_YES = /^(true|t|yes|y)$/i;
 const SAYS_NO = /^(false|f|no|n)$/i;
-/** A number as people write one: perhaps with a currency or a percent sign, and with any marks between its digits. */
-export const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
 
 export const isNoNumber = (cell: unknown): cell is string => typeof cell === 'string' && Number.isNaN(Number(cell));
 

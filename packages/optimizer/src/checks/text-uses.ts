@@ -1,20 +1,12 @@
-import { choicesOf, type Expression, MillraceError, operandsOf, resultOf } from '@millrace/core';
+import { AMOUNT, choicesOf, type Expression, MillraceError, operandsOf, resultOf } from '@millrace/core';
 import { type ColumnType, cellsOf } from '../analysis/columns.ts';
 import { isArithmetic } from '../analysis/expression-types.ts';
 import { orderedAs, spelledBy, textsOf } from '../analysis/spellings.ts';
 import { type Origin, orderSelectors } from '../analysis/uses.ts';
 import type { CheckedFunction } from './check-functions.ts';
 import { columnInWords, nameOf, shown, typesOption } from './columns-in-words.ts';
-import { cellsReaching } from './reaching-cells.ts';
-import {
-  AMOUNT,
-  hasNumbers,
-  isMisordered,
-  isNoNumber,
-  isNumbersAsText,
-  isPaddedCodes,
-  truthWords,
-} from './text-cells.ts';
+import { cellsReaching, isUnguarded } from './reaching-cells.ts';
+import { hasNumbers, isMisordered, isNoNumber, isNumbersAsText, isPaddedCodes, truthWords } from './text-cells.ts';
 import { asksKind, isNullTest, type Usage, type Use } from './usage.ts';
 
 /** Throws where a column of text is used as if it held booleans, numbers or times. */
@@ -40,12 +32,6 @@ export function checkTextUses(checked: CheckedFunction): void {
       const cure = `Read the column with ${typesOption(column, 'date?')}, or convert it with Date.parse().`;
       throw refusal(`orders ${subject} as text, but its times differ in their offsets or their layout`, cure);
     }
-    const stray = strayText(part, column, checked);
-    if (stray !== undefined)
-      throw refusal(
-        `adds a number to '${nameOf(part, column)}' in ${column.origin.source.description}, which has the text ${shown(stray)} among its numbers and would join that`,
-        'Convert it with Number(), or test it with typeof.',
-      );
     if (checked.types.kind(part) !== 'text') continue;
 
     const telling = uses.filter(({ user }) => !isNullTest(user));
@@ -66,6 +52,21 @@ export function checkTextUses(checked: CheckedFunction): void {
       const cells = misreadCells(use, part, column, checked);
       if (cells) throw refusal(`takes ${subject} for numbers${because(column, cells)}`, cureForNumbers(column));
     }
+  }
+}
+
+/** Throws where `+` would join text that lies among the numbers of a field of JSON. */
+export function checkStrayText(checked: CheckedFunction): void {
+  const { usage, name: operator } = checked;
+  for (const part of usage.parts) {
+    const column = checked.types.column(part);
+    const stray = column?.origin && !usage.of(part).some(asksKind) ? strayText(part, column, checked) : undefined;
+    if (!column?.origin || stray === undefined) continue;
+    const name = nameOf(part, column);
+    const message =
+      `The function of ${operator} adds a number to '${name}' in ${column.origin.source.description}, which has the text ${shown(stray)} among its numbers and would join that. ` +
+      'Convert it with Number(), or test it with typeof.';
+    throw new MillraceError('TYPE_MISMATCH', message, { operator, column: name });
   }
 }
 
@@ -144,6 +145,8 @@ function strayText(read: Expression, column: ColumnType, checked: CheckedFunctio
     const [{ user }, other] = [use, otherOperand(use)];
     if (user?.kind !== 'binary' || user.op !== '+' || !other || !mayBeNumber(other, checked)) continue;
     if (!cellsOf(column).some((cell) => typeof cell === 'number')) return undefined;
+    if (!cellsOf(column).some((cell) => cell && typeof cell === 'string'))
+      checked.plan.premises.add(column, { cells: 'numbers', isFatal: isUnguarded(column, user, checked) });
     const text = cellsReaching(read, column, user, checked).cells.find((cell) => cell && typeof cell === 'string');
     if (text !== undefined) return text as string;
   }
@@ -181,11 +184,15 @@ function misreadCells(use: Use, read: Expression, column: ColumnType, checked: C
   // `x * 1` and `x | 0` are ways to write Number(x), and `x * 2 || 0` expects NaN.
   if (other?.kind === 'constant' && ['* 1', '- 0', '| 0', '/ 1'].includes(`${op} ${other.value}`)) return undefined;
   if (!isOrder(use) && checked.usage.catchesNaN(user)) return undefined;
-  // Its zeros are why it is text, and `month - 1` is right.
-  if (isPaddedCodes(column)) return undefined;
 
   const all = textsOf(column);
   const odd = all.filter(isNoNumber);
+  if (!odd.some((cell) => AMOUNT.test(cell))) {
+    const cells = odd.length === 0 && !isOrder(use) ? 'numerals' : 'unformatted';
+    checked.plan.premises.add(column, { cells, isFatal: isUnguarded(column, user, checked) });
+  }
+  // Its zeros are why it is text, and `month - 1` is right.
+  if (isPaddedCodes(column)) return undefined;
   const { cells, isInspected } = cellsReaching(read, column, user, checked);
   const reaching = cells.filter(isNoNumber);
   if (isOrder(use)) {

@@ -17,6 +17,7 @@ import type { FunctionCatalog } from '../analysis/function-catalog.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import { rowWidth, type Size, type Sizes } from '../analysis/sizes.ts';
 import type { UnseenFields } from '../analysis/unseen-fields.ts';
+import type { Premises } from '../checks/premises.ts';
 import type { Operator } from '../operators.ts';
 import type { Needs } from '../rules/prune-columns.ts';
 import type { OptimizerSettings } from '../settings.ts';
@@ -42,6 +43,7 @@ export interface Planning {
   readonly functions: FunctionCatalog;
   readonly types: RowTypes;
   readonly unseen: UnseenFields;
+  readonly premises: Premises;
   readonly sizes: Sizes;
   readonly needs: ReadonlyMap<Operator, Needs>;
   readonly readers: ReadonlyMap<Operator, readonly Operator[]>;

@@ -23,8 +23,9 @@ export function lower(
     functions,
     types,
     unseen,
+    premises,
     sizes,
-  }: Pick<Planning, 'settings' | 'functions' | 'types' | 'unseen' | 'sizes'>,
+  }: Pick<Planning, 'settings' | 'functions' | 'types' | 'unseen' | 'premises' | 'sizes'>,
 ): Planning & { plan: PhysicalPlan } {
   const operators = nodesOf(roots);
   const readers = new StrictMap(operators.map((operator): [Operator, Operator[]] => [operator, []]));
@@ -35,6 +36,7 @@ export function lower(
     functions,
     types,
     unseen,
+    premises,
     readers,
     sinks: new Set(roots),
     sizes,

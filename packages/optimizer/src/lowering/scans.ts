@@ -10,6 +10,7 @@ export function lowerScan(builder: Builder, operator: OperatorOf<'scan'>): Strea
   const { source, facts, check } = operator;
   const uses = facts.guesses && columnUses(facts, [...plan.readers.keys()], plan.types.likely, plan.functions);
   const unseen = plan.unseen.get(facts);
+  const premises = check ? [] : plan.premises.of(facts);
   // What the job needs is in terms of the check's results, and says nothing about the records that are read.
   const request = check
     ? { members: null, conditions: [], check: plan.functions.planned(check, 'other') }
@@ -22,6 +23,7 @@ export function lowerScan(builder: Builder, operator: OperatorOf<'scan'>): Strea
       ...request,
       ...(paths.length > 0 && { paths }),
       ...(uses && { uses }),
+      ...(premises.length > 0 && { premises }),
       ...(unseen && { unseen }),
     },
     facts.description,

@@ -159,11 +159,21 @@ export class StageTasks {
         continue;
       }
       const { format, reader = format, bound, node } = this.source(template.scan);
-      const { members, paths, conditions, uses, clusteredBy } = node;
+      const { members, paths, conditions, uses, premises, clusteredBy } = node;
       const bytes = this.#splitBytes(bound.facts, this.lanes);
       const filters = nodesOfKind(this.plan.root, 'runtimeFilter');
       const filtered = filters.flatMap(({ key }) => (key.kind === 'field' ? key.name : []));
-      const request = { members, paths, conditions, uses, filtered, clusteredBy, bytes, exact: this.stage.effects };
+      const request = {
+        members,
+        paths,
+        conditions,
+        uses,
+        premises,
+        filtered,
+        clusteredBy,
+        bytes,
+        exact: this.stage.effects,
+      };
       const pass = this.cache?.scan(node.id, request) ?? bound.scan(request);
       const holdsBytes = !bound.facts.seekable;
       let asked = performance.now();

@@ -1,0 +1,103 @@
+// Finds the cells of a batch that break what a plan has taken from the sample.
+import { type Arena, columnValues, recordsOf } from '@millrace/columns';
+import { AMOUNT, type Batch, fieldOf, type Member, membersOf, type Premise, type Spans } from '@millrace/core';
+import { firstUnlike, isUnlike } from '../cells/layouts.ts';
+import { excerpt, option } from '../messages.ts';
+
+/** A quick way past the cells that are certainly fine: the next row that is not, or `rows`. */
+type Search = (arena: Arena, spans: Spans, from: number, rows: number) => number;
+
+interface Test {
+  readonly search: Search;
+  breaks(cell: string): boolean;
+  /** What is wrong with such a cell, and the cure. */
+  readonly reason: string;
+}
+
+export const everyRow: Search = (_arena, _spans, from) => from;
+
+const numeralSearch =
+  (words: boolean): Search =>
+  ({ kernels }, { start, end }, from, rows) =>
+    kernels.findNonNumeral(start.byteOffset, end.byteOffset, from, rows, Number(words));
+
+const endsInZero: Search = ({ kernels }, { start, end }, from, rows) =>
+  kernels.findPaddedInteger(start.byteOffset, end.byteOffset, from, rows);
+
+const isNoNumber = (cell: string) => Number.isNaN(Number(cell));
+
+function testOf({ member, cells, like = '' }: Premise): Test {
+  const declaring = (type: string) => option('types', { [member]: type });
+  const toNumbers = `To read numbers, set ${option('nulls')} or ${option('thousands')} for such cells, or ${declaring('number?')}.`;
+  const amongNumbers = `is text among numbers. Set ${declaring('number?')}, or convert it with Number().`;
+  switch (cells) {
+    case 'numbers':
+      return { search: everyRow, breaks: () => true, reason: amongNumbers };
+    case 'unquoted':
+      return { search: everyRow, breaks: (cell) => AMOUNT.test(cell), reason: amongNumbers };
+    case 'numerals':
+      return { search: numeralSearch(false), breaks: isNoNumber, reason: `is used as a number. ${toNumbers}` };
+    case 'unformatted':
+      return {
+        search: numeralSearch(true),
+        breaks: (cell) => AMOUNT.test(cell) && isNoNumber(cell),
+        reason: `is used as a number, but is formatted text. ${toNumbers}`,
+      };
+    case 'unpadded':
+      return {
+        search: endsInZero,
+        breaks: (cell) => /^-?\d+\.0+$/.test(cell),
+        reason: `would not match the same number with no point. Set ${option('nulls')} to read numbers, or ${declaring('string')}.`,
+      };
+    case 'alike': {
+      const isDate = /^\d/.test(like);
+      const kind = isDate ? /^\d{4}-\d\d-\d\d/ : /^(true|false)$/i;
+      return {
+        search: (...cells) => firstUnlike(...cells, like),
+        breaks: (cell) => kind.test(cell) && isUnlike(cell, like),
+        reason: `is not written as '${like}' is. Set ${declaring(isDate ? 'date?' : 'boolean?')}, or ${declaring('string')} to compare text.`,
+      };
+    }
+  }
+}
+
+/** The rows in which a member is text that is not empty, and that text. `search` may pass over some. */
+export function* textsIn(arena: Arena, batch: Batch, member: Member, search: Search): Generator<[number, string]> {
+  const { shape, length } = batch;
+  const isWhole = shape.kind === 'value';
+  const column = batch.columns[isWhole ? 0 : membersOf(shape).map(String).indexOf(String(member))];
+  if (column?.kind === 'utf8' && !isWhole) {
+    const { values, nulls } = column;
+    for (let row = search(arena, values, 0, length); row < length; row = search(arena, values, row + 1, length)) {
+      const [start, end] = [values.start[row], values.end[row]];
+      if (!nulls?.[row] && end > start) yield [row, arena.heap.bytes.toString('utf8', start, end)];
+    }
+  } else if (column?.kind === 'encoded') {
+    const values = isWhole
+      ? recordsOf(arena, batch).map((record) => fieldOf(record, member))
+      : columnValues(arena, column, length, 'exact');
+    for (let row = 0; row < length; row++) {
+      const value = values[row];
+      if (typeof value === 'string' && value !== '') yield [row, value];
+    }
+  }
+}
+
+export class PremiseWatch {
+  readonly premise: Premise;
+  readonly #test: Test;
+
+  constructor(premise: Premise) {
+    this.premise = premise;
+    this.#test = testOf(premise);
+  }
+
+  *breaches(arena: Arena, batch: Batch): Generator<[row: number, cell: string]> {
+    for (const found of textsIn(arena, batch, this.premise.member, this.#test.search))
+      if (this.#test.breaks(found[1])) yield found;
+  }
+
+  reasonFor(cell: string): string {
+    return `'${excerpt(cell, 80)}' ${this.#test.reason}`;
+  }
+}

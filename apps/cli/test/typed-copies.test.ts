@@ -162,6 +162,7 @@ test.each([
   expect((await long.run(`millrace count ${name} --where 'n + 2 === 9007199254740995'`)).stdout).toBe('1\n');
   const { stdout } = await long.run(`millrace convert ${name} --derive 'm=(n + n) * 2' --select m --to csv`);
   expect(new Set(stdout.trim().split('\n'))).toEqual(new Set(['m', '4', '36028797018963972']));
+  expect((await withLate('"2.5"').run(`millrace count ${name} --where 'n + 1 === 3.5'`)).stdout).toBe('1\n');
   const word = await withLate('"none"').run(`millrace count ${name} --where 'n + 1 > 0'`);
   expect(word.stderr).toContain("'none' is added to a number");
 });

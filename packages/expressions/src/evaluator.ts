@@ -16,10 +16,10 @@ import {
 import { valuesOf } from './operands/values.ts';
 import { formulaOf, isNumeric } from './operators/arithmetic.ts';
 import { callForEachRow, type Operation } from './operators/calls.ts';
-import { comparedRows, nullishRows, truthyRows } from './operators/comparisons.ts';
+import { comparedRows, isNeverOfType, nullishRows, truthyRows } from './operators/comparisons.ts';
 import { floatColumn, numbersOf, type Term } from './operators/numbers.ts';
 import { onColumns } from './operators/operations.ts';
-import { otherRows, truthsOf, within } from './operators/selections.ts';
+import { noRows, otherRows, truthsOf, within } from './operators/selections.ts';
 
 const COMPARISONS = new Set(['<', '<=', '>', '>=', '===', '!==', '==', '!=']);
 /** Operations that hand their operands on without looking at them. */
@@ -176,6 +176,10 @@ export class Evaluator {
     const { rows } = this;
     if (expression.kind === 'after') return this.select(this.afterLocals(expression));
     if (expression.kind === 'unary' && expression.op === '!') return otherRows(rows, this.select(expression.of));
+    if (expression.kind === 'conditional') {
+      const branches = this.branches(expression) as Branch[];
+      return branches.length === 1 ? this.select(branches[0].expression) : this.#truthy(this.#merged(branches));
+    }
     if (expression.kind !== 'binary') return this.#truthy(this.value(expression));
     const { op, left, right } = expression;
     if (op === '&&') {
@@ -190,6 +194,8 @@ export class Evaluator {
       return otherRows(rows, within(rows, others, otherRows(inner.rows, inner.select(right))));
     }
     if (!COMPARISONS.has(op)) return this.#truthy(this.value(expression));
+    const isTypeTest = op === '===' && left.kind === 'unary' && left.op === 'typeof' && right.kind === 'constant';
+    if (isTypeTest && isNeverOfType(this.value(left.of), right.value)) return noRows(rows);
     const operands = [left, right].map((side) => decoded(rows, this.value(side)));
     return comparedRows(rows, op, operands[0], operands[1]) ?? this.#truthy(this.#called(expression, operands));
   }
@@ -198,14 +204,16 @@ export class Evaluator {
     return result.kind === 'term' ? floatColumn(numbersOf(this.rows, result)) : result;
   }
 
+  #merged(branches: readonly Branch[]): Operand {
+    const parts = branches.map((branch) => ({ ...branch, operand: branch.evaluator.value(branch.expression) }));
+    return interleave(this.rows, parts);
+  }
+
   #workOut(expression: Expression): Operand | Term {
     const { outside } = this.#evaluation;
     if (isTest(expression)) return truthsOf(this.rows, this.#test(expression));
     const branches = this.branches(expression);
-    if (branches) {
-      const parts = branches.map((branch) => ({ ...branch, operand: branch.evaluator.value(branch.expression) }));
-      return interleave(this.rows, parts);
-    }
+    if (branches) return this.#merged(branches);
     switch (expression.kind) {
       case 'constant':
         return scalar(expression.value);

@@ -2,7 +2,7 @@ import type { AnyNode, BinaryExpression, Literal } from 'acorn';
 import { UsageError } from '../failure.ts';
 import type { Columns } from './columns.ts';
 import { type Form, formOf, isLong, isTemporal, PLAIN_NUMBER } from './forms.ts';
-import { lateSum } from './late-sums.ts';
+import { lateNumber, lateSum } from './late-sums.ts';
 import { exactly } from './long-integers.ts';
 import { timeIn, truthIn } from './readings.ts';
 
@@ -72,8 +72,7 @@ export function asDemanded(uses: readonly ColumnUse[], columns: Columns, flag: s
     if (adds && form.holds === 'numerals') return [[node, `$number(${use.code})`]];
     if (adds && form.holds === 'numbers' && (form.isJson || form.isGuess)) {
       const sum = lateSum(use, uses, forms);
-      if (sum || form.isJson)
-        return [sum ?? [node, `(typeof ${use.code} === 'string' ? $number(${use.code}) : ${use.code})`]];
+      if (sum || form.isJson) return [sum ?? [node, lateNumber(use.code)]];
     }
     const listed = listedLiterals(use);
     if (listed?.some(isTruth) && mayHaveBooleansAsText(form)) {

@@ -1,56 +1,65 @@
-// Sums of columns that are numbers in the sample, and may have text or long integers past it.
+// Sums of columns that are numbers in the sample, and may have text or long integers past it. The code calls none of the
+// `READERS`, since a function that captures one takes a tenth longer to start.
 import type { AnyNode, BinaryExpression } from 'acorn';
 import type { ColumnUse, Replacement } from './demands.ts';
 import type { Form } from './forms.ts';
 import { withAllDigits } from './long-integers.ts';
-import { EXACT_OPERATORS } from './readings.ts';
+import { NO_NUMBER } from './readings.ts';
 
-const isArithmetic = (node: AnyNode): node is BinaryExpression =>
-  node.type === 'BinaryExpression' && EXACT_OPERATORS.includes(node.operator);
+const isBinary = (node: AnyNode | undefined, operators: RegExp): node is BinaryExpression =>
+  node?.type === 'BinaryExpression' && operators.test(node.operator);
 
 const isNumber = (node: AnyNode) => node.type === 'Literal' && typeof node.value === 'number';
 
-/**
- * Gives the arithmetic around a use a second, exact form, for the rows that need it. Other rows stay on columns:
- *
- *     n + 1      typeof n === 'string' || typeof n === 'bigint' ? $exact($number(n), '+', 1) : n + 1
- */
+/** The code for a cell as a number. It throws for a word. */
+const asNumber = (cell: string) =>
+  `(typeof ${cell} === 'string' && Number.isNaN(Number(${cell})) ? (() => { throw new Error(\`'\${${cell}}' ${NO_NUMBER}\`); })() : Number(${cell}))`;
+
+/** For a cell that is added to anything but columns and literals. */
+export const lateNumber = (cell: string): string => `(typeof ${cell} === 'string' ? ${asNumber(cell)} : ${cell})`;
+
+/** Gives the `+`, `-` and `*` around a use a second, exact form, for the rows that have text or a bigint there. */
 export function lateSum(
   { column, nodes }: ColumnUse,
   uses: readonly ColumnUse[],
   forms: ReadonlyMap<string, Form>,
 ): Replacement | undefined {
-  const useAt = (node: AnyNode) => uses.find((use) => use.nodes[0] === node);
-  /** Undefined unless the node is made of nothing but numbers. */
-  function exactCode(node: AnyNode): string | undefined {
-    if (node.type === 'ParenthesizedExpression') return exactCode(node.expression);
-    if (node.type === 'Literal') return isNumber(node) ? withAllDigits(node.raw as string) : undefined;
-    const use = useAt(node);
-    if (use) return forms.get(use.column)?.holds === 'numbers' ? `$number(${use.code})` : undefined;
-    if (!isArithmetic(node)) return undefined;
-    const [left, right] = [exactCode(node.left), exactCode(node.right)];
-    return left && right && `$exact(${left}, '${node.operator}', ${right})`;
+  /** Its code with each operand converted, or nothing unless it is made of numbers alone. */
+  function converted(node: AnyNode, convert: (operand: string, isCell: boolean) => string): string | undefined {
+    if (node.type === 'ParenthesizedExpression') return converted(node.expression, convert);
+    if (node.type === 'Literal') return isNumber(node) ? convert(withAllDigits(node.raw as string), false) : undefined;
+    const use = uses.find((each) => each.nodes[0] === node);
+    if (use) return forms.get(use.column)?.holds === 'numbers' ? convert(use.code, true) : undefined;
+    if (!isBinary(node, /^[-+*]$/)) return undefined;
+    const [left, right] = [converted(node.left, convert), converted(node.right, convert)];
+    return left && right && `(${left} ${node.operator} ${right})`;
   }
+  const isSum = (node: AnyNode) => isBinary(node, /^[-+*]$/) && converted(node, String) !== undefined;
 
-  const sum = nodes.slice(1).findLast((node) => exactCode(node));
-  if (!sum || !isArithmetic(sum)) return undefined;
+  const sum = nodes.findLast(isSum) as BinaryExpression | undefined;
+  if (!sum) return undefined;
   const inside = uses.filter((use) => use.nodes.includes(sum));
-  // The planner does not check a column whose type is asked for, so its other uses would go unchecked.
-  const isUsedOutside = (name: string) =>
-    uses.some(
-      (use) =>
-        use.column === name &&
-        !(use.nodes[1] && isArithmetic(use.nodes[1]) && exactCode(use.nodes[1]) && use.nodes[1].operator === '+') &&
-        !inside.includes(use),
-    );
-  if (!forms.get(column)?.isJson && inside.some((use) => isUsedOutside(use.column))) return undefined;
+  // The planner does not check a CSV column whose type is asked for, so it must have no use but in such sums.
+  const isChecked = (use: ColumnUse) => inside.includes(use) || (isBinary(use.nodes[1], /^\+$/) && isSum(use.nodes[1]));
+  const others = uses.filter((use) => inside.some((each) => each.column === use.column));
+  if (!forms.get(column)?.isJson && !others.every(isChecked)) return undefined;
 
-  const reads = new Set(inside.map(({ code }) => code));
-  const isOdd = [...reads].map((code) => `typeof ${code} === 'string' || typeof ${code} === 'bigint'`).join(' || ');
+  const operands = new Set<string>();
+  const big = converted(sum, (operand) => {
+    operands.add(operand);
+    return `BigInt(${operand} ?? 0)`;
+  });
+  const areIntegers = [...operands].map((operand) => `/^-?\\d+$/.test(${operand} ?? 0)`).join(' && ');
+  const rounded = converted(sum, (operand, isCell) => (isCell ? asNumber(operand) : `Number(${operand})`));
+  const exact = `(${areIntegers} ? (Number.isSafeInteger(Number(${big})) ? Number(${big}) : ${big}) : ${rounded})`;
+  const cells = [...new Set(inside.map(({ code }) => code))];
+  const isOdd = cells.map((cell) => `typeof ${cell} === 'string' || typeof ${cell} === 'bigint'`).join(' || ');
+
+  // A long literal that it is compared with needs its digits too.
   const outer = nodes[nodes.indexOf(sum) + 1];
-  const isCompared =
-    outer?.type === 'BinaryExpression' && /^[=!<>]=*$/.test(outer.operator) && [outer.left, outer.right].some(isNumber);
-  const whole = isCompared ? outer : sum;
-  const exact = isCompared ? `${exactCode(outer.left)} ${outer.operator} ${exactCode(outer.right)}` : exactCode(sum);
-  return [whole, (codeOf) => `(${isOdd} ? ${exact} : ${codeOf(whole.left)} ${whole.operator} ${codeOf(whole.right)})`];
+  const whole = isBinary(outer, /^[=!<>]=*$/) && [outer.left, outer.right].some(isNumber) ? outer : sum;
+  const joined = (codeOf: (side: AnyNode) => string) =>
+    `${codeOf(whole.left)} ${whole.operator} ${codeOf(whole.right)}`;
+  const odd = whole === sum ? exact : joined((side) => (isNumber(side) ? converted(side, String) : exact) as string);
+  return [whole, (codeOf) => `(${isOdd} ? ${odd} : ${joined(codeOf)})`];
 }

@@ -58,6 +58,9 @@ const EXACT_MATH: Record<string, (values: Numeric[]) => Numeric> = {
   trunc: itself,
 };
 
+export const NO_NUMBER =
+  'is added to a number, but is none. If it means null, set --nulls in CSV. To join them, write a template literal';
+
 export const EXACT_OPERATORS = Object.keys(OPERATIONS);
 
 /** By the names that an expression's code has for them. A cell that says something else is an error. */
@@ -78,10 +81,7 @@ export const READERS = {
   },
   $number(cell: unknown): unknown {
     if (typeof cell !== 'string') return cell;
-    if (Number.isNaN(Number(cell)))
-      throw new RangeError(
-        `'${cell}' is added to a number, but is none. If it means null, set --nulls in CSV. To join them, write a template literal`,
-      );
+    if (Number.isNaN(Number(cell))) throw new RangeError(`'${cell}' ${NO_NUMBER}`);
     return /^-?\d{16,}$/.test(cell) ? integerIn(cell) : Number(cell);
   },
   $integer: integerIn,

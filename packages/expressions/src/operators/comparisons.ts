@@ -107,6 +107,11 @@ function withColumn(rows: Rows, op: Ordering, a: Column, b: Column): Selection |
   };
 }
 
+/** Whether a column of numbers cannot have values of a `type`, whatever nulls it has. */
+export function isNeverOfType(operand: Operand, type: unknown): boolean {
+  return isColumn(operand) && seenAs(operand) === 'number' && (type === 'string' || type === 'bigint');
+}
+
 /** Where the value is null or undefined. */
 export function nullishRows(rows: Rows, operand: Operand): Selection {
   if (isColumn(operand)) return amendedForNulls(rows, noRows(rows), operand, () => true);

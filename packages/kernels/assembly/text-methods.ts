@@ -52,6 +52,43 @@ function skipUnits(at: i32, units: i32): i32 {
   return units === 0 ? at : 0;
 }
 
+/**
+ * Turns the arguments of `slice`, `substring`, `charAt` or `at` into bounds within each text's length. Unless `outside`
+ * is 0, it gets `state` for each row whose one unit lies outside its text. Returns whether any does.
+ */
+export function sliceBounds(
+  firsts: usize,
+  lasts: usize,
+  lengths: usize,
+  count: i32,
+  countsBack: bool,
+  swaps: bool,
+  isOne: bool,
+  froms: usize,
+  tos: usize,
+  outside: usize,
+  state: i32,
+): bool {
+  let anyOutside = false;
+  for (let i = 0; i < count; i++) {
+    // The conversion truncates, saturates, and makes 0 of NaN.
+    let from = <i64>(<i32>float(firsts, i));
+    let to = <i64>(<i32>float(lasts, i));
+    const length = <i64>float(lengths, i);
+    if (countsBack && from < 0) from += length;
+    if (countsBack && to < 0) to += length;
+    if (isOne) to = from + 1;
+    if (outside !== 0) {
+      const isOutside = from < 0 || to > length;
+      store<u8>(outside + i, isOutside ? state : 0);
+      anyOutside = anyOutside || isOutside;
+    }
+    setInt(froms, i, <i32>min(max(swaps ? min(from, to) : from, 0), length));
+    setInt(tos, i, <i32>min(max(max(from, to), 0), length));
+  }
+  return anyOutside;
+}
+
 /** Units `froms[i]` to `tos[i]`, which lie in that order within `lengths[i]`. Fails if that cuts a surrogate pair. */
 export function textSlice(
   starts: usize,

@@ -147,10 +147,6 @@ function changeCase(rows: Rows, text: Spans, upper: boolean): Column | undefined
   return textColumn(putStrings(rows, out, others, changed));
 }
 
-function clamped(index: number, length: number): number {
-  return Math.min(Math.max(index, 0), length);
-}
-
 function cut(rows: Rows, name: string, text: Spans, [first, last]: readonly Operand[]): Column | undefined {
   const { scratch, length } = rows;
   const isOpen = !last || (last.kind === 'scalar' && last.value === undefined);
@@ -161,22 +157,16 @@ function cut(rows: Rows, name: string, text: Spans, [first, last]: readonly Oper
   const firsts = numbersOf(rows, firstTerm);
   const lasts = lastTerm ? numbersOf(rows, lastTerm) : lengths;
   const [froms, tos] = [scratch.i32(length), scratch.i32(length)];
-  const [isAt, swaps] = [name === 'at', name === 'substring'];
-  const [countsBack, isOne] = [name === 'slice' || isAt, name === 'charAt' || isAt];
-  let nulls: Uint8Array | undefined;
-  for (let i = 0; i < length; i++) {
-    let from = Math.trunc(firsts[i]) || 0;
-    let to = Math.trunc(lasts[i]) || 0;
-    if (countsBack && from < 0) from += lengths[i];
-    if (countsBack && to < 0) to += lengths[i];
-    if (isOne) to = from + 1;
-    if (isAt && (from < 0 || to > lengths[i])) {
-      nulls ??= scratch.u8(length).fill(0);
-      nulls[i] = UNDEFINED;
-    }
-    froms[i] = clamped(swaps ? Math.min(from, to) : from, lengths[i]);
-    tos[i] = clamped(Math.max(from, to), lengths[i]);
-  }
+  const isAt = name === 'at';
+  const outside = isAt ? scratch.u8(length) : undefined;
+  const given = [firsts.byteOffset, lasts.byteOffset, lengths.byteOffset, length] as const;
+  const rules = [
+    Number(name === 'slice' || isAt),
+    Number(name === 'substring'),
+    Number(name === 'charAt' || isAt),
+  ] as const;
+  const into = [froms.byteOffset, tos.byteOffset, outside?.byteOffset ?? 0, UNDEFINED] as const;
+  const nulls = scratch.arena.kernels.sliceBounds(...given, ...rules, ...into) ? outside : undefined;
   const out = scratch.spans(length);
   const bounds = [lengths.byteOffset, froms.byteOffset, tos.byteOffset] as const;
   return scratch.arena.kernels.textSlice(...addresses(text), length, ...bounds, ...addresses(out))

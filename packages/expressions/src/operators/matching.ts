@@ -55,7 +55,7 @@ export function matches(rows: Rows, text: Spans, regex: RegExp): ColumnOf<'list'
     });
   });
   const bounds = scratch.i32(length + 1);
-  for (let row = 0; row <= length; row++) bounds[row] = row * groups;
+  scratch.arena.kernels.spaceSpans(0, length, groups, bounds.byteOffset, bounds.byteOffset + 4);
   const list = listOf(bounds, textColumn(putStrings(rows, found, items, strings), states));
   patternsOfMatches.set(list.type, pattern);
   return nulls.includes(NULL) ? { ...list, nulls } : list;

@@ -23,6 +23,10 @@ export class Count implements Accumulator {
 
   add(input: Column, groups: Int32Array, { length }: Batch): void {
     const { arena } = this.#states;
+    if (input.kind === 'f64' && !input.nulls) {
+      arena.kernels.accumulatePlus(...this.#states.at(this.#count, groups), input.values.byteOffset, length);
+      return;
+    }
     const values = input.kind === 'f64' ? input.values : (columnValues(arena, input, length) as ArrayLike<number>);
     const counts = arena.f64(length);
     const ifNull = this.#addsCounts?.ifNull ?? 0;

@@ -210,7 +210,7 @@ export class Action {
         progress,
         executorFor: settings.cluster
           ? await clusterExecutors(this.scope, settings.cluster, pinned, sinks)
-          : localExecutors(this.scope, graph, this.#setup, this.sources.bytes),
+          : localExecutors(this.scope, graph, this.#setup, this.sources),
       });
       for (const sink of sinks) {
         const output = await sink.finish();

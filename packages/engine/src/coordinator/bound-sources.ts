@@ -65,6 +65,11 @@ export class BoundSources {
     return [...this.#sources.values()].reduce((sum, { bound }) => sum + (bound.facts.bytes ?? Infinity), 0);
   }
 
+  /** Whether tasks read all of them by themselves. A pipe or a gzip file is read by the coordinator. */
+  get areSeekable(): boolean {
+    return [...this.#sources.values()].every(({ bound }) => bound.facts.seekable);
+  }
+
   /** What the optimizer is told of the sources and the functions. */
   knowledge() {
     const { host, placement, settings } = this.#scope;

@@ -34,7 +34,7 @@ export function localExecutors(
   { settings, functions, placement, budget, host, defer }: ActionScope,
   { steps }: JobGraph,
   common: Omit<JobSetup, 'budget' | 'functions'>,
-  inputBytes: number,
+  { bytes: inputBytes, areSeekable }: { readonly bytes: number; readonly areSeekable: boolean },
 ): Executors {
   const { executor, parallelism, plugins } = settings;
   const inline = new InlineExecutor(host);
@@ -55,7 +55,8 @@ export function localExecutors(
         plugins.length > 0 ||
         setup.functions.functions.some((fn) => fn?.needsModule) ||
         ![...stagesOf(steps)].every(isQuick);
-      workers = workerPool().open(setup, parallelism, mayUseCaller(parallelism) && !runsUsersCode);
+      // A coordinator that also ran tasks would be slow to hand out what it has to read.
+      workers = workerPool().open(setup, parallelism, mayUseCaller(parallelism) && areSeekable && !runsUsersCode);
       defer(workers.close);
     }
     return workers;

@@ -91,6 +91,7 @@ const files = {
   'worker.cjs': loading('worker'),
   'internal.cjs': `module.exports = ${loading('internal')}`,
   'index.cjs': `${nodesRequire('__filename')}\n\nmodule.exports = ${loading('index', 'nodeRequire')}`,
+  ...Object.fromEntries(ENTRIES.map((entry) => [`${entry}.d.cts`, `export * from './${entry}.js';\n`])),
   ...Object.fromEntries(ENTRIES.map((entry) => [`${entry}.js`, entryModule(entry)])),
 };
 

@@ -1,7 +1,9 @@
 // A cell that first shows past the sample gives the right result, or an error that names the cure.
-import { countDistinct, max, min, read } from 'millrace';
+import { createReadStream, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { countDistinct, from, max, min, read } from 'millrace';
 import { describe, expect, test } from 'vitest';
-import { scratchFile } from './files.fixture.ts';
+import { scratchFile, scratchFolder } from './files.fixture.ts';
 
 const ROWS = 4000;
 /** Past the head of the file, and in neither its middle nor its end. */
@@ -9,17 +11,18 @@ const LATE = 1100;
 const pad = 'x'.repeat(200);
 
 /** A file whose `v` is `usual(id)`, but for the `late` cells, whose `kind` is 'odd'. */
-function lateIn(format, usual, late, options = {}) {
-  const rows = Array.from({ length: ROWS }, (_, id) => {
-    const odd = late[id - LATE];
+function lateFile(format, usual, late, length = ROWS, at = LATE) {
+  const rows = Array.from({ length }, (_, id) => {
+    const odd = late[id - at];
     return { id, kind: odd === undefined ? 'usual' : 'odd', v: odd ?? usual(id), pad };
   });
   const lines =
     format === 'csv'
       ? ['id,kind,v,pad', ...rows.map((row) => Object.values(row).join())]
       : rows.map((row) => JSON.stringify(row));
-  return read(scratchFile(`late.${format}`, lines), options);
+  return scratchFile(`late.${format}`, lines);
 }
+const lateIn = (format, usual, late, options = {}) => read(lateFile(format, usual, late), options);
 const refusal = (code, ...words) => ({ code, message: expect.stringMatching(new RegExp(words.join('.*'), 's')) });
 const one = async (set, aggregator) => (await set.aggregate({ it: aggregator }).collect())[0].it;
 
@@ -39,7 +42,7 @@ describe.each(['csv', 'jsonl'])('times in %s', (format) => {
       .limit(1)
       .select('v');
     expect(await one(rows, countDistinct('v'))).toBe(1);
-    if (format === 'csv') expect(await one(other.union(rows.select('v')), countDistinct('v'))).toBe(1);
+    expect(await one(other.union(rows.select('v')), countDistinct('v'))).toBe(1);
     expect(await rows.distinct('v').count()).toBe(1);
     expect(await rows.join(other, { on: 'v' }).count()).toBe(ROWS);
     expect(await other.join(rows, { on: 'v' }).count()).toBe(ROWS);
@@ -107,4 +110,138 @@ test.each([
       .count();
   await expect(joined('1.0')).rejects.toMatchObject(refusal('AMBIGUOUS_INPUT', "'1.0'", 'nulls'));
   expect(await joined('3.0')).toBe(3);
+});
+
+test('a default does not hide text from a maximum, and a test of its type does', async () => {
+  const rows = lateIn('jsonl', (id) => id, ['7']);
+  await expect(
+    one(
+      rows,
+      max((row) => row.v ?? 0),
+    ),
+  ).rejects.toMatchObject(refusal('TYPE_MISMATCH', "'7'"));
+  expect(
+    await one(
+      rows,
+      max((row) => (typeof row.v === 'number' ? row.v : 0)),
+    ),
+  ).toBe(ROWS - 1);
+});
+
+test("a marker among JSON's numbers is not their maximum", async () => {
+  for (const rows of [lateIn('jsonl', (id) => id, ['NA']), lateIn('jsonl', (id) => (id === 5 ? 'NA' : id), [])]) {
+    await expect(one(rows, max('v'))).rejects.toMatchObject(refusal('TYPE_MISMATCH', "'NA'", '[Ff]ilter'));
+    const numbers = rows.filter((row) => row.v !== 'NA');
+    expect(await one(numbers, max('v'))).toBe(ROWS - 1);
+  }
+});
+
+const [NOON, NOON_IN_OSLO, EARLIER] = [
+  '2024-01-01T12:00:00Z',
+  '2024-01-01T13:00:00+01:00',
+  '2024-01-01T13:00:00+05:00',
+];
+
+function* nothing() {}
+
+/** Ways to read a file, after which a survey of it is hard or impossible. Each gives a set for one action. */
+const ways = {
+  'behind a cache': (path) => read(path).cache(),
+  'from a stream': (path, format) => read(createReadStream(path), { format }),
+  'beside an iterator': (path) => read(path).join(from(nothing()), { on: 'id', type: 'anti' }),
+  'behind a cache that keeps its bad rows': (path) =>
+    read(path, { onBadRow: { writeTo: join(scratchFolder(), 'bad.jsonl') } }).cache(),
+};
+
+describe.each(['csv', 'jsonl'].flatMap((format) => Object.keys(ways).map((way) => [format, way])))(
+  'a late spelling in %s %s',
+  (format, way) => {
+    const rows = (usual, ...late) =>
+      ways[way](
+        lateFile(format, () => usual, late),
+        format,
+      );
+
+    test('is put in order, and matched, by value', async () => {
+      expect(await one(rows('2024-01-01T12:00:00', EARLIER), min('v'))).toBe(EARLIER);
+      expect((await rows('2024-01-01T12:00:00', EARLIER).sortBy('v').collect())[0].id).toBe(LATE);
+      expect(await one(rows(NOON, NOON_IN_OSLO), countDistinct('v'))).toBe(1);
+      const other = read(scratchFile('noon.csv', ['v', NOON]));
+      expect(await rows(NOON, NOON_IN_OSLO).join(other, { on: 'v' }).count()).toBe(ROWS);
+    });
+
+    test('does not make two groups of one time', async () => {
+      const groups = (late) => rows(NOON, late).groupBy('v').count().count();
+      await expect(groups(NOON_IN_OSLO)).rejects.toMatchObject(refusal('AMBIGUOUS_INPUT', '13:00:00', 'types'));
+      expect(await groups(EARLIER)).toBe(2);
+    });
+
+    test('leaves a late word, and a later nanosecond, a value of its own', async () => {
+      const late = ['unknown', 'unknown', '2024-01-01T12:00:00.000000001Z', 'never'];
+      expect(await one(rows(NOON, ...late), countDistinct('v'))).toBe(4);
+      const sorted = await rows('2024-01-01T12:00:00', 'unknown').sortBy('v').collect();
+      expect(sorted.at(-1).v).toBe('unknown');
+    });
+  },
+);
+
+test('a survey before the job keeps the bad rows that its cache has skipped', async () => {
+  const writeTo = join(scratchFolder(), 'bad.jsonl');
+  const cached = read(scratchFile('ragged.csv', ['id,n', '1,1', '2,2,2']), { onBadRow: { writeTo } }).cache();
+  const joined = lateIn('csv', (id) => id, ['02134']).join(cached, { on: 'id' });
+  expect(await joined.map((row) => typeof row.v).collect()).toEqual(['string']);
+  expect(readFileSync(writeTo, 'utf8').trim().split('\n')).toHaveLength(1);
+});
+
+test('1.0 does not silently miss 1 behind a cache', async () => {
+  const other = read(scratchFile('keys.csv', ['v,n', '1,1', '2,1', 'NA,1']));
+  const rows = lateIn('csv', (id) => (id === 5 ? 'NA' : id), ['1.0']).cache();
+  await expect(rows.join(other, { on: 'v' }).count()).rejects.toMatchObject(refusal('AMBIGUOUS_INPUT', "'1.0'"));
+});
+
+describe('a late cell in a nested field', () => {
+  const nested = (usual, late) => lateIn('jsonl', () => ({ at: usual }), [{ at: late }]);
+  const at = (row) => row.v.at;
+
+  test('is put in order, and matched, by value', async () => {
+    expect(await one(nested('2024-01-01T12:00:00', EARLIER), min(at))).toBe(EARLIER);
+    expect(await one(nested(NOON, NOON_IN_OSLO), countDistinct(at))).toBe(1);
+  });
+
+  test('does not make two groups of one time', async () => {
+    const groups = (late) => nested(NOON, late).groupBy(at).count().count();
+    await expect(groups(NOON_IN_OSLO)).rejects.toMatchObject(refusal('AMBIGUOUS_INPUT', '13:00:00'));
+    expect(await groups(EARLIER)).toBe(2);
+  });
+
+  test('is not the maximum if it is text', async () => {
+    await expect(one(nested(10, '7'), max(at))).rejects.toMatchObject(refusal('TYPE_MISMATCH', "'7'", 'v.at'));
+    expect(await one(nested(10, 70), max(at))).toBe(70);
+  });
+});
+
+test('two large files of JSON that each write a time in their own way have it in common', async () => {
+  const both = lateIn('jsonl', () => NOON, []).union(lateIn('jsonl', () => NOON_IN_OSLO, []));
+  expect(await one(both, countDistinct('v'))).toBe(1);
+});
+
+describe('past the survey of a job that can run only once', () => {
+  const [length, at] = [100_000, 90_000];
+  const rows = (usual, late) => ways['beside an iterator'](lateFile('csv', usual, [late], length, at));
+
+  test('a spelling is still matched by value', async () => {
+    expect(
+      await one(
+        rows(() => NOON, NOON_IN_OSLO),
+        countDistinct('v'),
+      ),
+    ).toBe(1);
+  });
+
+  test("a group's key in another spelling is refused", async () => {
+    const groups = rows(() => 'true', 'TRUE')
+      .groupBy('v')
+      .count();
+    await expect(groups.collect()).rejects.toMatchObject(refusal('BAD_ROW', `line ${at + 2}`, "'TRUE'", 'boolean'));
+  });
 });

@@ -32,7 +32,7 @@ import { sortToTopK } from './rules/top-k.ts';
 import type { OptimizerSettings } from './settings.ts';
 import { validatePlan } from './validate.ts';
 
-/** Decides how a job runs. It does no I/O, and throws for an unknown field, or types that do not fit their use. */
+/** Decides how a job runs. It reads only samples, and throws for an unknown field, or types that do not fit their use. */
 export function optimize(roots: readonly LogicalNode[], settings: OptimizerSettings): PhysicalPlan {
   const walked = walkPlan(roots);
   checkArrayHabits(walked.nodes);
@@ -49,6 +49,7 @@ export function optimize(roots: readonly LogicalNode[], settings: OptimizerSetti
   checkFunctions(operators, checking);
   checkExtremes(operators, checking);
   premiseLayouts(operators, types.likely, premises);
+  if (premises.surveyCaches()) return optimize(roots, settings);
   const unseen = findUnseenFields(operators, types);
   if (settings.note) for (const remark of remarksOn(operators, types, unseen)) settings.note(remark);
   operators = flattenUnions(operators);

@@ -2,7 +2,7 @@ import { close, mkdirSync, openSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BlockReader } from '@millrace/codec';
 import { Arena, type Heap, recordsOf } from '@millrace/columns';
-import type { Block, BoundSource, Format, JobSource, SourceFacts, Task } from '@millrace/core';
+import type { Batch, Block, BoundSource, Format, JobSource, SourceFacts, Task } from '@millrace/core';
 import { checksumOf, ioFailed, readFully, verify } from '@millrace/files';
 import { VALUES } from './values-source.ts';
 
@@ -95,25 +95,34 @@ export class CachedSet {
     close(this.#fd, () => {});
   }
 
-  /** The set as a source of `rows` records, which holds it until it is closed. */
+  /** Gives `look` the batches of the first `blocks`, on this thread and as often as it asks. */
+  inspect<T>(look: (arena: Arena, batches: () => Iterable<Batch>) => T, blocks = this.#blocks): T {
+    const [arena, split] = [new Arena(this.#heap), this.#every(1, blocks)];
+    function* batches() {
+      const reader = new BlockReader(arena);
+      for (const block of blocksOf(split, arena.heap)) yield* reader.add(block);
+      yield* reader.finish();
+    }
+    try {
+      return look(arena, batches);
+    } finally {
+      arena.close();
+    }
+  }
+
+  /** The set as a source of `rows` records, which holds it until it is closed. `witnesses` join its sample. */
   bind({
     rows,
+    witnesses,
     ...known
-  }: Pick<SourceFacts, 'description' | 'schema' | 'expectedFields' | 'guesses' | 'inferredText'> & {
+  }: Pick<SourceFacts, 'description' | 'schema' | 'expectedFields' | 'guesses' | 'inferredText' | 'survey'> & {
     rows: number;
+    witnesses?: () => readonly unknown[];
   }): JobSource {
     this.#holders++;
-    const sample = () => {
-      const arena = new Arena(this.#heap);
-      const reader = new BlockReader(arena);
-      const records: unknown[] = [];
-      for (const block of blocksOf(this.#every(1, rows > SAMPLE_ROWS ? 1 : this.#blocks), this.#heap)) {
-        for (const batch of reader.add(block)) records.push(...recordsOf(arena, batch));
-        for (const batch of reader.finish()) records.push(...recordsOf(arena, batch));
-      }
-      arena.close();
-      return records;
-    };
+    const recordsIn = (arena: Arena, batches: () => Iterable<Batch>) =>
+      Array.from(batches(), (batch) => recordsOf(arena, batch)).flat();
+    const sample = () => this.inspect(recordsIn, rows > SAMPLE_ROWS ? 1 : this.#blocks).concat(witnesses?.() ?? []);
     const bound: BoundSource<CacheSplit> = {
       facts: {
         ...known,

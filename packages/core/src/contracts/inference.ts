@@ -19,19 +19,25 @@ export interface ColumnUses {
 /** A number as people write one: perhaps with a currency or a percent sign, and with any marks between its digits. */
 export const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
 
+/** What people and programs write for a missing number. */
+export const MARKER =
+  /^(n\.?\/?a\.?|<na>|[+-]?(nan|inf|infinity)|\(?null\)?|none|nil|[-–—]+|\?+|\.{1,3}|\\N|#(N\/A|NA|[A-Z]+(\/0)?[!?]|#+))$/i;
+
 /**
  * What a plan has taken from the sample of a column of CSV or JSON, beyond its type. A scan stops at a cell that breaks
- * it, and a survey then adds the records that do to the sample.
+ * it, and a survey then adds the records that do to the sample. If the job cannot start again, that cell is an error.
  */
 export interface Premise {
   readonly member: Member;
+  /** Where the cells lie inside the member's values, if it is nested JSON. */
+  readonly path?: readonly Member[];
   /**
-   * - `numbers`: none is text. `unquoted`: none is text that is an `AMOUNT`.
+   * - `numbers`: none is text. `unquoted`: none is text that is an `AMOUNT`. `unmarked`: nor a `MARKER`.
    * - `numerals`: each converts to a number. `unformatted`: each does that is an `AMOUNT`.
    * - `unpadded`: none is an integer with a point, such as `1.0`.
    * - `alike`: the times or booleans are all written as `like` is.
    */
-  readonly cells: 'numbers' | 'unquoted' | 'numerals' | 'unformatted' | 'unpadded' | 'alike';
+  readonly cells: 'numbers' | 'unquoted' | 'unmarked' | 'numerals' | 'unformatted' | 'unpadded' | 'alike';
   readonly like?: string;
   /** The cells are keys of groups, so it matters whether one value has two spellings. */
   readonly isGrouped?: boolean;

@@ -1,5 +1,5 @@
 import type { Member, Shape } from '../batch.ts';
-import type { Guesses } from '../contracts/inference.ts';
+import type { Guesses, Premise } from '../contracts/inference.ts';
 import type { Schema } from '../schema.ts';
 import type { Expression } from './expression.ts';
 
@@ -149,6 +149,10 @@ export interface SourceFacts {
    * answers without parsing the sample.
    */
   mayHoldDates?(path: readonly Member[]): boolean;
+  /** For files of text: whether a cell that breaks a premise can still lead to a survey, and to a new plan. */
+  readonly maySurvey?: boolean;
+  /** For a cache, which is at hand: adds the records that break these to the sample, and says whether any were new. */
+  survey?(premises: readonly Premise[]): boolean;
   /** For CSV: how its first file is written, so that output can be written alike. */
   readonly dialect?: { readonly delimiter: string; readonly decimal: string };
   /** For a source with no schema: the fields that it is assumed to have, if those differ from the sample's. */

@@ -63,6 +63,8 @@ export class Action {
   #state: JobState | undefined;
   /** What every thread's environment is made from. The run's folder is known once the state is open. */
   readonly #setup: Omit<JobSetup, 'budget' | 'functions'> & { runFolder?: string };
+  /** They have the rows that its caches' jobs have skipped, so a restart before the job has run takes them over. */
+  readonly #ownBadRows: BadRowFiles;
   /** Unset for `explain`. A job that fills a cache adds to the files of the job that needs the cache. */
   #badRows: BadRowFiles | undefined;
   readonly #cleanUps: (() => unknown)[] = [];
@@ -77,14 +79,15 @@ export class Action {
     const { peek, stop, fillsCache } = purpose;
     const { nodes } = walkPlan(roots);
     const surveys = new Surveys(nodes, fillsCache || nodes.some(({ kind }) => kind === 'cache'), settings.tempDir);
+    let last: Action | undefined;
     try {
-      for (let last: Action | undefined; ; ) {
+      for (;;) {
         const action = await inTurn(() => new Action(roots, settings, purpose, surveys, last));
+        last = action;
         try {
           action.scope.signal.throwIfAborted();
           return await work(action);
         } catch (error) {
-          last = action;
           if (surveys.tryAgainAfter(error)) continue;
           action.scope.placement.closures.locate(error);
           nameSources(error);
@@ -96,6 +99,7 @@ export class Action {
         }
       }
     } finally {
+      if (last) await last.#ownBadRows.abort();
       await surveys.close();
     }
   }
@@ -121,6 +125,7 @@ export class Action {
     const budget = createBudget({ bytes, threads, tempDir });
     this.#monitor = new Monitor(budget, this.#began);
     const files = routeFiles(parts, { peek });
+    this.#ownBadRows = last ? last.#ownBadRows : new BadRowFiles(files);
     const clocks = new BigInt64Array(new SharedArrayBuffer(8 * functions.length));
     this.#setup = { plugins, sorter, compress, state, clocks };
     const environment = environmentOf(parts, attachBudget(budget.handle), placement.here(functions), this.#setup);
@@ -179,10 +184,8 @@ export class Action {
     openSinks: (physical: PhysicalPlan, sinks: Sink[]) => unknown,
     sharedBadRows?: BadRowFiles,
   ): Promise<Report> {
-    const { settings, signal, roots, nodes, files, surveys, defer } = this.scope;
-    const ownBadRows = new BadRowFiles(files);
-    this.#badRows = sharedBadRows ?? ownBadRows;
-    defer(() => ownBadRows.abort());
+    const { settings, signal, roots, nodes, surveys, defer } = this.scope;
+    this.#badRows = sharedBadRows ?? this.#ownBadRows;
     await unlessAborted(
       fillCaches(roots, (input) => this.#fill(input)),
       signal,
@@ -197,6 +200,7 @@ export class Action {
     try {
       await openSinks(physical, sinks);
       surveys.planned(graph, nodes, sinks);
+      defer(() => this.#ownBadRows.abort());
       await runJob(graph, {
         ...this.#job(sinks),
         replan: (waiting, ...rest) => {
@@ -220,7 +224,7 @@ export class Action {
       this.#monitor.stop();
       signal.throwIfAborted();
       await this.sources.close(true);
-      pending.push(...(await ownBadRows.finish()));
+      pending.push(...(await this.#ownBadRows.finish()));
     } catch (error) {
       await Promise.allSettled([...sinks, ...pending.map(({ output }) => output)].map(async (each) => each.abort()));
       throw error;

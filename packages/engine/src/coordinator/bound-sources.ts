@@ -24,7 +24,7 @@ import { withSample } from './samples.ts';
 import { sourceFiles } from './source-files.ts';
 import type { SourceContext } from './sources.ts';
 import { bindSource, listSource, SOURCES_AT_ONCE, type SourceNode } from './sources.ts';
-import { isDelimited } from './surveys.ts';
+import { isText } from './surveys.ts';
 
 /** A source whose files have been listed. */
 interface Listed {
@@ -151,8 +151,7 @@ export class BoundSources {
       for (const { size } of files) bytes += size ?? Infinity;
       if (toRun && !surveys.isRerun) claimPipes(node.source, files, pipes);
       if (toRun && bytes >= SMALL_INPUT && settings.executor === 'threads') startWorkers(settings);
-      const mayRerun =
-        toRun && !isInMemory(node.source) && (leaves.length > 1 || isDelimited(node.source, settings.parts));
+      const mayRerun = toRun && !isInMemory(node.source) && (leaves.length > 1 || isText(node.source, settings.parts));
       const fileSystem = mayRerun ? surveys.replaying(fileSystemOf(node)) : fileSystemOf(node);
       listed.push({ node, listings: lists[i], context: await this.#contextFor(node, fileSystem, toRun, badRows) });
     }

@@ -1,13 +1,15 @@
-import type { JobSource } from '@millrace/core';
 import {
   childrenOf,
   describeOperator,
   type Guesses,
   type InferredColumn,
+  type JobSource,
   type LogicalNode,
+  type Premise,
   type Schema,
   WHOLE_RECORD,
 } from '@millrace/core';
+import { witnessesAmong } from '@millrace/formats';
 import type { CachedSet } from '@millrace/sources';
 
 export interface Filled {
@@ -71,7 +73,7 @@ export function leavesOf(roots: readonly LogicalNode[]): LogicalNode[] {
   return reachable(roots, isFilled).filter((node) => node.kind === 'source' || isFilled(node));
 }
 
-/** What was inferred about a column still holds for its cached values, though no survey can add to it. */
+/** What was inferred about a column still holds for its cached values. */
 function guessesOf(inferred: readonly InferredColumn[]) {
   const columns = new Map(inferred.map((column) => [column.member ?? WHOLE_RECORD, column]));
   const where = (test: (column: InferredColumn) => boolean) =>
@@ -89,12 +91,35 @@ function guessesOf(inferred: readonly InferredColumn[]) {
   return { guesses, inferredText: where(({ isText }) => isText) };
 }
 
+/** The records of each cache that break a premise, by that premise as JSON. */
+const surveyed = new WeakMap<CachedSet, Map<string, readonly unknown[]>>();
+
+/** A cache is searched once for each premise. A job's sample gets only what its own premises have found. */
+function surveyOf(set: CachedSet) {
+  const found = surveyed.get(set) ?? new Map<string, readonly unknown[]>();
+  surveyed.set(set, found);
+  const added = new Set<readonly unknown[]>();
+  return {
+    witnesses: () => [...added].flat(),
+    survey(premises: readonly Premise[]): boolean {
+      const before = added.size;
+      for (const premise of premises) {
+        const key = JSON.stringify(premise);
+        const records = found.get(key) ?? set.inspect((arena, batches) => witnessesAmong(arena, batches, premise));
+        found.set(key, records);
+        if (records.length > 0) added.add(records);
+      }
+      return added.size > before;
+    },
+  };
+}
+
 export function bindCache(node: LogicalNode): JobSource {
   const { set, inferred, ...known } = caches.get(node) as Filled;
   return set.bind({
     description: describeOperator(node.site),
     ...known,
-    ...(inferred.length > 0 && guessesOf(inferred)),
+    ...(inferred.length > 0 && { ...guessesOf(inferred), ...surveyOf(set) }),
   });
 }
 

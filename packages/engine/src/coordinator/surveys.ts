@@ -19,6 +19,7 @@ import {
   type Step,
   type Survey,
 } from '@millrace/core';
+import { formats } from '@millrace/formats';
 import { exchangesOf, stagesOf } from '@millrace/runtime';
 import { isReadOnce } from '@millrace/sources';
 import { formatByExtension } from '../assembly/formats.ts';
@@ -44,10 +45,10 @@ interface Doubts extends Pick<Survey, 'members' | 'keys' | 'premises'> {
   readonly isPiped: boolean;
 }
 
-/** Whether a source that may be a pipe has its types inferred. */
-export function isDelimited(source: Source, parts: Parts): boolean {
+/** Whether a source that may be a pipe is text, of which a plan knows only a sample. */
+export function isText(source: Source, parts: Parts): boolean {
   const format = source.kind === 'files' && (source.format ?? formatByExtension(source.paths[0], parts));
-  return format === 'csv' || format === 'tsv';
+  return typeof format === 'string' && Object.hasOwn(formats, format);
 }
 
 /** The steps that must have ended before this one starts. Any other may run beside it. */
@@ -70,7 +71,7 @@ export class Surveys {
   readonly #asked = new Map<LogicalNode, Survey>();
   readonly #replays = new Map<string, PipeReplay>();
   readonly #folder: string;
-  /** Whether the job cannot restart, because it reads an iterator or shares a file of bad rows with another job. */
+  /** Whether the job can run only once, because it reads an iterator or shares a file of bad rows with another job. */
   readonly #isOnly: boolean;
   /** Of the current attempt: the sources that infer types, and once it is planned, what is in doubt. */
   #inferring = new Map<LogicalNode, { readonly facts: SourceFacts; readonly paths: ReadonlySet<string> }>();
@@ -95,7 +96,7 @@ export class Surveys {
   }
 
   surveyOf(node: LogicalNode): Survey | undefined {
-    return this.#isOnly ? { members: null, keys: [], bytes: PRECAUTION, isLast: true } : this.#asked.get(node);
+    return this.#asked.get(node);
   }
 
   /** The same files, whose pipes can be opened again. */
@@ -112,7 +113,7 @@ export class Surveys {
   }
 
   bound(node: LogicalNode, facts: SourceFacts, files: readonly FileInfo[]): void {
-    if (facts.guesses || (facts.isText && !facts.once))
+    if (facts.guesses || facts.isText)
       this.#inferring.set(node, { facts, paths: new Set(files.map(({ path }) => path)) });
   }
 
@@ -150,7 +151,7 @@ export class Surveys {
         doubts.set(node, { members: all, keys: scan.uses?.keys ?? [], premises, isPiped: facts.once });
         // Text is parsed where it is used, which may be in any later stage.
         const mayFailLater = hasEffects && Boolean(scan.uses?.parsed.length);
-        if (mayFailLater || finals.some((awaited) => !awaited.has(step))) exposed.add(node);
+        if (this.#isOnly || mayFailLater || finals.some((awaited) => !awaited.has(step))) exposed.add(node);
       }
     }
     this.#planned = { doubts, sinks, hasEffects };
@@ -166,7 +167,8 @@ export class Surveys {
   /** Whether the attempt that failed with `error` is to be followed by another. */
   tryAgainAfter(error: unknown): boolean {
     const canReplay = [...this.#replays.values()].every(({ isWhole }) => isWhole);
-    const again = error === SURVEY_FIRST || (canReplay && !this.#isOnly && this.#askAfter(error));
+    const isSpent = this.#isOnly && this.#planned !== undefined;
+    const again = error === SURVEY_FIRST || (canReplay && !isSpent && this.#askAfter(error));
     if (!again) return false;
     for (const replay of this.#replays.values()) replay.limit = Infinity;
     [this.isRerun, this.#inferring, this.#planned] = [true, new Map(), undefined];
@@ -191,13 +193,15 @@ export class Surveys {
     }
     const { guessed, file, column } = error.place;
     if (this.#planned.sinks.some(({ isDirect, rows }) => isDirect && rows > 0)) return false;
-    if (error.code === 'BAD_ROW' && !guessed && !this.#planned.hasEffects) {
+    if (error.code === 'BAD_ROW' && !this.#planned.hasEffects) {
       // The job was not to run twice, but as it happens, nobody has seen any of it.
       const misread = [...this.#inferring].filter(
         ([, { facts, paths }]) =>
-          !facts.once && paths.has(file ?? '') && facts.guesses?.members.map(String).includes(column ?? ''),
+          !facts.once &&
+          paths.has(file ?? '') &&
+          (guessed || facts.guesses?.members.map(String).includes(column ?? '')),
       );
-      return misread.filter(([node]) => this.#extend(node)).length > 0;
+      if (misread.filter(([node]) => this.#extend(node)).length > 0) return true;
     }
     if (!guessed) return false;
     const open = [...this.#planned.doubts].filter(

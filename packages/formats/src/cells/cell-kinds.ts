@@ -1,4 +1,5 @@
 // What a cell that is no plain number looks like.
+import { MARKER } from '@millrace/core';
 
 /** A bit for each kind of cell, so that a column is described by all the kinds that it has. */
 export const CELL = {
@@ -20,8 +21,6 @@ export const CELL = {
   code: 1024,
 } as const;
 
-const MARKER =
-  /^(n\.?\/?a\.?|<na>|[+-]?(nan|inf|infinity)|\(?null\)?|none|nil|[-–—]+|\?+|\.{1,3}|\\N|#(N\/A|NA|[A-Z]+(\/0)?[!?]|#+))$/i;
 const LONG_INTEGER = /^-?[1-9]\d{15,37}$/;
 const GROUPED = String.raw`[1-9]\d{0,2}(?:(?:,\d\d)*(?:,\d{3})+(?:\.\d+)?|(?:\.\d{3})+(?:,\d+)?|(?:['’]\d{3})+(?:[.,]\d+)?)`;
 const SPACED = String.raw`[1-9]\d{0,2}(?:[ \u00a0\u202f]\d{3})+(?:[.,]\d+)?`;
@@ -34,14 +33,10 @@ const AMOUNT = new RegExp(
 );
 const ONLY_SPACED = new RegExp(`^-?${SPACED}$`);
 
-function isMarker(text: string): boolean {
-  return MARKER.test(text);
-}
-
 /** The kind of a cell that is neither a plain number nor a date. */
 export function kindOfText(text: string): number {
   if (LONG_INTEGER.test(text)) return CELL.longInteger;
-  if (isMarker(text)) return CELL.marker;
+  if (MARKER.test(text)) return CELL.marker;
   if (/^(true|false)$/i.test(text)) return CELL.boolean;
   // No amount is longer, and the patterns need not be tried on a long text.
   if (text.length > 64) return CELL.code;

@@ -145,9 +145,7 @@ export async function bindSource<Settings, FileSettings>(
       : once
         ? null
         : files.reduce((sum, each) => sum + (inflatedSize(each) ?? 0), 0);
-    const witnesses = survey?.premises?.length ? await findWitnesses(source, survey.premises, readOn) : [];
-    // Only the pipe of a syntax that infers types is kept for a survey.
-    const maySurvey = !survey?.isLast && (!once || syntax.infersTypes);
+    const witnesses = survey?.premises?.length ? await findWitnesses(source, survey.premises, readOn) : undefined;
     let sample: unknown[] | undefined;
     return {
       facts: {
@@ -156,20 +154,21 @@ export async function bindSource<Settings, FileSettings>(
         bytes,
         rows: bytes === null ? null : Math.round((bytes * headLines) / Math.max(1, head.bytes.length)),
         sample() {
-          sample ??= recordsIn(source, head).concat(witnesses);
+          sample ??= recordsIn(source, head).concat(witnesses?.records ?? []);
           return sample;
         },
         sampleIsAll: sampleIsAll && isUtf8(head.bytes),
         seekable: file.source.seekable && files.every((each) => inflatedSize(each) === each.size) && !once,
         gzip: file.source.compressed,
         isText: true,
+        maySurvey: !survey?.isLast,
         once,
       },
       scan(request) {
         const scanned = { ...source, settings: syntax.require?.(settings, request) ?? settings };
         const settler = new Settler(source, log);
         const identity = syntax.identify?.(scanned.settings) ?? scanned.settings;
-        const premises = request.premises?.filter(({ isFatal }) => isFatal || maySurvey);
+        const premises = request.premises?.filter(({ isFatal }) => isFatal || !witnesses?.isAll);
         return {
           splits: splitsOf(scanned, { ...request, premises }),
           settle: (split, receipt) => settler.settle(split, receipt),

@@ -1,6 +1,17 @@
 // Finds the cells of a batch that break what a plan has taken from the sample.
 import { type Arena, columnValues, recordsOf } from '@millrace/columns';
-import { AMOUNT, type Batch, fieldOf, type Member, membersOf, type Premise, type Spans } from '@millrace/core';
+import {
+  AMOUNT,
+  type Batch,
+  type Column,
+  fieldOf,
+  MARKER,
+  type Member,
+  membersOf,
+  type Premise,
+  type Spans,
+  WHOLE_RECORD,
+} from '@millrace/core';
 import { firstUnlike, isUnlike } from '../cells/layouts.ts';
 import { excerpt, option } from '../messages.ts';
 
@@ -26,15 +37,23 @@ const endsInZero: Search = ({ kernels }, { start, end }, from, rows) =>
 
 const isNoNumber = (cell: string) => Number.isNaN(Number(cell));
 
-function testOf({ member, cells, like = '' }: Premise): Test {
+function testOf({ member, path, cells, like = '' }: Premise): Test {
   const declaring = (type: string) => option('types', { [member]: type });
   const toNumbers = `To read numbers, set ${option('nulls')} or ${option('thousands')} for such cells, or ${declaring('number?')}.`;
-  const amongNumbers = `is text among numbers. Set ${declaring('number?')}, or convert it with Number().`;
+  const amongNumbers = path
+    ? `is text among the numbers of '${[member, ...path].join('.')}'. Convert it with Number().`
+    : `is text among numbers. Set ${declaring('number?')}, or convert it with Number().`;
   switch (cells) {
     case 'numbers':
       return { search: everyRow, breaks: () => true, reason: amongNumbers };
     case 'unquoted':
       return { search: everyRow, breaks: (cell) => AMOUNT.test(cell), reason: amongNumbers };
+    case 'unmarked':
+      return {
+        search: everyRow,
+        breaks: (cell) => AMOUNT.test(cell) || MARKER.test(cell),
+        reason: `${amongNumbers} If it means null, filter it out.`,
+      };
     case 'numerals':
       return { search: numeralSearch(false), breaks: isNoNumber, reason: `is used as a number. ${toNumbers}` };
     case 'unformatted':
@@ -52,32 +71,46 @@ function testOf({ member, cells, like = '' }: Premise): Test {
     case 'alike': {
       const isDate = /^\d/.test(like);
       const kind = isDate ? /^\d{4}-\d\d-\d\d/ : /^(true|false)$/i;
+      const cure = path
+        ? 'Convert it with Date.parse().'
+        : `Set ${declaring(isDate ? 'date?' : 'boolean?')}, or ${declaring('string')} to compare text.`;
       return {
         search: (...cells) => firstUnlike(...cells, like),
         breaks: (cell) => kind.test(cell) && isUnlike(cell, like),
-        reason: `is not written as '${like}' is. Set ${declaring(isDate ? 'date?' : 'boolean?')}, or ${declaring('string')} to compare text.`,
+        reason: `is not written as '${like}' is. ${cure}`,
       };
     }
   }
 }
 
-/** The rows in which a member is text that is not empty, and that text. `search` may pass over some. */
-export function* textsIn(arena: Arena, batch: Batch, member: Member, search: Search): Generator<[number, string]> {
+/** Whether there may be text at a path inside a column's values, by how they are stored. */
+function mayHoldText(column: Column | undefined, path: readonly Member[]): boolean {
+  if (column?.kind !== 'struct' || column.type.kind !== 'struct')
+    return ['utf8', 'dictionary', 'encoded', 'list'].includes(column?.kind ?? '');
+  return mayHoldText(column.fields[column.type.fields.findIndex(({ name }) => name === path[0])], path.slice(1));
+}
+
+/** The rows in which a premise's cell is text that is not empty, and that text. `search` may pass over some. */
+export function* textsIn(
+  arena: Arena,
+  batch: Batch,
+  { member, path = [] }: Premise,
+  search: Search,
+): Generator<[number, string]> {
   const { shape, length } = batch;
   const isWhole = shape.kind === 'value';
   const column = batch.columns[isWhole ? 0 : membersOf(shape).map(String).indexOf(String(member))];
-  if (column?.kind === 'utf8' && !isWhole) {
+  const steps = isWhole && member !== WHOLE_RECORD ? [member, ...path] : path;
+  if (column?.kind === 'utf8' && steps.length === 0) {
     const { values, nulls } = column;
     for (let row = search(arena, values, 0, length); row < length; row = search(arena, values, row + 1, length)) {
       const [start, end] = [values.start[row], values.end[row]];
       if (!nulls?.[row] && end > start) yield [row, arena.heap.bytes.toString('utf8', start, end)];
     }
-  } else if (column?.kind === 'encoded') {
-    const values = isWhole
-      ? recordsOf(arena, batch).map((record) => fieldOf(record, member))
-      : columnValues(arena, column, length, 'exact');
+  } else if (mayHoldText(column, steps)) {
+    const values = isWhole ? recordsOf(arena, batch) : columnValues(arena, column, length, 'exact');
     for (let row = 0; row < length; row++) {
-      const value = values[row];
+      const value = steps.reduce<unknown>(fieldOf, values[row]);
       if (typeof value === 'string' && value !== '') yield [row, value];
     }
   }
@@ -93,7 +126,7 @@ export class PremiseWatch {
   }
 
   *breaches(arena: Arena, batch: Batch): Generator<[row: number, cell: string]> {
-    for (const found of textsIn(arena, batch, this.premise.member, this.#test.search))
+    for (const found of textsIn(arena, batch, this.premise, this.#test.search))
       if (this.#test.breaks(found[1])) yield found;
   }
 

@@ -47,13 +47,33 @@ class Witnesses {
 
   /** The rows that spell in another way what some breach means. */
   *twins(arena: Arena, batch: Batch): Generator<number> {
-    for (const [row, cell] of this.wantsTwins ? textsIn(arena, batch, this.#watch.premise.member, everyRow) : []) {
+    for (const [row, cell] of this.wantsTwins ? textsIn(arena, batch, this.#watch.premise, everyRow) : []) {
       const meaning = meaningOf(cell);
       if (this.#cells.has(cell) || !this.#meanings.has(meaning)) continue;
       this.#meanings.delete(meaning);
       yield row;
     }
   }
+}
+
+/** For each pass over the input that the premises need: what picks the rows to keep from a batch. */
+function* passesFor(arena: Arena, premises: readonly Premise[]): Generator<(batch: Batch) => number[]> {
+  const all = premises.map((premise) => new Witnesses(premise));
+  yield (batch) => all.flatMap((each) => [...each.breaches(arena, batch)]);
+  if (all.some(({ wantsTwins }) => wantsTwins)) yield (batch) => all.flatMap((each) => [...each.twins(arena, batch)]);
+}
+
+/** The witnesses among some batches that are at hand. */
+export function witnessesAmong(arena: Arena, batches: () => Iterable<Batch>, premise: Premise): unknown[] {
+  const records: unknown[] = [];
+  for (const rowsIn of passesFor(arena, [premise])) {
+    for (const batch of batches()) {
+      const rows = rowsIn(batch);
+      const all = rows.length > 0 ? recordsOf(arena, batch) : [];
+      records.push(...rows.map((row) => all[row]));
+    }
+  }
+  return records;
 }
 
 /** Files whose columns differ have no whole records. */
@@ -67,11 +87,12 @@ function canBegin<FileSettings>(parser: Parser<FileSettings>, fileSettings: File
   }
 }
 
+/** The witnesses in a source's files, and whether the survey has read those to their end. */
 export async function findWitnesses<Settings, FileSettings>(
   { syntax, settings, arena: parent }: Source<Settings, FileSettings>,
   premises: readonly Premise[],
   readOn: Evidence['readOn'],
-): Promise<unknown[]> {
+): Promise<{ records: unknown[]; isAll: boolean }> {
   const records: unknown[] = [];
   const arena = parent.child();
   const narrow = syntax.parser(arena, settings, [...new Set(premises.map(({ member }) => member))]);
@@ -96,11 +117,9 @@ export async function findWitnesses<Settings, FileSettings>(
       },
     );
   try {
-    const all = premises.map((premise) => new Witnesses(premise));
-    await keep((batch) => all.flatMap((each) => [...each.breaches(arena, batch)]));
-    if (all.some(({ wantsTwins }) => wantsTwins))
-      await keep((batch) => all.flatMap((each) => [...each.twins(arena, batch)]));
-    return records;
+    let isAll = false;
+    for (const rowsIn of passesFor(arena, premises)) isAll = await keep(rowsIn);
+    return { records, isAll };
   } finally {
     arena.close();
   }

@@ -48,6 +48,8 @@ export interface RowType {
   readonly closed: boolean;
   /** Members that are not among the columns come from this source, which has no schema. */
   readonly source?: SourceFacts;
+  /** Only of likely types: those members come from these sources too, as after a union. */
+  readonly peers?: readonly SourceFacts[] | undefined;
 }
 
 export const UNKNOWN_COLUMN: ColumnType = { type: TYPES.any };
@@ -83,8 +85,10 @@ export function schemaOf({ shape, columns, value }: RowType): Schema {
 
 export function columnOf(rows: RowType, member: Member | undefined): ColumnType {
   if (member === undefined) return UNKNOWN_COLUMN;
-  const { columns, source } = learnFromSample(rows);
-  return columns.get(member) ?? (source ? { type: TYPES.any, origin: { source, member } } : UNKNOWN_COLUMN);
+  const { columns, source, peers = [] } = learnFromSample(rows);
+  const known = columns.get(member);
+  if (known || !source) return known ?? UNKNOWN_COLUMN;
+  return withPeers([source, ...peers].map((each) => ({ type: TYPES.any, origin: { source: each, member } })));
 }
 
 const MOST_PEERS = 100;

@@ -49,8 +49,12 @@ export function columnsSeen(rows: RowType): Columns {
 const wholeOf = (rows: RowType): ColumnType => rows.value ?? { type: TYPES.any, records: rows };
 
 /** The values at a path inside a column's. Only JSON has any that were inferred. */
-function inside({ origin, path: outer = [] }: ColumnType, path: readonly Member[]): ColumnType {
-  return origin?.source.mayHoldDates ? { type: TYPES.any, origin, path: [...outer, ...path] } : UNKNOWN_COLUMN;
+function inside({ origin, path: outer = [], peers = [] }: ColumnType, path: readonly Member[]): ColumnType {
+  if (!origin?.source.mayHoldDates) return UNKNOWN_COLUMN;
+  return withPeers([
+    { type: TYPES.any, origin, path: [...outer, ...path] },
+    ...peers.map((peer) => inside(peer, path)),
+  ]);
 }
 
 /** Values from any of these columns, which count as the first's if all are of one type. */
@@ -188,6 +192,7 @@ export function likelyRows(
   functions: FunctionCatalog,
 ): RowType {
   if (operator.kind === 'scan') return withInferredText(rows, operator.facts);
+  if (operator.kind === 'union' && rows.shape && rows !== inputs[0]) return withUntypedColumns(rows, inputs);
   if (rows === inputs[0] || rows.value || !inputs.some(isTraced)) return rows;
   if (operator.kind === 'batch') return { ...rows, value: { type: TYPES.any, item: wholeOf(inputs[0]) } };
   if (operator.kind === 'zipWithIndex' || (operator.kind === 'cross' && !operator.fn))
@@ -238,10 +243,21 @@ function refilled(input: RowType, refills: readonly (readonly [string, readonly 
   return { shape: null, columns: new Map([...columns, ...fields]), closed: false, source };
 }
 
+/** Fields of JSON have no type for the inputs of a union to agree on, and are taken to be one column all the same. */
+function withUntypedColumns(rows: RowType, inputs: readonly RowType[]): RowType {
+  const columns = [...rows.columns].map(([member, known]): [Member, ColumnType] => {
+    const all = inputs.map((input) => columnOf(input, member));
+    const isUntyped = all.every(({ type, origin }) => type.kind === 'any' && origin?.source.isText);
+    return [member, isUntyped ? { ...withPeers(all), ...known, hasGaps: true } : known];
+  });
+  return { ...rows, columns: new Map(columns) };
+}
+
 /** In a join, the left side keeps the names that both have. In a union, a name is one column only if all agree. */
 function withColumnsOf({ kind }: Operator, rows: RowType, inputs: readonly RowType[]): RowType {
   // Large files of JSON are taken to be alike, which saves parsing their samples.
-  if (kind === 'union' && inputs.every(({ source }) => source && !source.sampleIsAll)) return inputs[0];
+  if (kind === 'union' && inputs.every(({ source }) => source && !source.sampleIsAll))
+    return { ...inputs[0], peers: inputs.flatMap(({ source = [], peers = [] }) => [source, peers].flat()).slice(1) };
   const seen = inputs.map(columnsSeen);
   const columns: Columns = new Map(rows.columns);
   for (const member of new Set(seen.flatMap((each) => [...each.keys()]))) {

@@ -1,13 +1,11 @@
-import { fieldOf, nodesOf, suggestNames, type UnseenField } from '@millrace/core';
+import { AMOUNT, fieldOf, nodesOf, suggestNames, type UnseenField } from '@millrace/core';
 import type { Operator } from '../operators.ts';
 import type { RowTypes } from './row-types.ts';
 import type { UnseenFields } from './unseen-fields.ts';
-import { keyColumns, type Origin, orderColumns } from './uses.ts';
+import { keyColumns, type Origin, orderedOrigins } from './uses.ts';
 
 const MOST_SAMPLED = 1000;
 const MOST_SHOWN = 60;
-/** A number as people write one: perhaps with a currency or a percent sign, and with any marks between its digits. */
-const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
 const YEAR_LAST_DATE = /^\d\d?([-/.]\d\d?[-/.]|[- ][a-z]{3}[- ])(\d\d){1,2}( |$)/i;
 const DOTTED_DATE_OR_VERSION = /^\d+\.\d{1,2}\.\d+/;
 
@@ -15,7 +13,7 @@ const DOTTED_DATE_OR_VERSION = /^\d+\.\d{1,2}\.\d+/;
 export function remarksOn(roots: readonly Operator[], types: RowTypes, unseen: UnseenFields): string[] {
   const remarks = nodesOf(roots).flatMap((operator) => [
     ...keyColumns(operator, types).flatMap(nearlyEqualKeys),
-    ...orderColumns(operator, types).flatMap(sortedAsText),
+    ...orderedOrigins(operator, types).flatMap(sortedAsText),
   ]);
   return [...remarks, ...[...unseen.values()].flat().map(notInSample)];
 }

@@ -228,10 +228,10 @@ type Columns = readonly (readonly [Member, ColumnType])[];
 
 /** Objects that were made from `input`'s, and have these columns in place of its known ones. */
 function objectRows(input: RowType, given: Columns): RowType {
-  const { closed, source } = learnFromSample(input);
+  const { closed, source, peers } = learnFromSample(input);
   const columns = new Map(given);
   const shape = fieldsOf(input) && ({ kind: 'object', fields: [...columns.keys()].map(String) } as const);
-  return { shape, columns, closed, source };
+  return { shape, columns, closed, source, peers };
 }
 
 function withColumns(input: RowType, added: Columns): RowType {

@@ -38,12 +38,28 @@ function formOf(cell: string): string {
 export const examplesOf = (column: ColumnType): readonly string[] =>
   column.origin?.source.guesses?.examples.get(column.origin.member) ?? textsOf(column);
 
+/** The type that some columns all spell, if its values have more spellings than one. */
+export function respellable(columns: readonly ColumnType[]): DataType | undefined {
+  const types = columns.map((column) => spelledBy(column) ?? datesInJson(column));
+  const kind = types[0]?.kind;
+  return (kind === 'timestamp' || kind === 'boolean') && types.every((each) => each?.kind === kind)
+    ? types[0]
+    : undefined;
+}
+
+/**
+ * Whether a plan does better not to count on the spelling of a column's sample: no new plan could follow another
+ * spelling, or to look for one would cost as much as to parse the cells.
+ */
+export const isUnwatched = ({ origin, path }: ColumnType): boolean =>
+  origin !== undefined &&
+  !origin.source.sampleIsAll &&
+  (path !== undefined || origin.source.once || !origin.source.maySurvey);
+
 /** The type that some columns all spell, if their samples write it in several ways, so that equal values may differ as text. */
 export function equatedAs(columns: readonly ColumnType[]): DataType | undefined {
-  const types = columns.map((column) => spelledBy(column) ?? datesInJson(column));
-  const [type] = types;
-  if ((type?.kind !== 'timestamp' && type?.kind !== 'boolean') || types.some((each) => each?.kind !== type.kind))
-    return undefined;
+  const type = respellable(columns);
+  if (!type) return undefined;
   const alike = andPeers(columns).filter((column) => (spelledBy(column) ?? datesInJson(column))?.kind === type.kind);
   return new Set(alike.flatMap(examplesOf).map(formOf)).size > 1 ? type : undefined;
 }

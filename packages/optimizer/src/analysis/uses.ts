@@ -8,7 +8,7 @@ import {
   type SourceFacts,
 } from '@millrace/core';
 import { aggregatorsOf, isJoin, keyedInputs, type Operator, selectorsOf } from '../operators.ts';
-import { andPeers, type ColumnType } from './columns.ts';
+import type { ColumnType } from './columns.ts';
 import type { Caller, FunctionCatalog } from './function-catalog.ts';
 import type { RowTypes } from './row-types.ts';
 
@@ -20,10 +20,12 @@ function aggregated(operator: Operator, kinds: readonly string[]): Selector[] {
   return aggregatorsOf(operator).flatMap((each) => (kinds.includes(each.kind) && 'of' in each && each.of) || []);
 }
 
+const originsIn = (columns: readonly ColumnType[]): Origin[] =>
+  columns.flatMap(({ origin, path }) => (origin && !path ? origin : []));
+
 /** The columns of sources whose values reach these selectors unchanged. */
 function originsOf(operator: Operator, selectors: readonly Selector[], types: RowTypes, input = 0): Origin[] {
-  const columns = selectors.map((selector) => types.selected(types.of(inputOf(operator, input)), selector));
-  return columns.flatMap(({ origin, path }) => (origin && !path ? origin : []));
+  return originsIn(selectors.map((selector) => types.selected(types.of(inputOf(operator, input)), selector)));
 }
 
 /** For each part of an operator's key, the columns whose values it takes as equal or not. */
@@ -36,21 +38,13 @@ export function keyColumns(operator: Operator, types: RowTypes): Origin[][] {
   return originsOf(operator, key?.parts ?? [], types).map((origin) => [origin]);
 }
 
-/** With a whole record's columns in its place, and with `peers`, those of every input of a union. */
-function allOriginsOf(
-  operator: Operator,
-  selectors: readonly Selector[],
-  types: RowTypes,
-  peers: boolean,
-  input = 0,
-): Origin[] {
+/** With a whole record's columns in its place. */
+function columnsSelected(operator: Operator, selectors: readonly Selector[], types: RowTypes, input = 0): ColumnType[] {
   if (selectors.length === 0) return [];
   const rows = types.of(inputOf(operator, input));
-  const whole = () => (rows.value ? [rows.value] : [...rows.columns.values()]);
-  const columns = selectors.some(({ kind }) => kind === 'cells' || kind === 'record')
-    ? whole()
-    : selectors.map((selector) => types.selected(rows, selector)).filter(({ path }) => !path);
-  return (peers ? andPeers(columns) : columns).flatMap(({ origin }) => origin ?? []);
+  if (!selectors.some(({ kind }) => kind === 'cells' || kind === 'record'))
+    return selectors.map((selector) => types.selected(rows, selector));
+  return rows.value ? [rows.value] : [...rows.columns.values()];
 }
 
 /** A write sorts its rows only to bring each partition's together. */
@@ -69,18 +63,25 @@ export function orderSelectors(operator: Operator): Selector[] {
 }
 
 /** The columns whose values an operator puts in order, as they are. */
-export function orderColumns(operator: Operator, types: RowTypes, peers = false): Origin[] {
-  return allOriginsOf(operator, orderSelectors(operator), types, peers);
+export function columnsOrdered(operator: Operator, types: RowTypes): ColumnType[] {
+  return columnsSelected(operator, orderSelectors(operator), types);
 }
 
 /** The columns in which equal values count as one. */
-export function equatedColumns(operator: Operator, types: RowTypes, peers = false): Origin[] {
+export function columnsEquated(operator: Operator, types: RowTypes): ColumnType[] {
   if ('left' in operator)
-    return [0, 1].flatMap((side) => allOriginsOf(operator, selectorsOf(operator, side), types, peers, side));
-  if (isPartitioning(operator)) return originsOf(operator, selectorsOf(operator), types);
+    return [0, 1].flatMap((at) => columnsSelected(operator, selectorsOf(operator, at), types, at));
+  if (isPartitioning(operator))
+    return selectorsOf(operator).map((by) => types.selected(types.of(inputOf(operator)), by));
   const key = operator.kind === 'distinct' ? operator.key : 'grouped' in operator ? operator.grouped.key : undefined;
-  return allOriginsOf(operator, [...(key?.parts ?? []), ...aggregated(operator, ['countDistinct'])], types, peers);
+  return columnsSelected(operator, [...(key?.parts ?? []), ...aggregated(operator, ['countDistinct'])], types);
 }
+
+export const orderedOrigins = (operator: Operator, types: RowTypes): Origin[] =>
+  originsIn(columnsOrdered(operator, types));
+
+export const equatedOrigins = (operator: Operator, types: RowTypes): Origin[] =>
+  originsIn(columnsEquated(operator, types));
 
 /** A function that copies a column to a sum may have left out all that is no number. */
 function summedColumns(operator: Operator, types: RowTypes): Origin[] {
@@ -144,9 +145,9 @@ export function columnUses(
   };
   return {
     summed: membersOf(summedColumns),
-    ordered: membersOf(orderColumns),
+    ordered: membersOf(orderedOrigins),
     parsed: membersOf(parsedColumns),
-    keys: membersOf(equatedColumns),
+    keys: membersOf(equatedOrigins),
     inspected: inspectedNames(operators, functions),
   };
 }

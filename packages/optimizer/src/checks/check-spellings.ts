@@ -4,7 +4,7 @@ import { andPeers } from '../analysis/columns.ts';
 import { sortedAsText } from '../analysis/remarks.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
 import { equatedAs, textsOf } from '../analysis/spellings.ts';
-import { equatedColumns, keyColumns, type Origin, orderColumns } from '../analysis/uses.ts';
+import { equatedOrigins, keyColumns, type Origin, orderedOrigins } from '../analysis/uses.ts';
 import type { Operator } from '../operators.ts';
 import type { Premises } from './premises.ts';
 
@@ -70,11 +70,11 @@ function instantIn(cell: string): string {
 function checkCached(operator: Operator, types: RowTypes): void {
   const name = describeOperator(operator.site);
   const cached = (columns: readonly Origin[]) => columns.filter(({ source }) => source.guesses && !source.isText);
-  for (const { source, member } of cached(equatedColumns(operator, types))) {
+  for (const { source, member } of cached(equatedOrigins(operator, types))) {
     const problem = source.guesses?.respelt(member);
     if (problem) throw new MillraceError('AMBIGUOUS_INPUT', problem, { operator: name, column: String(member) });
   }
-  for (const origin of cached(orderColumns(operator, types))) {
+  for (const origin of cached(orderedOrigins(operator, types))) {
     if (!origin.source.guesses?.amounts.includes(origin.member)) continue;
     const odd = textsIn(origin).find((cell) => !PLAIN_NUMBER.test(cell));
     const message =

@@ -13,10 +13,18 @@ import {
   type Spelling,
   type UserFunction,
 } from '@millrace/core';
-import { type ColumnType, cellsOf, columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
+import { andPeers, type ColumnType, cellsOf, columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
 import { columnsSeen } from '../analysis/likely-types.ts';
 import type { RowTypes } from '../analysis/row-types.ts';
-import { areSpelledApart, datesInJson, equatedAs, orderedAs, spelledBy } from '../analysis/spellings.ts';
+import {
+  areSpelledApart,
+  datesInJson,
+  equatedAs,
+  isUnwatched,
+  orderedAs,
+  respellable,
+  spelledBy,
+} from '../analysis/spellings.ts';
 import { ARITHMETIC, isPartitioning } from '../analysis/uses.ts';
 import { rewrite } from '../graph.ts';
 import { type AnyJoin, isJoin, type Operator, type OperatorOf } from '../operators.ts';
@@ -46,7 +54,7 @@ function keyOfCells({ parts }: AnyKey, inputs: readonly Operator[], types: RowTy
   if (parts.length !== 1 || parts[0].kind !== 'record') return undefined;
   const rows = inputs.map((input) => types.of(input));
   const [members, ...others] = rows.map(({ shape }) => (shape && shape.kind !== 'value' ? membersOf(shape) : []));
-  if (!members.some((member) => equatedAs(rows.map((each) => columnOf(each, member))))) return undefined;
+  if (!members.some((member) => keySpellings(rows.map((each) => columnOf(each, member)))[0])) return undefined;
   const areAlike = others.every((own) => own.length === members.length && own.every((each) => members.includes(each)));
   return areAlike ? { form: 'array', parts: members.map(placeOf) } : undefined;
 }
@@ -63,6 +71,20 @@ function spellingOf({ origin, path }: ColumnType, type: DataType | undefined): S
   return type && { type, column: path?.at(-1) ?? origin?.member ?? '', isLenient };
 }
 
+/** For times or booleans that the samples write alike, where another spelling would go unseen. Other text stays text. */
+function precautions(columns: readonly ColumnType[]): (Spelling | undefined)[] {
+  const type = andPeers(columns).some(isUnwatched) ? respellable(columns) : undefined;
+  return columns.map((column) => {
+    const spelling = spellingOf(column, type && (spelledBy(column) ?? type));
+    return spelling && { ...spelling, isLenient: true };
+  });
+}
+
+/** How each of some columns is parsed, if at all, for their values to be matched. */
+function keySpellings(columns: readonly ColumnType[], type = equatedAs(columns)): (Spelling | undefined)[] {
+  return type ? columns.map((column) => spellingOf(column, spelledBy(column) ?? type)) : precautions(columns);
+}
+
 function parsedAs(spelling: Spelling | undefined, selector: Selector, rows: RowType, types: RowTypes): Selector {
   if (!spelling) return selector;
   const member = types.memberSelected(rows, selector);
@@ -72,13 +94,13 @@ function parsedAs(spelling: Spelling | undefined, selector: Selector, rows: RowT
 
 function withValuesParsed(operator: Operator, types: RowTypes): Operator {
   const rows = types.of(inputOf(operator));
-  const spellingFor = (selector: Selector, typeOf = orderedAs) => {
+  const spellingFor = (selector: Selector) => {
     const column = types.selected(rows, selector);
-    return spellingOf(column, typeOf(column));
+    return spellingOf(column, orderedAs(column)) ?? precautions([column])[0];
   };
-  const parsed = (selector: Selector, typeOf = orderedAs) =>
-    parsedAs(spellingFor(selector, typeOf), selector, rows, types);
-  const equated = (selector: Selector) => parsed(selector, (column) => equatedAs([column]));
+  const parsed = (selector: Selector) => parsedAs(spellingFor(selector), selector, rows, types);
+  const equated = (selector: Selector) =>
+    parsedAs(keySpellings([types.selected(rows, selector)])[0], selector, rows, types);
   const inOrder = (order: Order<Selector>): Order<Selector> =>
     order.flatMap(({ by, descending }) => {
       const cells = by.kind === 'cells' ? cellsInOrder(rows) : [];
@@ -123,11 +145,8 @@ function withKeysParsed(join: AnyJoin | OperatorOf<'coGroup'>, types: RowTypes):
   const pairs = join.left.parts.map((_, at) => {
     const columns = keys.map(({ parts }, side) => types.selected(inputs[side], parts[at]));
     const isTime = join.kind === 'asOfJoin' && at === join.left.parts.length - 1;
-    const type = (isTime ? columns.map(orderedAs).find(Boolean) : undefined) ?? equatedAs(columns);
-    return keys.map(({ parts }, side) => {
-      const own = type && (spelledBy(columns[side]) ?? type);
-      return parsedAs(spellingOf(columns[side], own), parts[at], inputs[side], types);
-    });
+    const spellings = keySpellings(columns, isTime ? columns.map(orderedAs).find(Boolean) : undefined);
+    return keys.map(({ parts }, side) => parsedAs(spellings[side], parts[at], inputs[side], types));
   });
   const [left, right] = keys.map((key, side) => ({ ...key, parts: pairs.map((pair) => pair[side]) }));
   return pairs.flat().some((part) => part.kind === 'parsed' || 'parsed' in part) ? { ...join, left, right } : join;

@@ -133,6 +133,7 @@ test("a marker among JSON's numbers is not their maximum", async () => {
     await expect(one(rows, max('v'))).rejects.toMatchObject(refusal('TYPE_MISMATCH', "'NA'", '[Ff]ilter'));
     const numbers = rows.filter((row) => row.v !== 'NA');
     expect(await one(numbers, max('v'))).toBe(ROWS - 1);
+    expect(await one(rows.limit(3), max('v'))).toBe(2);
   }
 });
 
@@ -174,6 +175,15 @@ describe.each(['csv', 'jsonl'].flatMap((format) => Object.keys(ways).map((way) =
       const groups = (late) => rows(NOON, late).groupBy('v').count().count();
       await expect(groups(NOON_IN_OSLO)).rejects.toMatchObject(refusal('AMBIGUOUS_INPUT', '13:00:00', 'types'));
       expect(await groups(EARLIER)).toBe(2);
+    });
+
+    test('is not looked for at the price of empty text, or of a time that is none', async () => {
+      const usual = '2024-01-01 12:00:00';
+      expect(await one(rows(usual, '0000-00-00 00:00:00'), min('v'))).toBe('0000-00-00 00:00:00');
+      expect(await one(rows(usual, '0000-00-00 00:00:00'), max('v'))).toBe(usual);
+      const other = read(scratchFile('empty.jsonl', ['{"v":""}', `{"v":"${usual}"}`]));
+      const empty = format === 'csv' ? '""' : '';
+      expect(await rows(usual, empty).join(other, { on: 'v' }).count()).toBe(ROWS);
     });
 
     test('leaves a late word, and a later nanosecond, a value of its own', async () => {
@@ -238,10 +248,18 @@ describe('past the survey of a job that can run only once', () => {
     ).toBe(1);
   });
 
-  test("a group's key in another spelling is refused", async () => {
-    const groups = rows(() => 'true', 'TRUE')
-      .groupBy('v')
-      .count();
-    await expect(groups.collect()).rejects.toMatchObject(refusal('BAD_ROW', `line ${at + 2}`, "'TRUE'", 'boolean'));
+  test("a group's key is surveyed to the end", async () => {
+    const groups = (late) =>
+      rows(() => NOON, late)
+        .groupBy('v')
+        .count()
+        .count();
+    expect(await groups(EARLIER)).toBe(2);
+    await expect(groups(NOON_IN_OSLO)).rejects.toMatchObject(refusal('AMBIGUOUS_INPUT', '13:00:00'));
+  });
+
+  test('an amount that a function would compare is refused', async () => {
+    const large = rows((id) => (id % 9 ? id : 'NA'), '$5').filter((row) => row.v > 3);
+    await expect(large.count()).rejects.toMatchObject(refusal('BAD_ROW', `line ${at + 2}`, "'\\$5'", 'number'));
   });
 });

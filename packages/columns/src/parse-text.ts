@@ -13,6 +13,7 @@ import type { Scratch } from '@millrace/kernels';
 import { columnOf } from './column-builder.ts';
 import { decodeColumn } from './decode.ts';
 import { columnValues } from './records.ts';
+import { respellColumn } from './respell.ts';
 
 const POINT = 0x2e;
 const DIGITS_OF_64_BITS = 19;
@@ -100,6 +101,7 @@ function parseEach(scratch: Scratch, column: Column, length: number, spelling: S
 export function parseText(scratch: Scratch, given: Column, length: number, spelling: Spelling): Column {
   const column = decodeColumn(scratch, given, length);
   if (column.kind !== 'utf8' && column.kind !== 'encoded') return given;
+  if (spelling.like !== undefined) return respellColumn(scratch, column, length, spelling.like);
   const parsed = column.kind === 'utf8' && parseSpans(scratch, column, length, spelling.type);
   return typeof parsed === 'object' ? parsed : parseEach(scratch, column, length, spelling);
 }

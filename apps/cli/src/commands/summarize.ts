@@ -43,7 +43,8 @@ export function summarizeCommand(): Command {
       return { at, column: path.join('.'), type: known ?? 'unknown', ifEmpty, mayBeLong };
     });
     // The range of JSON's numbers and text is shown, though the planner refuses that of the field itself.
-    const rangeOf = (path: Path) => (isRagged ? selectorOf(`${pathCode(path)} ?? null`) : readerOf(path));
+    const rangeOf = (path: Path) =>
+      isRagged ? selectorOf(`${pathCode(path)} === undefined ? null : ${pathCode(path)}`) : readerOf(path);
     const aggregators = paths.flatMap((path, i) => [
       [`count${i}`, count(readerOf(path))],
       [`distinct${i}`, countDistinct(readerOf(path))],

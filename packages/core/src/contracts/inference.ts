@@ -19,6 +19,10 @@ export interface ColumnUses {
 /** A number as people write one: perhaps with a currency or a percent sign, and with any marks between its digits. */
 export const AMOUNT = /^[+-]?\p{Sc}? ?[+-]?\d[\d.,' \u00a0\u202f]*(\p{Sc}|%)?$/u;
 
+/** A day in ISO 8601, perhaps with a time. `minute` has the hour too. */
+export const ISO_TIME =
+  /^\d{4}-\d\d-\d\d(?:[T ](?<minute>\d\d:\d\d)(?::(?<second>\d\d)(?:\.(?<fraction>\d+))?)?(?<zone>Z|[+-]\d\d(?::?\d\d)?)?)?$/;
+
 /** What people and programs write for a missing number. */
 export const MARKER =
   /^(n\.?\/?a\.?|<na>|[+-]?(nan|inf|infinity)|\(?null\)?|none|nil|[-–—]+|\?+|\.{1,3}|\\N|#(N\/A|NA|[A-Z]+(\/0)?[!?]|#+))$/i;

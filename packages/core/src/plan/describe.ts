@@ -1,5 +1,5 @@
 import { describeType } from '../data-type.ts';
-import type { Order, Ref, Selector } from './keys.ts';
+import type { Order, Ref, Selector, Spelling } from './keys.ts';
 import type { Edit } from './logical.ts';
 import type { Exchange, PhysicalOperator } from './physical.ts';
 
@@ -11,9 +11,9 @@ export function describePart(part: Ref | Selector): string {
     case 'index':
       return `[${part.index}]`;
     case 'parsed':
-      return `${part.member ?? 'the record'} as ${describeType(part.type)}`;
+      return `${part.member ?? 'the record'} ${describeSpelling(part)}`;
     case 'slot':
-      return `slot ${part.slot}${part.parsed ? ` as ${describeType(part.parsed.type)}` : ''}`;
+      return `slot ${part.slot}${part.parsed ? ` ${describeSpelling(part.parsed)}` : ''}`;
     case 'function':
       return 'a function';
     case 'record':
@@ -124,4 +124,8 @@ export function describeNode(node: PhysicalOperator): string {
 /** Which draws a `sample` keeps. */
 export function describeShare({ from, to }: { readonly from: number; readonly to: number }): string {
   return from === 0 ? `${to}` : `${from} to ${to}`;
+}
+
+function describeSpelling({ type, like }: Spelling): string {
+  return like === undefined ? `as ${describeType(type)}` : 'in one spelling';
 }

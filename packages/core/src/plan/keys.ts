@@ -9,6 +9,8 @@ export interface Spelling {
   readonly column: Member;
   /** No survey can change the column's type, so text that spells something else stays text. */
   readonly isLenient?: boolean;
+  /** The text stays text, and its times or booleans are rewritten as this one is written. */
+  readonly like?: string;
 }
 
 /** A member that is text, or with null the whole record, as the type that it spells. */
@@ -63,8 +65,10 @@ export function memberAt(part: Selector | Ref): Member | undefined {
 
 /** Whether two refs select the same value. */
 export function sameRef(a: Ref, b: Ref): boolean {
-  if (a.kind === 'slot' && b.kind === 'slot') return a.slot === b.slot && a.parsed?.type.kind === b.parsed?.type.kind;
-  if (a.kind === 'parsed' && b.kind === 'parsed') return a.member === b.member && sameType(a.type, b.type);
+  if (a.kind === 'slot' && b.kind === 'slot')
+    return a.slot === b.slot && a.parsed?.type.kind === b.parsed?.type.kind && a.parsed?.like === b.parsed?.like;
+  if (a.kind === 'parsed' && b.kind === 'parsed')
+    return a.member === b.member && sameType(a.type, b.type) && a.like === b.like;
   return a.kind === b.kind && memberAt(a) === memberAt(b);
 }
 

@@ -140,6 +140,8 @@ export class Surveys {
         const blank = facts?.guesses?.blank.filter((member) => scan.uses?.inspected?.includes(member)) ?? [];
         if (blank.length > 0 && !kinds.has('limit')) isAsking = this.#extend(node) || isAsking;
         const premises = scan.premises?.filter(({ isFatal }) => !isFatal) ?? [];
+        // A scan could not tell whether two spellings of a group's key are one value.
+        if (premises.some(({ isGrouped }) => isGrouped)) isAsking = this.#extend(node) || isAsking;
         const isSurveyed = this.surveyOf(node)?.isLast ?? false;
         if (isSurveyed) isAsking = this.#addPremises(node, premises) || isAsking;
         const members = [

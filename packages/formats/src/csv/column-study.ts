@@ -1,7 +1,7 @@
 import type { Arena, Scratch } from '@millrace/columns';
+import { firstUnlike } from '@millrace/columns';
 import { type DataType, type Spans, TYPES } from '@millrace/core';
 import { CELL, kindOfText } from '../cells/cell-kinds.ts';
-import { firstUnlike } from '../cells/layouts.ts';
 import type { NumberCells, TextCells } from '../cells/number-cells.ts';
 import { couldBeGrouped, isDigits, type NumberStyle, readNumber } from '../cells/numbers.ts';
 

@@ -1,5 +1,5 @@
 // Finds the cells of a batch that break what a plan has taken from the sample.
-import { type Arena, columnValues, recordsOf } from '@millrace/columns';
+import { type Arena, columnValues, firstUnlike, isUnlike, recordsOf } from '@millrace/columns';
 import {
   AMOUNT,
   type Batch,
@@ -12,7 +12,6 @@ import {
   type Spans,
   WHOLE_RECORD,
 } from '@millrace/core';
-import { firstUnlike, isUnlike } from '../cells/layouts.ts';
 import { excerpt, option } from '../messages.ts';
 
 /** A quick way past the cells that are certainly fine: the next row that is not, or `rows`. */

@@ -1,9 +1,7 @@
 // Text that was inferred to spell another type.
-import { type DataType, type InferredColumn, type Member, TYPES } from '@millrace/core';
+import { type DataType, type InferredColumn, ISO_TIME, type Member, TYPES } from '@millrace/core';
 import { andPeers, type ColumnType, cellsOf, isGuessed, type RowType } from './columns.ts';
 import { columnsSeen } from './likely-types.ts';
-
-const TIME = /^\d{4}-\d\d-\d\d([T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(Z|[+-]\d\d(?::?\d\d)?)?)?$/;
 
 export const textsOf = (column: ColumnType): string[] =>
   cellsOf(column).filter((cell): cell is string => typeof cell === 'string' && cell !== '');
@@ -20,18 +18,18 @@ export function datesInJson(column: ColumnType): DataType | undefined {
   let [hasValues, hasTimes, zoned] = [false, false, false];
   for (const cell of cellsOf(column)) {
     if (cell === null || cell === '') continue;
-    const parts = typeof cell === 'string' && TIME.exec(cell);
+    const parts = typeof cell === 'string' && ISO_TIME.exec(cell)?.groups;
     if (!parts) return undefined;
-    [hasValues, hasTimes, zoned] = [true, hasTimes || Boolean(parts[1]), zoned || Boolean(parts[2])];
+    [hasValues, hasTimes, zoned] = [true, hasTimes || Boolean(parts.minute), zoned || Boolean(parts.zone)];
   }
   return hasTimes ? { ...TYPES.timestamp, zoned } : hasValues ? TYPES.date : undefined;
 }
 
 /** How a cell is written, apart from its value: the case of a boolean, or the layout and offset of a time. */
 function formOf(cell: string): string {
-  const time = TIME.exec(cell);
+  const time = ISO_TIME.exec(cell)?.groups;
   if (!time) return cell === cell.toLowerCase() ? 'lower' : cell === cell.toUpperCase() ? 'upper' : 'mixed';
-  return `${cell[10]} ${cell.length} ${time[2]}`;
+  return `${cell[10]} ${cell.length} ${time.zone}`;
 }
 
 /** Cells that show the ways in which a column is written. Inference has them ready, which saves parsing the sample. */
@@ -49,7 +47,7 @@ export function respellable(columns: readonly ColumnType[]): DataType | undefine
 
 /**
  * Whether a plan does better not to count on the spelling of a column's sample: no new plan could follow another
- * spelling, or to look for one would cost as much as to parse the cells.
+ * spelling, or to look for one would cost as much as to respell the cells.
  */
 export const isUnwatched = ({ origin, path }: ColumnType): boolean =>
   origin !== undefined &&

@@ -6,6 +6,7 @@ import {
   placeOf,
   type Selector,
   type SourceFacts,
+  type Spelling,
 } from '@millrace/core';
 import { aggregatorsOf, isJoin, keyedInputs, type Operator, selectorsOf } from '../operators.ts';
 import type { ColumnType } from './columns.ts';
@@ -90,10 +91,13 @@ function summedColumns(operator: Operator, types: RowTypes): Origin[] {
 }
 
 function parsedColumns(operator: Operator, types: RowTypes): Origin[] {
-  const ranked = aggregatorsOf(operator).flatMap((each) => ('rankedAs' in each && each.rankedAs ? each.of : []));
+  const converts = (spelling?: Spelling) => spelling !== undefined && spelling.like === undefined;
+  const ranked = aggregatorsOf(operator).flatMap((each) =>
+    'rankedAs' in each && converts(each.rankedAs) ? each.of : [],
+  );
   const parsed = selectorsOf(operator).flatMap((part): Selector | [] => {
-    if (part.kind === 'parsed') return placeOf(part.member);
-    return part.kind === 'function' && part.parsed ? { kind: 'function', fn: part.fn } : [];
+    if (part.kind === 'parsed' && converts(part)) return placeOf(part.member);
+    return part.kind === 'function' && converts(part.parsed) ? { kind: 'function', fn: part.fn } : [];
   });
   return originsOf(operator, [...ranked, ...parsed], types);
 }

@@ -27,7 +27,8 @@ export function checkExtremes(roots: readonly Operator[], plan: CheckedFunction[
       if (!column.origin?.source.mayHoldDates || mayHaveLostText(column, rows, aggregator.of, plan)) continue;
       const sampled = cellsOf(column);
       if (!sampled.some((cell) => typeof cell === 'number')) continue;
-      const isMax = aggregator.kind === 'max';
+      // Only a filter can be tried on the sample, to see whether it drops the markers.
+      const isMax = aggregator.kind === 'max' && takesEveryRecord(inputs, ['filter']);
       const misleads = (cell: unknown): cell is string =>
         typeof cell === 'string' && (AMOUNT.test(cell) || (isMax && MARKER.test(cell)));
       if (!sampled.some(misleads)) {

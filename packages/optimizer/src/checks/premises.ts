@@ -30,7 +30,7 @@ export class Premises {
 /** Times and booleans that are still ordered or matched as text have to be written in one way throughout. */
 export function premiseLayouts(roots: readonly Operator[], types: RowTypes, premises: Premises): void {
   const add = (column: ColumnType, isGrouped: boolean) => {
-    // Unwatched columns are parsed wherever that is of use, but the key of a group has to stay text.
+    // Unwatched columns are respelled wherever that is of use, but the key of a group has to stay as it is.
     if (column.origin?.source.sampleIsAll || (isUnwatched(column) && !isGrouped)) return;
     if (respellable([column])) premises.add(column, { cells: 'alike', like: examplesOf(column)[0], isGrouped });
   };

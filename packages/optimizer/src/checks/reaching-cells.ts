@@ -74,11 +74,9 @@ export function cellsReaching(read: Expression, column: ColumnType, user: Expres
 export const cellsPastFilters = (column: ColumnType, reader: Reader): unknown[] =>
   cellsPast(filtersBefore(reader), column).cells;
 
-/** Whether every record of the sources comes through these operators. */
-export function takesEveryRecord(inputs: readonly Operator[]): boolean {
-  return nodesOf(inputs).every(
-    ({ kind }) => kind === 'scan' || kind === 'project' || kind === 'map' || kind === 'union',
-  );
+/** Whether every record of the sources comes through these operators, but for what those of `except` drop. */
+export function takesEveryRecord(inputs: readonly Operator[], except: readonly Operator['kind'][] = []): boolean {
+  return nodesOf(inputs).every(({ kind }) => ['scan', 'project', 'map', 'union', ...except].includes(kind));
 }
 
 /** Whether every cell of a column reaches `user`. */

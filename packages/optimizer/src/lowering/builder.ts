@@ -10,6 +10,7 @@ import {
   type Schema,
   type Selector,
   type SourceFacts,
+  type Spelling,
   type UserFunction,
 } from '@millrace/core';
 import { type RowType, schemaOf } from '../analysis/columns.ts';
@@ -150,13 +151,16 @@ export class Builder {
     const part = (selector: Selector): Part => {
       if (selector.kind === 'function' && selector.parsed) {
         const { term, ref } = call(selector.fn);
-        return { term: `parsed ${term}`, ref: { ...ref, parsed: selector.parsed } };
+        return { term: parsedTerm(term, selector.parsed), ref: { ...ref, parsed: selector.parsed } };
       }
       const readsField = selector.kind !== 'function' || (settings.optimize && settings.compile);
       const member = readsField ? types.memberSelected(rows, selector) : undefined;
       if (member !== undefined) return { term: termOf(member), ref: placeOf(member) };
       if (selector.kind === 'parsed')
-        return { term: `parsed ${selector.member === null ? 'record' : termOf(selector.member)}`, ref: selector };
+        return {
+          term: parsedTerm(selector.member === null ? 'record' : termOf(selector.member), selector),
+          ref: selector,
+        };
       return selector.kind === 'function' ? call(selector.fn) : { term: selector.kind, ref: selector };
     };
     for (const selector of selectors) part(selector);
@@ -196,3 +200,5 @@ export class Builder {
     return { node, properties, size, slots: 0, loops: [] };
   }
 }
+
+const parsedTerm = (term: string, { like }: Spelling) => `parsed${like === undefined ? '' : ` like ${like}`} ${term}`;

@@ -11,6 +11,7 @@ import {
   placeOf,
   type Selector,
   type Spelling,
+  TYPES,
   type UserFunction,
 } from '@millrace/core';
 import { andPeers, type ColumnType, cellsOf, columnOf, fieldsOf, type RowType } from '../analysis/columns.ts';
@@ -20,6 +21,7 @@ import {
   areSpelledApart,
   datesInJson,
   equatedAs,
+  examplesOf,
   isUnwatched,
   orderedAs,
   respellable,
@@ -66,18 +68,20 @@ function cellsInOrder(rows: RowType): Selector[] {
   return isAsRead ? [...[...columnsSeen(rows).keys()].map(placeOf), { kind: 'cells' }] : [];
 }
 
-function spellingOf({ origin, path }: ColumnType, type: DataType | undefined): Spelling | undefined {
-  const isLenient = !(origin?.source.isText && origin.source.guesses);
-  return type && { type, column: path?.at(-1) ?? origin?.member ?? '', isLenient };
+const nameOf = ({ origin, path }: ColumnType): Member => path?.at(-1) ?? origin?.member ?? '';
+
+function spellingOf(column: ColumnType, type: DataType | undefined): Spelling | undefined {
+  const source = column.origin?.source;
+  return type && { type, column: nameOf(column), isLenient: !(source?.isText && source.guesses) };
 }
 
-/** For times or booleans that the samples write alike, where another spelling would go unseen. Other text stays text. */
+/** Where a late spelling would go unseen, times and booleans are respelled as the samples all write them. */
 function precautions(columns: readonly ColumnType[]): (Spelling | undefined)[] {
-  const type = andPeers(columns).some(isUnwatched) ? respellable(columns) : undefined;
-  return columns.map((column) => {
-    const spelling = spellingOf(column, type && (spelledBy(column) ?? type));
-    return spelling && { ...spelling, isLenient: true };
-  });
+  const isAtRisk = andPeers(columns).some(isUnwatched) && respellable(columns);
+  const example = isAtRisk ? columns.flatMap(examplesOf)[0] : undefined;
+  // Only the layout counts, so that one more file changes no plan.
+  const like = example?.replace(/^[\d-]{10}(.[\d:.]*)?/, (time) => time.replace(/\d/g, '0'));
+  return columns.map((column) => (like ? { type: TYPES.string, column: nameOf(column), like } : undefined));
 }
 
 /** How each of some columns is parsed, if at all, for their values to be matched. */

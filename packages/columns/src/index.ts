@@ -36,7 +36,7 @@ export { parseText } from './parse-text.ts';
 export { newRecordMaker, type RecordMaker, recordMaker } from './record-maker.ts';
 export { columnValues, numbersOf, recordsOf, valueAt } from './records.ts';
 export { columnAt, columnsAt, ownColumn, placeOfField } from './refs.ts';
-export { firstUnlike, isUnlike } from './respell.ts';
+export { firstUnlike, unlike } from './respell.ts';
 export { variableBytes } from './size.ts';
 export { sliceBatch, sliceColumn } from './slice.ts';
 export { copyBytes, onHeap, sliceSpans, spansOf, totalLength } from './spans.ts';

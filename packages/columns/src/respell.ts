@@ -26,10 +26,11 @@ export function firstUnlike(arena: Arena, { start, end }: Spans, from: number, r
   return row;
 }
 
-/** As `firstUnlike`, for one cell. */
-export function isUnlike(cell: string, like: string, places = placesIn(like)): boolean {
-  if (!/^\d/.test(like)) return [0, 1].some((at) => cell[at] >= 'a' !== like[at] >= 'a');
-  return cell.length !== like.length || places.some((at) => cell[at] !== like[at]);
+/** The test of `firstUnlike`, for single cells. */
+export function unlike(like: string): (cell: string) => boolean {
+  if (!/^\d/.test(like)) return (cell) => [0, 1].some((at) => cell[at] >= 'a' !== like[at] >= 'a');
+  const places = placesIn(like);
+  return (cell) => cell.length !== like.length || places.some((at) => cell[at] !== like[at]);
 }
 
 function offsetMs(zone = 'Z'): number {
@@ -55,8 +56,8 @@ function timeLike(cell: string, like: string): string {
 }
 
 /** The cell as `like` would write its value. What is no time or boolean stays as it is. */
-export function respelled(cell: string, like: string, places = placesIn(like)): string {
-  if (!isUnlike(cell, like, places)) return cell;
+export function respelled(cell: string, like: string, isUnlike = unlike(like)): string {
+  if (!isUnlike(cell)) return cell;
   if (/^\d/.test(like)) return timeLike(cell, like);
   if (!/^(true|false)$/i.test(cell)) return cell;
   const inCaseOf = (letter: string, text: string) => (letter >= 'a' ? text.toLowerCase() : text.toUpperCase());
@@ -66,7 +67,7 @@ export function respelled(cell: string, like: string, places = placesIn(like)): 
 export function respellColumn(scratch: Scratch, column: Column, length: number, like: string): Column {
   if (column.kind === 'utf8' && firstUnlike(scratch.arena, column.values, 0, length, like) === length) return column;
   const values = Array.from(columnValues(scratch.arena, column, length, 'exact')).slice(0, length);
-  const places = placesIn(like);
-  const alike = values.map((value) => (typeof value === 'string' ? respelled(value, like, places) : value));
+  const isUnlike = unlike(like);
+  const alike = values.map((value) => (typeof value === 'string' ? respelled(value, like, isUnlike) : value));
   return alike.every((value, row) => value === values[row]) ? column : columnOf(scratch, alike, 'A key');
 }

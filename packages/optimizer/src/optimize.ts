@@ -32,7 +32,7 @@ import { sortToTopK } from './rules/top-k.ts';
 import type { OptimizerSettings } from './settings.ts';
 import { validatePlan } from './validate.ts';
 
-/** Decides how a job runs. It reads only samples, and throws for an unknown field, or types that do not fit their use. */
+/** Decides how a job runs. It reads only samples and caches, and throws for an unknown field, or a type that misfits its use. */
 export function optimize(roots: readonly LogicalNode[], settings: OptimizerSettings): PhysicalPlan {
   const walked = walkPlan(roots);
   checkArrayHabits(walked.nodes);

@@ -1,5 +1,4 @@
-import type { Arena, Scratch } from '@millrace/columns';
-import { firstUnlike } from '@millrace/columns';
+import { type Arena, firstUnlike, type Scratch } from '@millrace/columns';
 import { type DataType, type Spans, TYPES } from '@millrace/core';
 import { CELL, kindOfText } from '../cells/cell-kinds.ts';
 import type { NumberCells, TextCells } from '../cells/number-cells.ts';

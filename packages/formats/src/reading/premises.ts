@@ -1,5 +1,5 @@
 // Finds the cells of a batch that break what a plan has taken from the sample.
-import { type Arena, columnValues, firstUnlike, isUnlike, recordsOf } from '@millrace/columns';
+import { type Arena, columnValues, firstUnlike, recordsOf, unlike } from '@millrace/columns';
 import {
   AMOUNT,
   type Batch,
@@ -70,12 +70,13 @@ function testOf({ member, path, cells, like = '' }: Premise): Test {
     case 'alike': {
       const isDate = /^\d/.test(like);
       const kind = isDate ? /^\d{4}-\d\d-\d\d/ : /^(true|false)$/i;
+      const isUnlike = unlike(like);
       const cure = path
         ? 'Convert it with Date.parse().'
         : `Set ${declaring(isDate ? 'date?' : 'boolean?')}, or ${declaring('string')} to compare text.`;
       return {
         search: (...cells) => firstUnlike(...cells, like),
-        breaks: (cell) => kind.test(cell) && isUnlike(cell, like),
+        breaks: (cell) => kind.test(cell) && isUnlike(cell),
         reason: `is not written as '${like}' is. ${cure}`,
       };
     }

@@ -192,8 +192,8 @@ export function likelyRows(
   functions: FunctionCatalog,
 ): RowType {
   if (operator.kind === 'scan') return withInferredText(rows, operator.facts);
-  if (operator.kind === 'union' && rows.shape && rows !== inputs[0]) return withUntypedColumns(rows, inputs);
   if (rows === inputs[0] || rows.value || !inputs.some(isTraced)) return rows;
+  if (operator.kind === 'union' && rows.shape) return withUntypedColumns(rows, inputs);
   if (operator.kind === 'batch') return { ...rows, value: { type: TYPES.any, item: wholeOf(inputs[0]) } };
   if (operator.kind === 'zipWithIndex' || (operator.kind === 'cross' && !operator.fn))
     return { ...rows, columns: new Map([...rows.columns, ...inputs.map(wholeOf).entries()]) };

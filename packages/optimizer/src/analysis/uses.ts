@@ -21,12 +21,16 @@ function aggregated(operator: Operator, kinds: readonly string[]): Selector[] {
   return aggregatorsOf(operator).flatMap((each) => (kinds.includes(each.kind) && 'of' in each && each.of) || []);
 }
 
+function selectedBy(operator: Operator, selectors: readonly Selector[], types: RowTypes, input = 0): ColumnType[] {
+  return selectors.map((selector) => types.selected(types.of(inputOf(operator, input)), selector));
+}
+
 const originsIn = (columns: readonly ColumnType[]): Origin[] =>
   columns.flatMap(({ origin, path }) => (origin && !path ? origin : []));
 
 /** The columns of sources whose values reach these selectors unchanged. */
 function originsOf(operator: Operator, selectors: readonly Selector[], types: RowTypes, input = 0): Origin[] {
-  return originsIn(selectors.map((selector) => types.selected(types.of(inputOf(operator, input)), selector)));
+  return originsIn(selectedBy(operator, selectors, types, input));
 }
 
 /** For each part of an operator's key, the columns whose values it takes as equal or not. */
@@ -41,10 +45,9 @@ export function keyColumns(operator: Operator, types: RowTypes): Origin[][] {
 
 /** With a whole record's columns in its place. */
 function columnsSelected(operator: Operator, selectors: readonly Selector[], types: RowTypes, input = 0): ColumnType[] {
-  if (selectors.length === 0) return [];
-  const rows = types.of(inputOf(operator, input));
   if (!selectors.some(({ kind }) => kind === 'cells' || kind === 'record'))
-    return selectors.map((selector) => types.selected(rows, selector));
+    return selectedBy(operator, selectors, types, input);
+  const rows = types.of(inputOf(operator, input));
   return rows.value ? [rows.value] : [...rows.columns.values()];
 }
 
@@ -72,8 +75,7 @@ export function columnsOrdered(operator: Operator, types: RowTypes): ColumnType[
 export function columnsEquated(operator: Operator, types: RowTypes): ColumnType[] {
   if ('left' in operator)
     return [0, 1].flatMap((at) => columnsSelected(operator, selectorsOf(operator, at), types, at));
-  if (isPartitioning(operator))
-    return selectorsOf(operator).map((by) => types.selected(types.of(inputOf(operator)), by));
+  if (isPartitioning(operator)) return selectedBy(operator, selectorsOf(operator), types);
   const key = operator.kind === 'distinct' ? operator.key : 'grouped' in operator ? operator.grouped.key : undefined;
   return columnsSelected(operator, [...(key?.parts ?? []), ...aggregated(operator, ['countDistinct'])], types);
 }
@@ -86,7 +88,7 @@ export const equatedOrigins = (operator: Operator, types: RowTypes): Origin[] =>
 
 /** A function that copies a column to a sum may have left out all that is no number. */
 function summedColumns(operator: Operator, types: RowTypes): Origin[] {
-  const columns = aggregated(operator, ARITHMETIC).map((of) => types.selected(types.of(inputOf(operator)), of));
+  const columns = selectedBy(operator, aggregated(operator, ARITHMETIC), types);
   return columns.flatMap(({ origin, isCopy }) => (origin && !isCopy ? origin : []));
 }
 
